@@ -17,13 +17,13 @@ from pydantic import BaseModel
 from simkit import load_cases
 from simkit.llm import EMBEDDED, Cache, Model
 from simkit.llm.cache import cache_key
-from simkit.llm.hardware import best_precision
-from simkit.llm.hub import model_folder
+from simkit.llm.local.hardware import best_precision
+from simkit.llm.local.hub import model_folder
 from simkit.llm.names import CONTEXT_TOKENS
 from simkit.llm.ollama_server import ollama_server
-from simkit.predictors.reactions.shared import post_text
-from simkit.predictors.reactions.swarm import COMMENT_TOKENS
-from simkit.runs.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.predictors.shared import post_text
+from simkit.studies.reactions.predictors.swarm import COMMENT_TOKENS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.cluster import cluster_of

@@ -16,11 +16,11 @@ import pandas as pd
 from scipy.special import expit
 
 from simkit import predictor, stats
-from simkit.data.people import Person, Question, Task
 from simkit.llm import Model
 from simkit.llm.backend import NoBackend
-from simkit.runs.people import PeopleParams, PeopleStudy
-from simkit.runs.people.results import Results
+from simkit.studies.people import PeopleParams, PeopleStudy
+from simkit.studies.people.data import Person, Question, Task
+from simkit.studies.people.results import Results
 
 OPTIONS = ("yes", "no")
 ARMS = ("control", "offer")

@@ -18,14 +18,14 @@ from pathlib import Path
 
 import numpy as np
 
-from simkit.data.datasets import require_dataset
-from simkit.data.threads import Thread, load_threads, write_threads
-from simkit.llm.encoder import DEFAULT_ENCODER
-from simkit.llm.networks import TokenEncoder
-from simkit.metrics.threads.catalogue import HARMS
-from simkit.metrics.threads.detoxify import ORIGINAL, Toxicity
-from simkit.metrics.threads.repetition import self_bertscore, self_bleu
-from simkit.metrics.threads.structure import tree_metrics
+from simkit.io.datasets import require_dataset
+from simkit.io.threads import Thread, load_threads, write_threads
+from simkit.llm.local.encoder import DEFAULT_ENCODER
+from simkit.llm.local.networks import TokenEncoder
+from simkit.studies.threads.metrics.catalogue import HARMS
+from simkit.studies.threads.metrics.detoxify import ORIGINAL, Toxicity
+from simkit.studies.threads.metrics.repetition import self_bertscore, self_bleu
+from simkit.studies.threads.metrics.structure import tree_metrics
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.threads import bleu_by_pairs, stand_in_detoxify, tree_by_networkx

@@ -11,9 +11,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
 
-from simkit.metrics.threads import heads
-from simkit.metrics.threads.heldout import evaluate, labelled, vectors_for
 from simkit.settings import setting
+from simkit.studies.threads.metrics import heads
+from simkit.studies.threads.metrics.heldout import evaluate, labelled, vectors_for
 
 # Cross-validation on the rows that are fitted on picks one of these for each head.
 INVERSE_PENALTIES = [0.0003, 0.001, 0.003, 0.01]

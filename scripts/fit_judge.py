@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from simkit.metrics.reactions import EmbeddingJudge
-from simkit.metrics.reactions.argkp import argkp_pairs, likenesses
-from simkit.metrics.reactions.labels import kappa
 from simkit.settings import setting
+from simkit.studies.reactions.metrics import EmbeddingJudge
+from simkit.studies.reactions.metrics.argkp import argkp_pairs, likenesses
+from simkit.studies.reactions.metrics.labels import kappa
 
 
 def main() -> None:

@@ -6,13 +6,13 @@ Usage: simkit fetch reddit hackernews && python scripts/store_threads.py [--deto
 import sys
 from pathlib import Path
 
-from simkit.data import load_cases
-from simkit.data.datasets import require_dataset
-from simkit.data.files import write_text
-from simkit.data.threads import load_threads
-from simkit.data.threads.native import write_shapes
-from simkit.metrics.threads import Instruments, score_threads, with_traits
-from simkit.runs.threads.real import STORED_SIZES, in_drawn_order
+from simkit.io import load_cases
+from simkit.io.datasets import require_dataset
+from simkit.io.files import write_text
+from simkit.io.threads import load_threads
+from simkit.io.threads.native import write_shapes
+from simkit.studies.threads.data.real import STORED_SIZES, in_drawn_order
+from simkit.studies.threads.metrics import Instruments, score_threads, with_traits
 
 CASES = Path(__file__).parents[1] / "cases"
 FLAIRS = {"Question | Help", "Discussion", "Resources", "New Model", "News"}

@@ -1,5 +1,5 @@
 import sys
 
-from simkit.cli import main
+from simkit.commands.cli import main
 
 sys.exit(main())

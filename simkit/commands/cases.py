@@ -3,19 +3,19 @@
 import argparse
 from pathlib import Path
 
-from simkit.data.cases import load_as
-from simkit.data.files import parse_yaml, write_text
-from simkit.data.forecasts import Wording, write_forecast
-from simkit.data.originals import case_id
+from simkit.commands.notebooks import plan
+from simkit.core.outputs import check_writable
 from simkit.errors import InputError
+from simkit.io.cases import load_as
+from simkit.io.files import parse_yaml, write_text
 from simkit.llm import ModelInfo, open_model
-from simkit.runs.notebooks import plan
-from simkit.runs.outputs import check_writable
-from simkit.runs.reactions import ReactionParams, drafts
-from simkit.runs.reactions.forecast import as_table, forecast, track_record, wording_gaps
+from simkit.report.sentences import model_line
 from simkit.settings import bundled
-from simkit.views import forecasts as views
-from simkit.views.verdicts import model_line
+from simkit.studies.reactions import ReactionParams, drafts
+from simkit.studies.reactions import forecast_tables as views
+from simkit.studies.reactions.data.forecasts import Wording, write_forecast
+from simkit.studies.reactions.data.originals import case_id
+from simkit.studies.reactions.forecast import as_table, forecast, track_record, wording_gaps
 
 
 def _free(path: Path) -> Path:

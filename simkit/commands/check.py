@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from simkit.runs.check import check_path
+from simkit.commands.checking import check_path
 
 
 def check(arguments: argparse.Namespace) -> int:

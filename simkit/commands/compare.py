@@ -3,11 +3,11 @@
 import argparse
 
 from simkit import stats
-from simkit.data.files import parse_yaml
-from simkit.data.scores import read_scores
-from simkit.data.tables import require_csv, write_table
 from simkit.errors import InputError, suggest
-from simkit.views.verdicts import as_text
+from simkit.io.files import parse_yaml
+from simkit.io.scores import read_scores
+from simkit.io.tables import require_csv, write_table
+from simkit.report.sentences import as_text
 
 
 def compare(arguments: argparse.Namespace) -> int:

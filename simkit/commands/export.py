@@ -2,11 +2,11 @@
 
 import argparse
 
-from simkit.data.files import write_text
-from simkit.data.tables import write_table
+from simkit.core.run import Run
 from simkit.errors import InputError, suggest
-from simkit.runs.finished import Run
-from simkit.views.export import FORMS, for_readers
+from simkit.io.files import write_text
+from simkit.io.tables import write_table
+from simkit.report.export import FORMS, for_readers
 
 
 def export(arguments: argparse.Namespace) -> int:

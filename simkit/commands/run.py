@@ -5,15 +5,15 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from simkit.data.files import parse_yaml, write_text
+from simkit.commands import batch, estimate
+from simkit.commands.execute import execute
+from simkit.commands.index import Entry, render_index
+from simkit.commands.notebooks import Job
+from simkit.core.outputs import MANIFEST, read_manifest
 from simkit.errors import InputError, SimkitError
-from simkit.runs import batch, estimate
-from simkit.runs.execute import execute
-from simkit.runs.notebooks import Job
-from simkit.runs.outputs import MANIFEST, read_manifest
+from simkit.io.files import parse_yaml, write_text
+from simkit.report.html import render_report
 from simkit.settings import resolve
-from simkit.views.index import Entry, render_index
-from simkit.views.report import render_report
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -3,11 +3,11 @@
 import argparse
 import sys
 
-from simkit.data.datasets import locate
-from simkit.data.tables import require_csv, write_table
+from simkit.core.outputs import check_writable
 from simkit.errors import InputError
-from simkit.runs.outputs import check_writable
-from simkit.runs.score import Scoring
+from simkit.io.datasets import locate
+from simkit.io.tables import require_csv, write_table
+from simkit.studies.threads.scoring import Scoring
 
 
 def score(arguments: argparse.Namespace) -> int:

@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from simkit.data import datasets
-from simkit.predictors.engines.oasis_install import install
-from simkit.runs.doctor import examine
+from simkit.commands.doctor import examine
+from simkit.engines.oasis_install import install
+from simkit.io import datasets
 
 
 def doctor(arguments: argparse.Namespace) -> int:

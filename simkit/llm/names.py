@@ -51,7 +51,7 @@ def connect(
         from simkit.llm.openai_backend import OpenAIBackend
 
         return OpenAIBackend(model, timeout=timeout)
-    from simkit.llm.hf_backend import HFBackend
+    from simkit.llm.local.hf_backend import HFBackend
 
     return HFBackend(model, precision=precision)
 

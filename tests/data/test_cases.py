@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
 
-from simkit.data import Reaction, Stances, load_cases
-from simkit.data.fields import parse_date
 from simkit.errors import InputError
+from simkit.io import Reaction, Stances, load_cases
+from simkit.io.records import parse_date
 
 
 def test_only_a_stimulus_and_one_truth_are_required(tmp_path):

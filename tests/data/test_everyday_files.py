@@ -8,15 +8,15 @@ import pytest
 from support.inputs import write_cases
 
 from simkit import load_cases, settings
-from simkit.cli import main
-from simkit.data.files import parse_yaml
-from simkit.data.people import load_task
-from simkit.data.predictions import read_predictions
-from simkit.data.tables import numbers, read_table
-from simkit.data.threads import load_threads
+from simkit.commands.checking import check_path
+from simkit.commands.cli import main
 from simkit.errors import InputError
-from simkit.runs.check import check_path
-from simkit.runs.reactions import ReactionParams
+from simkit.io.files import parse_yaml
+from simkit.io.tables import numbers, read_table
+from simkit.io.threads import load_threads
+from simkit.studies.people.data import load_task
+from simkit.studies.reactions import ReactionParams
+from simkit.studies.reactions.data.predictions import read_predictions
 
 
 def saved(name, *lines):

@@ -4,9 +4,9 @@ import pytest
 from support.inputs import ROOT
 
 from simkit import Reaction, load_cases
-from simkit.data.cases import read_case
-from simkit.data.review import correct_case, read_decisions, save_decisions
 from simkit.errors import InputError
+from simkit.io.cases import read_case
+from simkit.studies.reactions.data.review import correct_case, read_decisions, save_decisions
 
 SHEET = """\
 id,title,date,stimulus,for,against,neutral,objection 1,objection 2,magnitude,my notes

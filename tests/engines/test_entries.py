@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from support.inputs import write_cases
 
-from simkit.cli import main
-from simkit.data.predictions import read_predictions
-from simkit.data.threads import load_threads
+from simkit.commands.cli import main
+from simkit.core.trials import cost_table
 from simkit.errors import InputError
-from simkit.runs.reactions import ReactionParams, ReactionStudy
-from simkit.runs.trials import cost_table
+from simkit.io.threads import load_threads
+from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.data.predictions import read_predictions
 
 TABLE = """\
 case,positive,mixed,negative,objections,magnitude

@@ -6,12 +6,12 @@ import pytest
 from support.inputs import free_port, write_cases
 from support.mirofish import OPENER, MiroFishServer, ok
 
+from simkit.commands.doctor import examine
+from simkit.core.trials import cost_table
+from simkit.engines import mirofish_client
 from simkit.errors import ModelUnavailable
-from simkit.predictors.engines import mirofish_client
-from simkit.runs.doctor import examine
-from simkit.runs.reactions import ReactionParams, ReactionStudy
-from simkit.runs.threads import ThreadParams, ThreadStudy
-from simkit.runs.trials import cost_table
+from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.threads import ThreadParams, ThreadStudy
 
 PAID_FOR = ["graph/ontology/generate", "graph/build", "simulation/prepare", "simulation/start"]
 

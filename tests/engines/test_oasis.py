@@ -9,8 +9,8 @@ import pytest
 from support.inputs import ROOT, simkit, write_cases
 
 from simkit.errors import ModelUnavailable
-from simkit.runs.reactions import ReactionParams, ReactionStudy
-from simkit.runs.threads import ThreadParams, ThreadStudy
+from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.threads import ThreadParams, ThreadStudy
 
 
 @pytest.fixture

@@ -11,13 +11,13 @@ import pytest
 from pydantic import BaseModel
 from support.inputs import SMALLEST
 
-from simkit.data import Stimulus
+from simkit.core.predictors import resolve_predictors
+from simkit.core.trials import run_trials
 from simkit.errors import ModelUnavailable, TrialFailed
+from simkit.io import Stimulus
 from simkit.llm import Request, open_model
-from simkit.llm.hub import model_folder
-from simkit.predictors.reactions import BUILT_IN
-from simkit.predictors.registry import resolve_predictors
-from simkit.runs.trials import run_trials
+from simkit.llm.local.hub import model_folder
+from simkit.studies.reactions.predictors import BUILT_IN
 
 
 class Pet(BaseModel):
@@ -118,7 +118,7 @@ def alive(process):
 def test_the_batching_engine_writes_what_transformers_writes():
     from transformers import AutoModelForCausalLM
 
-    from simkit.llm.engine import Engine
+    from simkit.llm.local.engine import Engine
 
     shared = "Here is a note about the sea, the sky, and the boats in the harbour. "
     prompts = [shared + end for end in ("Why?", "Why?", "Who wrote it?", "Sum it up.")]

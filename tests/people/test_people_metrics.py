@@ -12,12 +12,12 @@ from sklearn.calibration import calibration_curve
 from support.people import survey, write_tasks
 
 from simkit import predictor, stats
-from simkit.metrics.people import PERSON, POPULATION
-from simkit.metrics.people.answers import accuracy, score_choice
-from simkit.runs.people import PeopleParams, PeopleStudy, breakdowns
 from simkit.stats import pooled
 from simkit.stats.choice import TaskChoice
 from simkit.stats.gains import plan_gain
+from simkit.studies.people import PeopleParams, PeopleStudy, breakdowns
+from simkit.studies.people.metrics import PERSON, POPULATION
+from simkit.studies.people.metrics.answers import accuracy, score_choice
 
 COUNT = 120
 TABLE = survey(COUNT).set_index("id")

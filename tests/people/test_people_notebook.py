@@ -11,10 +11,10 @@ from support.inputs import ROOT, simkit, write_yaml
 from support.people import survey, write_tasks
 
 from simkit import stats
-from simkit.data import read_scores
-from simkit.data.people.stored import read_people_predictions
-from simkit.runs.notebooks import plan
-from simkit.views.people import sentences
+from simkit.commands.notebooks import plan
+from simkit.io import read_scores
+from simkit.studies.people import sentences
+from simkit.studies.people.data.stored import read_people_predictions
 
 
 def test_a_whole_study(server):

@@ -12,16 +12,16 @@ from support.inputs import ROOT, case_fields, write_cases, write_yaml
 from support.scripted import ScriptedBackend, answer
 
 from simkit import Case, Reaction, load_cases, stats
-from simkit.cli import main
-from simkit.data.cutoffs import cutoff_of
-from simkit.data.originals import departures, find_originals
+from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.llm import Model, Reply
-from simkit.metrics.reactions import EmbeddingJudge
-from simkit.metrics.reactions.labels import ceilings, paired_labels
-from simkit.runs.audit import AuditParams
-from simkit.runs.reactions import ReactionParams, ReactionStudy
-from simkit.runs.reactions.controls import Controls, tripped
+from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.audit import AuditParams
+from simkit.studies.reactions.controls import Controls, tripped
+from simkit.studies.reactions.data.cutoffs import cutoff_of
+from simkit.studies.reactions.data.originals import departures, find_originals
+from simkit.studies.reactions.metrics import EmbeddingJudge
+from simkit.studies.reactions.metrics.labels import ceilings, paired_labels
 
 WORDS = ["amber", "brisk", "cedar", "dune", "ember", "fjord", "glade", "heron", "inlet", "kelp"]
 
@@ -179,7 +179,7 @@ def test_a_case_is_drafted_from_the_post_before_its_comments(server):
 
 
 def test_a_link_is_fetched_by_its_id(server, monkeypatch):
-    from simkit.runs.reactions import drafts
+    from simkit.studies.reactions import drafts
 
     item = {"id": 7, "type": "story", "title": "A tool", "points": 9, "author": "a"}
     item["children"] = [

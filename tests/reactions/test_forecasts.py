@@ -6,9 +6,9 @@ import pytest
 import yaml
 from support.inputs import write_yaml
 
-from simkit.cli import main
+from simkit.commands.cli import main
 from simkit.errors import InputError
-from simkit.runs.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions import ReactionParams, ReactionStudy
 
 FILE = Path("forecast.yaml")
 

@@ -8,11 +8,11 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import brier_score_loss, cohen_kappa_score
 from support.scripted import ScriptedBackend
 
-from simkit.data import SENTIMENTS, Reaction, Truth
+from simkit.io import SENTIMENTS, Reaction, Truth
 from simkit.llm import Model, Reply
-from simkit.metrics.reactions import EmbeddingJudge, LLMJudge, match, score_reaction
-from simkit.metrics.reactions.argkp import argkp_pairs, likenesses
-from simkit.metrics.reactions.labels import kappa
+from simkit.studies.reactions.metrics import EmbeddingJudge, LLMJudge, match, score_reaction
+from simkit.studies.reactions.metrics.argkp import argkp_pairs, likenesses
+from simkit.studies.reactions.metrics.labels import kappa
 
 
 class SameWords:

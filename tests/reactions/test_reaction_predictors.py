@@ -8,15 +8,22 @@ from support.inputs import case_fields
 from support.scripted import ScriptedBackend, answer
 
 from simkit import Case, Context, Stimulus
-from simkit.data import SENTIMENTS, Stances
+from simkit.core.personas import draw_panel
+from simkit.core.prompts import whole_sentences
 from simkit.errors import TrialFailed
+from simkit.io import SENTIMENTS, Stances
 from simkit.llm import Model, Reply
-from simkit.predictors.personas import draw_panel
-from simkit.predictors.reactions import Crowd, base_rate, dumb, mini_swarm, read_crowd, swarm_x
-from simkit.predictors.reactions.baselines import typical_objections
-from simkit.predictors.reactions.crowd import thread_odds
-from simkit.predictors.reactions.swarm import GRAPHS
-from simkit.predictors.text import whole_sentences
+from simkit.studies.reactions.predictors import (
+    Crowd,
+    base_rate,
+    dumb,
+    mini_swarm,
+    read_crowd,
+    swarm_x,
+)
+from simkit.studies.reactions.predictors.baselines import typical_objections
+from simkit.studies.reactions.predictors.crowd import thread_odds
+from simkit.studies.reactions.predictors.swarm import GRAPHS
 
 POST = Stimulus(title="A kettle", text="It boils water faster.", audience="Tea drinkers")
 

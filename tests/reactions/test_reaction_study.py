@@ -6,11 +6,11 @@ from support.inputs import case_fields, write_cases, write_yaml
 from support.scripted import ScriptedBackend
 
 from simkit import Reaction, predictor
+from simkit.core import predictors as registry
+from simkit.core.trials import failure_table
 from simkit.errors import InputError, ModelUnavailable
 from simkit.llm import Cache, Model
-from simkit.predictors import registry
-from simkit.runs.reactions import ReactionParams, ReactionStudy
-from simkit.runs.trials import failure_table
+from simkit.studies.reactions import ReactionParams, ReactionStudy
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import pytest
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
 
 from simkit import stats
-from simkit.cli import main
+from simkit.commands.cli import main
 
 
 @pytest.fixture

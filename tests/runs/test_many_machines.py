@@ -7,11 +7,11 @@ from support.cluster import cluster_of
 from support.inputs import free_port, write_cases
 from support.scripted import ScriptedServer
 
-from simkit.data.threads import Thread
 from simkit.errors import InputError, ModelUnavailable
-from simkit.metrics.threads import Instruments, score_threads
-from simkit.metrics.threads.scores import score_on_cluster
-from simkit.runs.reactions import ReactionParams, ReactionStudy
+from simkit.io.threads import Thread
+from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.threads.metrics import Instruments, score_threads
+from simkit.studies.threads.metrics.scores import score_on_cluster
 
 
 @pytest.fixture

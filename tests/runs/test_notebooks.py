@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from support.inputs import ROOT, SIMKIT, case_fields, simkit, write_cases, write_yaml
 
-from simkit.runs.notebooks import Notebook, plan
+from simkit.commands.notebooks import Notebook, plan
 
 TABLES = ["predictions.jsonl", "scores.csv", "ranks.csv", "summary.csv", "contrasts.csv"]
 SELF_CONTAINED = ["reactions", "power", "audit", "leaderboard", "explore"]

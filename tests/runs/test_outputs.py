@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from simkit.runs import outputs
-from simkit.runs.finished import Run
-from simkit.runs.params import Params
+from simkit.core import outputs
+from simkit.core.params import Params
+from simkit.core.run import Run
 
 TABLE = pd.DataFrame({"arm": ["=A1", "-5 to 0"]})
 

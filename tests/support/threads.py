@@ -8,7 +8,7 @@ from itertools import combinations
 
 import networkx as nx
 
-from simkit.data.threads import Thread
+from simkit.io.threads import Thread
 
 REMARKS = [
     "Mine drowned a fern in a week.",
@@ -94,7 +94,7 @@ def stand_in_detoxify(folder, base):
     import torch
     from transformers import AutoTokenizer, BertForSequenceClassification
 
-    from simkit.llm.hub import model_folder
+    from simkit.llm.local.hub import model_folder
 
     classes = ["toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"]
     torch.manual_seed(0)

@@ -12,9 +12,9 @@ import pytest
 from support.inputs import free_port
 from support.threads import random_threads, thread_of
 
-from simkit.cli import main
-from simkit.data import datasets
-from simkit.data.threads import load_threads, upstream, write_threads
+from simkit.commands.cli import main
+from simkit.io import datasets
+from simkit.io.threads import load_threads, upstream, write_threads
 
 NO_MODEL = "structure,length_cv"
 MIROBENCH = """\

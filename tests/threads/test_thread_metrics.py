@@ -19,18 +19,18 @@ from support.threads import (
     tree_by_networkx,
 )
 
-from simkit.data.threads import load_threads, write_threads
 from simkit.errors import InputError, ModelUnavailable
+from simkit.io.threads import load_threads, write_threads
 from simkit.llm import get_encoder
-from simkit.llm.encoder import DEFAULT_ENCODER
-from simkit.llm.networks import Classifier, Network
-from simkit.metrics.threads import METRICS, Instruments, repetition, score_threads, select
-from simkit.metrics.threads.catalogue import HARMS
-from simkit.metrics.threads.content import content_metrics, pairs_of
-from simkit.metrics.threads.detoxify import Toxicity
-from simkit.metrics.threads.heldout import evaluate
-from simkit.metrics.threads.instruments import PROFILES, Readings
-from simkit.metrics.threads.structure import author_gini, tree_metrics
+from simkit.llm.local.encoder import DEFAULT_ENCODER
+from simkit.llm.local.networks import Classifier, Network
+from simkit.studies.threads.metrics import METRICS, Instruments, repetition, score_threads, select
+from simkit.studies.threads.metrics.catalogue import HARMS
+from simkit.studies.threads.metrics.content import content_metrics, pairs_of
+from simkit.studies.threads.metrics.detoxify import Toxicity
+from simkit.studies.threads.metrics.heldout import evaluate
+from simkit.studies.threads.metrics.instruments import PROFILES, Readings
+from simkit.studies.threads.metrics.structure import author_gini, tree_metrics
 
 TEXTS = [*REMARKS, "塩だけ", " ".join(REMARKS * 12)]
 

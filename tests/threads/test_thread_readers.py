@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.threads import thread_of
 
-from simkit.cli import main
-from simkit.data.threads import Thread, census, load_threads, write_discussion, write_threads
-from simkit.data.threads.native import write_shapes
-from simkit.data.threads.source import MAX_NESTING
+from simkit.commands.cli import main
 from simkit.errors import InputError
+from simkit.io.threads import Thread, census, load_threads, write_discussion, write_threads
+from simkit.io.threads.native import write_shapes
+from simkit.io.threads.source import MAX_NESTING
 
 # id, parent, author, text. The post is 1, by ann.
 ROWS = [

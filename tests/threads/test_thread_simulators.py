@@ -8,14 +8,14 @@ import pytest
 from support.scripted import ScriptedBackend, answer, offered_labels
 from support.threads import random_threads, thread_of
 
-from simkit.data.threads import Post, Thread, Traits
+from simkit.core import Context
 from simkit.errors import TrialFailed
+from simkit.io.threads import Post, Thread, Traits
 from simkit.llm import Model, Reply, open_model
-from simkit.predictors import Context
-from simkit.predictors.threads import BUILT_IN, agents, flat, planned, prompted, shuffled
-from simkit.predictors.threads.agents import VARY
-from simkit.predictors.threads.plans import draw_plan
-from simkit.predictors.threads.shared import write_comment
+from simkit.studies.threads.predictors import BUILT_IN, agents, flat, planned, prompted, shuffled
+from simkit.studies.threads.predictors.agents import VARY
+from simkit.studies.threads.predictors.plans import draw_plan
+from simkit.studies.threads.predictors.shared import write_comment
 
 POST = Post(title="Soup maker", text="It stirs by itself. It costs ten coins.", comment_count=4)
 TRAITS = [

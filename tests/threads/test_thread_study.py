@@ -9,16 +9,16 @@ from support.inputs import ROOT, simkit, write_yaml
 from support.threads import REMARKS, random_threads, thread_of
 
 from simkit import load_cases, stats
-from simkit.cli import main
-from simkit.data.originals import as_case
-from simkit.data.threads import load_threads, write_threads
-from simkit.data.threads.withhold import RealText
+from simkit.commands.cli import main
+from simkit.commands.notebooks import plan
 from simkit.errors import InputError
-from simkit.metrics.threads import Instruments, score_threads
-from simkit.metrics.threads.instruments import tag_of
-from simkit.runs.notebooks import plan
-from simkit.runs.threads import ThreadParams, ThreadStudy
-from simkit.runs.threads.real import STORED_SIZES
+from simkit.io.threads import load_threads, write_threads
+from simkit.studies.reactions.data.originals import as_case
+from simkit.studies.threads import ThreadParams, ThreadStudy
+from simkit.studies.threads.data.real import STORED_SIZES
+from simkit.studies.threads.data.withhold import RealText
+from simkit.studies.threads.metrics import Instruments, score_threads
+from simkit.studies.threads.metrics.instruments import tag_of
 
 STORED, REFERENCE = ROOT / "cases/threads", ROOT / "outputs/reference/threads"
 NO_MODEL = ["structure", "length_cv"]
@@ -27,7 +27,7 @@ NO_MODEL = ["structure", "length_cv"]
 @pytest.fixture(autouse=True)
 def nothing_fetched(tmp_path, monkeypatch):
     """Models stay where they are, but no dataset is found in the user's cache."""
-    monkeypatch.setattr("simkit.data.datasets.user_cache", lambda: tmp_path / "user")
+    monkeypatch.setattr("simkit.io.datasets.user_cache", lambda: tmp_path / "user")
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ import pytest
 from support.browser import read_offline
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
 
-from simkit.cli import main
-from simkit.runs.audit import AuditParams, pairs_of
-from simkit.runs.leaderboard import LeaderboardParams
-from simkit.views.export import latex, markdown
+from simkit.commands.cli import main
+from simkit.explore.leaderboard import LeaderboardParams
+from simkit.report.export import latex, markdown
+from simkit.studies.reactions.audit import AuditParams, pairs_of
 
 REFERENCE = ROOT / "outputs/reference"
 
@@ -50,8 +50,8 @@ def test_a_batch_goes_on_past_failures_and_skips_what_is_finished(command):
 
 
 def test_a_changed_case_or_parameter_is_no_finished_run():
-    from simkit.runs.batch import fingerprint
-    from simkit.runs.notebooks import plan
+    from simkit.commands.batch import fingerprint
+    from simkit.commands.notebooks import plan
 
     write_cases(Path("cases"), 2)
     file = write_yaml(Path("params/reactions/a.yaml"), {"runs": 1})

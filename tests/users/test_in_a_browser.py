@@ -17,10 +17,10 @@ from support.browser import new_page, read_offline
 from support.inputs import ROOT, free_port
 
 from simkit import load_cases
-from simkit.cli import main
-from simkit.data.threads import write_threads
+from simkit.commands.cli import main
+from simkit.explore.params import ExploreParams
+from simkit.io.threads import write_threads
 from simkit.processes import tethered
-from simkit.runs.explore import ExploreParams
 
 # JupyterLab drops a request to run cells that comes before its kernel is connected.
 READY = """() => {

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from support.inputs import ROOT
 
-from simkit.cli import build_parser
+from simkit.commands.cli import build_parser
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A block's first line, where it is a comment that names a file, says where to save it.

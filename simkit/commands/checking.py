@@ -1,0 +1,155 @@
+"""`simkit check`: validating input files of any kind."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from simkit.commands.notebooks import plan
+from simkit.errors import InputError
+from simkit.io import Case, read_scores
+from simkit.io.case_records import Announcement
+from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
+from simkit.io.files import read_yaml
+from simkit.io.records import field_name
+from simkit.io.sheets import has_column
+from simkit.io.tables import read_table
+from simkit.io.threads import Source, census, iter_threads
+from simkit.io.threads.formats import detect
+from simkit.io.threads.table import holds_comments, is_table
+from simkit.stats.table import checked
+from simkit.studies.people.check import check_people_file, is_people_file
+from simkit.studies.reactions.data.forecasts import is_forecast, read_forecast
+from simkit.studies.reactions.data.originals import departures, find_originals
+from simkit.studies.reactions.data.predictions import read_predictions
+from simkit.studies.threads.data.profiles import is_profiles, read_profiles
+from simkit.studies.threads.metrics import METRICS
+
+
+def check_path(path: Path) -> tuple[list[str], list[str]]:
+    """What was found to be good, and the problems, in a file or in every file below a folder."""
+    if not path.exists():
+        return [], [f"{path}: no such file or folder. Check the path."]
+    counts: dict[str, int] = {}
+    problems, cases = [], []
+    threads: Counter[str] = Counter()
+    for file in _files_in(path) if path.is_dir() else [path]:
+        try:
+            if is_forecast(file):
+                read_forecast(file)
+                counts["sealed forecast"] = counts.get("sealed forecast", 0) + 1
+            elif is_people_file(file):
+                kind, count = check_people_file(file)
+                counts[kind] = counts.get(kind, 0) + count
+            elif _is_case(file) and file == path and (news := _announcements(file)):
+                counts["announcement"] = len(news)
+            elif _is_case(file):
+                cases.append(file)
+            elif _holds_threads(file):
+                threads.update(census(iter_threads(file)))
+            else:
+                kind, count = _check_file(file)
+                counts[kind] = counts.get(kind, 0) + count
+        except InputError as error:
+            problems.append(str(error))
+    # A template is checked too, but a copy of it may keep its id.
+    templates = [file for file in cases if file.stem.lower().endswith("_template")]
+    real = [file for file in cases if file not in templates]
+    for kind, group in [("case", real), *(("template", [file]) for file in templates)]:
+        try:
+            counts[kind] = counts.get(kind, 0) + len(read := read_cases(group))
+            originals = find_originals(read) if kind == "case" else {}
+            counts["checked source"] = counts.get("checked source", 0) + len(originals)
+            for case in (case for case in read if case.id in originals):
+                found = departures(case, originals[case.id])
+                problems += [f"{path}: the case {case.id}: {problem}" for problem in found]
+        except InputError as error:
+            problems.append(str(error))
+    good = [f"{count} {kind}{'s' * (count != 1)}" for kind, count in counts.items() if count]
+    good += [f"{count:,} {kind}" for kind, count in threads.items()]
+    if not good and not problems:
+        problems.append(
+            f"{path}: holds no cases, threads, params, predictions or scores. Check the path."
+        )
+    return good, problems
+
+
+def _announcements(file: Path) -> list[Announcement]:
+    """Those of a sheet that gives no reaction at all, as one for `simkit forecast` does."""
+    if not is_table(Source(file)) or gives_reactions(file):
+        return []
+    return load_as(Announcement, file)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    yield from case_sheets(folder)
+    for file in sorted(folder.rglob("*")):
+        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        known = file.suffix.lower() in {*YAML_SUFFIXES, ".jsonl"} or file.name == "scores.csv"
+        if not hidden and (known or (file.suffix.lower() == ".json" and _may_be_threads(file))):
+            yield file
+
+
+def _may_be_threads(file: Path) -> bool:
+    """Other JSON in a folder, such as a manifest, is passed over. Broken JSON is not."""
+    try:
+        return detect(Source(file)) is not None
+    except InputError:
+        return True
+
+
+def _holds_threads(file: Path) -> bool:
+    source = Source(file)
+    if file.suffix.lower() in YAML_SUFFIXES:
+        return False
+    if is_table(source):
+        return holds_comments(file)
+    return file.suffix.lower() in {".json", ".gz"} or detect(source) is not None
+
+
+def _is_case(file: Path) -> bool:
+    if file.suffix.lower() not in YAML_SUFFIXES:
+        return has_column(file, "stimulus")
+    fields = {field_name(name) for name in read_yaml(file)}
+    if (
+        fields & {"predictors", "model", "n_cases"}
+        or file.absolute().parent.parent.name == "params"
+    ):
+        return "reaction" in fields
+    return bool(fields & Case.model_fields.keys()) or not fields
+
+
+def _check_file(file: Path) -> tuple[str, int]:
+    """The kind of thing that the file holds, and how many."""
+    suffix = file.suffix.lower()
+    if suffix in YAML_SUFFIXES:
+        plan(file)
+        return "params file", 1
+    if suffix == ".jsonl":
+        return "prediction", len(read_predictions(file))
+    if is_profiles(file):
+        return "scored thread", len(read_profiles(file, METRICS))
+    if is_table(Source(file)):
+        if "metric" not in (columns := _with_cases(file)) and "value" not in columns:
+            return "prediction", len(read_predictions(file))
+        scores = read_scores(file)
+        try:
+            checked(scores)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        return "score", len(scores)
+    raise InputError(f"{file}: simkit reads no such file. Give .yaml, .jsonl or .csv files.")
+
+
+def _with_cases(file: Path) -> pd.DataFrame:
+    """A table of predictions or scores, which is the last kind that it could be."""
+    try:
+        return read_table(file, ["case"])
+    except InputError as error:
+        if "no column named" not in str(error):
+            raise
+        raise InputError(
+            f"{error} Or, for cases, name a column `stimulus`; for comments, `parent`. People and "
+            "their predictions are checked through the task or params file that names them."
+        ) from None

@@ -1,0 +1,33 @@
+"""What a run would cost, from a short trial on this machine."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from simkit.commands.execute import environment, execute
+from simkit.commands.notebooks import Job
+from simkit.core.outputs import read_manifest
+from simkit.core.params import StudyParams
+
+TRIAL_CASES = 3
+
+
+def dry_run(job: Job) -> str:
+    """Runs a few cases once, on an empty cache, and scales up what they spent."""
+    small = replace(job, parameters=job.parameters | {"n_cases": TRIAL_CASES, "runs": 1})
+    whole = job.params
+    if not isinstance(whole, StudyParams) or not isinstance(part := small.params, StudyParams):
+        return "it is no study, so there is nothing to estimate."
+    with tempfile.TemporaryDirectory(prefix="simkit-") as name:
+        with environment({"SIMKIT_CACHE": str(Path(name, "cache"))}):
+            execute(small, folder := Path(name, "run"), lambda *_: "")
+        spent = read_manifest(folder)
+    scale = whole.runs * whole.case_count() / part.case_count()
+    tokens = {kind: scale * count for kind, count in spent.get("tokens", {}).items()}
+    # Calls to a server overlap, so their seconds can add up to more than the clock's.
+    minutes = scale * min(spent.get("model_seconds", 0), spent.get("seconds", 0)) / 60
+    return (
+        f"about {scale * spent.get('calls', 0):,.0f} calls, {tokens.get('prompt', 0):,.0f} prompt "
+        f"and {tokens.get('output', 0):,.0f} output tokens, and {minutes:,.1f} minutes in the "
+        f"model. That is {scale:,.1f} times a trial run; what is cached already costs nothing."
+    )

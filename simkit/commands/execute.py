@@ -1,0 +1,147 @@
+"""Running a notebook through papermill, and publishing its folder only if it finishes."""
+
+import json
+import logging
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import papermill
+from ipykernel.kernelspec import make_ipkernel_cmd
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+
+from simkit import errors, progress
+from simkit.commands.notebooks import Job
+from simkit.core.outputs import MANIFEST, STAGING, check_writable, publish, read_manifest
+from simkit.io.files import write_text
+from simkit.settings import resolve, workspace
+
+FAILED = "failed.ipynb"
+KERNEL_START_SECONDS = 300
+
+Render = Callable[[Path, Mapping[str, Any]], str]
+
+
+class _ThisPython(AsyncKernelManager):
+    """Runs this interpreter whatever kernels the user has, on sockets that need no free port."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"transport": "tcp" if os.name == "nt" else "ipc"})
+        if self.transport == "ipc":
+            self.ip = str(Path(os.environ[progress.RELAY]).with_name("kernel"))
+
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        return KernelSpec(argv=make_ipkernel_cmd(executable=sys.executable), language="python")
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def default_folder(job: Job) -> Path:
+    """The params file's own `output_dir`, else outputs/NOTEBOOK/NAME."""
+    named = job.parameters.get("output_dir")
+    if job.replays and not named:
+        named = Path("outputs", job.notebook.path.stem, f"{job.file.resolve().parent.name}-replay")
+    return resolve(str(named) if named else Path("outputs", job.notebook.path.stem, job.file.stem))
+
+
+def execute(job: Job, folder: Path, render: Render, fingerprint: str = "") -> None:
+    """Runs the job into `folder`. `render` makes `report.html` of the notebook and its manifest."""
+    check_writable(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned(folder)
+    parameters = dict(job.parameters)
+    if "output_dir" in job.notebook.declared:
+        inside = folder.absolute().is_relative_to(workspace())
+        shown = folder.absolute().relative_to(workspace()) if inside else folder.absolute()
+        parameters["output_dir"] = str(shown)
+    # On Ctrl-C these log the kernel's death as an error, with a traceback.
+    for name in ("papermill", "papermill.translators", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    with (
+        tempfile.TemporaryDirectory(prefix=f".running-{os.getpid()}-", dir=folder) as name,
+        tempfile.TemporaryDirectory(prefix="simkit-") as scratch,
+    ):
+        draft, relay = Path(name).absolute(), Path(scratch, "progress")
+        report = draft / "report.ipynb"
+        variables = {STAGING: str(draft), progress.RELAY: str(relay)}
+        try:
+            with environment(variables), progress.relayed(relay):
+                _run(job.notebook.path, report, parameters)
+        except papermill.PapermillExecutionError as error:
+            report.replace(folder / FAILED)
+            if hasattr(errors, error.ename):
+                raise errors.SimkitError(f"{job.file}: {error.evalue}") from None
+            raise errors.SimkitError(
+                f"{job.file}: cell {error.exec_count} raised {error.ename}: {error.evalue}\n"
+                f"The traceback is in {folder / FAILED}."
+            ) from None
+        except RuntimeError as error:
+            raise errors.SimkitError(
+                f"{job.file}: the notebook's kernel stopped ({error}), perhaps for lack of memory. "
+                "Run it again: finished calls are cached."
+            ) from None
+        _drop_local_paths(report)
+        manifest = {}
+        if (draft / MANIFEST).exists():
+            manifest = read_manifest(draft) | {"job": fingerprint}
+            write_text(draft / MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False) + "\n")
+        write_text(draft / "report.html", render(report, manifest))
+        publish(draft, folder)
+        (folder / FAILED).unlink(missing_ok=True)
+
+
+def _run(notebook: Path, report: Path, parameters: dict[str, Any]) -> None:
+    # papermill reads braces in a path as fields to fill.
+    source, target = (str(p).replace("{", "{{").replace("}", "}}") for p in (notebook, report))
+    finished = papermill.execute_notebook(
+        source,
+        target,
+        parameters,
+        kernel_name="simkit",
+        language="python",
+        cwd=str(workspace()),
+        progress_bar=False,
+        start_timeout=KERNEL_START_SECONDS,
+        kernel_manager_class=_ThisPython,
+        shutdown_kernel="immediate",
+        request_save_on_cell_execute=False,
+    )
+    # papermill takes an interrupt, or a cell's sys.exit(), for a normal end.
+    if any(cell.metadata.papermill.status == "pending" for cell in finished.cells):
+        raise KeyboardInterrupt
+
+
+def _drop_local_paths(report: Path) -> None:
+    """A report is made to be sent on, so it should not tell where its author keeps things."""
+    content = json.loads(report.read_text(encoding="utf-8"))
+    for key in ("input_path", "output_path"):
+        content["metadata"]["papermill"][key] = Path(content["metadata"]["papermill"][key]).name
+    write_text(report, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """Removes the staging folders of runs that were killed."""
+    for draft in folder.glob(".running-*-*"):
+        try:
+            os.kill(int(draft.name.split("-")[1]), 0)
+        except ProcessLookupError:
+            shutil.rmtree(draft, ignore_errors=True)
+        except (OSError, ValueError):
+            continue

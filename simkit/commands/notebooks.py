@@ -1,0 +1,150 @@
+"""Finding the notebook that a params file belongs to, and checking the file against it."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from simkit.core.outputs import MANIFEST
+from simkit.core.params import Params, assigned_names
+from simkit.core.run import Run
+from simkit.errors import InputError, suggest
+from simkit.io.files import read_text, read_yaml
+from simkit.io.records import field_name
+from simkit.settings import bundled
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """`defaults` are its parameters cell; `schema` is the `Params` class in its metadata."""
+
+    path: Path
+    defaults: dict[str, Any]
+    declared: list[str]
+    schema: type[Params] | None
+    defines_predictors: bool
+
+    @classmethod
+    def read(cls, path: Path) -> "Notebook":
+        try:
+            content = json.loads(read_text(path))
+            code = [cell for cell in content["cells"] if cell["cell_type"] == "code"]
+        except (json.JSONDecodeError, LookupError, TypeError):
+            raise InputError(f"{path}: not a notebook. Save it again from JupyterLab.") from None
+        tagged = [cell for cell in code if "parameters" in cell["metadata"].get("tags", [])]
+        source = "\n".join("".join(cell["source"]) for cell in tagged)
+        module, _, name = content["metadata"].get("simkit", {}).get("params", "").partition(":")
+        schema = getattr(import_module(module), name) if module.startswith("simkit.") else None
+        own = any(re.search(r"^@(\w+\.)?predictor\b", "".join(c["source"]), re.M) for c in code)
+        return cls(path, _literals(source), assigned_names(source), schema, own)
+
+
+def _literals(source: str) -> dict[str, Any]:
+    values = {}
+    try:
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                values[node.targets[0].id] = ast.literal_eval(node.value)
+    except (SyntaxError, ValueError):
+        pass  # computed defaults are checked when the notebook runs
+    return values
+
+
+def notebook_paths() -> dict[str, Path]:
+    """The workspace's notebooks, by name."""
+    return {path.stem: path for path in sorted(bundled("notebooks").glob("*.ipynb"))}
+
+
+def find_notebook(file: Path, parameters: Mapping[str, Any], named: str | None = None) -> Notebook:
+    """The notebook that is `named`, or that the file's folder names, or that its content fits."""
+    paths = notebook_paths()
+    if named and named.endswith(".ipynb"):
+        return Notebook.read(Path(named))
+    if named and named not in paths:
+        raise InputError(f"--notebook: none is named '{named}'. {suggest(named, paths)}")
+    if (name := named or file.absolute().parent.name) in paths:
+        return Notebook.read(paths[name])
+
+    listed = parameters.get("predictors")
+    wanted = (
+        {entry for entry in listed if isinstance(entry, str)} if isinstance(listed, list) else set()
+    )
+
+    def fit(notebook: Notebook) -> tuple[int, int]:
+        own = [entry for entry in notebook.defaults.get("predictors", []) if isinstance(entry, str)]
+        return len(parameters.keys() & set(notebook.declared)), len(wanted.intersection(own))
+
+    notebooks = [Notebook.read(path) for path in paths.values()]
+    best = [notebook for notebook in notebooks if fit(notebook) == max(map(fit, notebooks))]
+    if len(best) != 1:
+        raise InputError(
+            f"{file}: it could belong to more than one notebook. Put it in params/NOTEBOOK/, or "
+            f"pass --notebook. The notebooks are: {', '.join(paths) or 'none here'}."
+        )
+    return best[0]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A checked params file, with the notebook that it runs, and any manifest that it `replays`."""
+
+    file: Path
+    notebook: Notebook
+    parameters: dict[str, Any]
+    replays: dict[str, Any] | None = None
+
+    @property
+    def params(self) -> Params | None:
+        """The parameters, over the notebook's defaults, if it names a class for them."""
+        if not (schema := self.notebook.schema):
+            return None
+        merged = self.notebook.defaults | self.parameters
+        return schema.parse(
+            {k: v for k, v in merged.items() if k in schema.model_fields}, self.file
+        )
+
+
+def _replayed(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A manifest and its parameters, on the model that `auto` stood for then."""
+    manifest = Run.read(file.parent).manifest
+    given = dict(manifest["parameters"]) | {"output_dir": None}
+    if given.get("model") == "auto" and manifest.get("model", {}).get("digest"):
+        given["model"] = manifest["model"]["name"]
+    return manifest, given
+
+
+def plan(
+    file: Path,
+    overrides: Mapping[str, Any] | None = None,
+    named: str | None = None,
+    check: bool = True,
+) -> Job:
+    """Reads a params file or a manifest, and checks all that can be without opening a model."""
+    file = file / MANIFEST if (file / MANIFEST).is_file() else file
+    replays, given = _replayed(file) if file.name == MANIFEST else (None, read_yaml(file))
+    named = named or (replays["notebook"] if replays else None)
+    parameters = {field_name(name): value for name, value in given.items()}
+    if len(parameters) < len(given):
+        raise InputError(f"{file}: a parameter is given twice, in different spellings. Remove one.")
+    parameters |= {field_name(name): value for name, value in (overrides or {}).items()}
+    notebook = find_notebook(file, parameters, named)
+    declared = {field_name(name): name for name in notebook.declared}
+    if unknown := [name for name in parameters if name not in declared]:
+        lines = [
+            f"{file}: {name}: unknown parameter. {suggest(name, declared)}" for name in unknown
+        ]
+        raise InputError("\n".join(lines))
+    parameters = {declared[name]: value for name, value in parameters.items()}
+    job = Job(file, notebook, parameters, replays)
+    # Predictors defined in cells exist only once the notebook runs, and it checks them then.
+    if (params := job.params) and check and not notebook.defines_predictors:
+        try:
+            params.check()
+        except InputError as error:
+            lines = [f"{file}: {line}" for line in str(error).split("\n")]
+            raise InputError("\n".join(lines)) from None
+    return job

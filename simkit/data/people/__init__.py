@@ -1,6 +1,0 @@
-"""People, the questions that they answered, and the files that describe them."""
-
-from simkit.data.people.loading import load_task, load_tasks
-from simkit.data.people.records import Choice, Example, Person, Question, Task
-
-__all__ = ["Choice", "Example", "Person", "Question", "Task", "load_task", "load_tasks"]

@@ -1,0 +1,1 @@
+"""Widgets, the leaderboard and planning: what works on finished runs."""

@@ -1,0 +1,42 @@
+"""The parameters of the power notebook."""
+
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from simkit import stats
+from simkit.core.params import AboveZero, Params, PathText, Positive
+from simkit.errors import InputError
+from simkit.io import read_scores
+from simkit.io.records import Number
+from simkit.settings import resolve
+
+NotNegative = Annotated[Number, Field(ge=0)]
+
+
+class PowerParams(Params):
+    """The parameters of `notebooks/power.ipynb`."""
+
+    run: PathText | None = None
+    predictor: str = "swarm_x"
+    baseline: str = "single_llm"
+    metric: str = "sentiment_brier"
+    case_sd: NotNegative = 0.15
+    seed_sd: NotNegative = 0.15
+    effect: AboveZero = 0.05
+    contrasts: Positive = 1
+    case_cost: NotNegative = 0
+
+    def scores(self) -> pd.DataFrame | None:
+        """The scores of `run`, which is a run's folder or a score table."""
+        if self.run is None:
+            return None
+        place = resolve(self.run)
+        return read_scores(place / "scores.csv" if place.is_dir() else place)
+
+    def check(self) -> None:
+        if (scores := self.scores()) is not None:
+            stats.variance_parts(scores, self.predictor, self.baseline, self.metric)
+        elif not self.case_sd and not self.seed_sd:
+            raise InputError("case_sd: it and seed_sd are both 0. Raise one, or name a `run`.")

@@ -1,0 +1,118 @@
+"""Browsing a reaction study, down to each agent's words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+import ipywidgets as widgets
+import networkx as nx
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from simkit.explore.widgets.parts import case_menu, follow, menu, panel
+from simkit.io import Case
+from simkit.report.display import paragraphs_html, table_html
+from simkit.report.plots import PALETTE, panels, png
+from simkit.studies.reactions.plots import side_by_side
+
+SIDES = {"supportive": (PALETTE[0], "^"), "neutral": ("0.75", "o"), "critical": (PALETTE[3], "v")}
+
+
+def case_browser(cases: Mapping[str, Case], trials: Sequence[Any]) -> widgets.VBox:
+    """Each predictor's answer beside the truth, and then every call behind one of them."""
+    names = list(dict.fromkeys(trial.predictor for trial in trials))
+    case, seed = case_menu(cases), menu("Seed", (trial.seed for trial in trials))
+    predictor, call = menu("Inside", names[::-1]), widgets.Select(rows=7, layout={"width": "96%"})
+    answers, prompt = widgets.HTML(), widgets.HTML()
+
+    def draw() -> None:
+        own = [t for t in trials if (t.case, t.seed) == (case.value, seed.value)]
+        table = side_by_side(cases[case.value], own, names).set_index("").T
+        failures = [f"{trial.predictor} failed: {trial.error}" for trial in own if trial.error]
+        answers.value = paragraphs_html([cases[case.value].as_stimulus().text, *failures])
+        answers.value += table_html(table.rename_axis(index="").reset_index())
+        calls = [c for trial in own if trial.predictor == predictor.value for c in trial.calls]
+        call.options = [
+            (f"{i + 1}. {_who(c.agent)}, {c.verb}: {c.reply[:120]}", c) for i, c in enumerate(calls)
+        ]
+        call.index = 0 if calls else None
+
+    def show_call() -> None:
+        if (chosen := call.value) is None:
+            prompt.value = paragraphs_html(["It made no model calls, or the run withheld them."])
+        else:
+            prompt.value = table_html(
+                pd.DataFrame({"prompt": [chosen.prompt], "reply": [chosen.reply]})
+            )
+
+    follow(show_call, call)
+    follow(draw, case, seed, predictor)
+    return panel("cases", [case, seed], answers, predictor, call, prompt)
+
+
+def _who(agent: str) -> str:
+    return f"agent {agent}" if agent.isdecimal() else agent or "the predictor"
+
+
+def opinion_graph(cases: Mapping[str, Case], trials: Sequence[Any]) -> widgets.Widget:
+    """The swarm's graph, round by round, with each agent marked by its stance."""
+    talks = {(t.case, t.predictor, t.seed): t.notes for t in trials if "edges" in t.notes}
+    if not talks:
+        return widgets.HTML(paragraphs_html(["This run has no swarm that held a discussion."]))
+    case = case_menu({name: cases[name] for name, _, _ in talks})
+    swarm, seed = menu("Swarm", (key[1] for key in talks)), menu("Seed", (key[2] for key in talks))
+    turn = widgets.IntSlider(description="Round", continuous_update=False)
+    picture, words = widgets.Image(format="png", layout={"max_width": "44em"}), widgets.HTML()
+
+    def draw() -> None:
+        if not (notes := talks.get((case.value, swarm.value, seed.value))):
+            picture.value, words.value = b"", paragraphs_html(["That trial failed."])
+            return
+        turn.max = len(notes["comments"]) - 1
+        odds = pd.DataFrame(_stances(notes, trials, (case.value, seed.value), turn.value))
+        said = {"agent": range(len(notes["personas"])), "persona": notes["personas"]}
+        table = pd.DataFrame(said | {"comment": notes["comments"][turn.value]}).join(
+            odds.map("{:.0%}".format)
+        )
+        picture.value, words.value = png(_graph(notes, odds, turn.value)), table_html(table)
+
+    follow(draw, case, swarm, seed, turn)
+    return panel("graph", [case, swarm, seed], turn, picture, words)
+
+
+def _stances(notes: Mapping[str, Any], trials: Sequence[Any], key: Any, turn: int) -> Any:
+    """A swarm's stances are read after its last round. One that stopped earlier has the others."""
+    for trial in trials:
+        ended = trial.notes.get("comments") == notes["comments"][: turn + 1]
+        if (trial.case, trial.seed) == key and ended:
+            return trial.notes["stances"]
+    return []
+
+
+def _graph(notes: Mapping[str, Any], odds: pd.DataFrame, turn: int) -> Figure:
+    graph = nx.Graph(notes["edges"])
+    graph.add_nodes_from(range(len(notes["personas"])))
+    places = nx.spring_layout(graph, seed=0)
+    title = f"Round {turn}: no stances were read. Add this round to `sweep` to have them."
+    if len(odds):
+        title = f"Round {turn}: " + ", ".join(f"{odds[side].mean():.0%} {side}" for side in SIDES)
+    sides = odds.idxmax(axis="columns") if len(odds) else pd.Series("neutral", sorted(graph))
+    with panels(title, height=3.4) as (figure, (ax,)):
+        nx.draw_networkx_edges(graph, places, edge_color="0.7", ax=ax)
+        for side, (colour, marker) in SIDES.items():
+            points = np.reshape([places[agent] for agent in sides.index[sides == side]], (-1, 2))
+            ax.scatter(
+                points[:, 0],
+                points[:, 1],
+                700,
+                color=colour,
+                marker=cast(Any, marker),
+                label=side,
+                zorder=2,
+            )
+        nx.draw_networkx_labels(graph, places, ax=ax)
+        ax.set_axis_off()
+        ax.margins(0.15)
+        if len(odds):
+            figure.legend(loc="outside lower center", ncols=3, frameon=False, markerscale=0.4)
+    return figure

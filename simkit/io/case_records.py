@@ -1,0 +1,178 @@
+"""The records of the reaction study: what is shown, what happened, and what was predicted."""
+
+import hashlib
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from simkit.errors import suggest
+from simkit.io.records import Date, Number, Record, Whole, check_format, lower
+
+SENTIMENTS = ("positive", "mixed", "negative")
+MAX_OBJECTIONS = 5
+MAJORITY = 0.7
+CASE_FORMAT = 1
+
+Sentiment = Annotated[Literal["positive", "mixed", "negative"], BeforeValidator(lower)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Count = Annotated[Whole, Field(ge=0)]
+Text = Annotated[str, Field(min_length=1)]
+
+
+class Stimulus(Record):
+    """All that a predictor may know of a case."""
+
+    title: str = ""
+    text: str
+    audience: str = "The general public"
+    platform: str = ""
+    topic: str = ""
+    date: Date | None = None
+
+
+class Stances(Record):
+    """How many top-level comments took each side."""
+
+    for_: Count = Field(0, alias="for")
+    against: Count = 0
+    neutral: Count = 0
+
+    @property
+    def sentiment(self) -> str:
+        """The side that holds at least 70% of for + against, else mixed."""
+        sided = self.for_ + self.against
+        if sided and self.for_ / sided >= MAJORITY:
+            return "positive"
+        return "negative" if sided and self.against / sided >= MAJORITY else "mixed"
+
+    @property
+    def polarization(self) -> float | None:
+        """0 where all agree, 1 for an even split, None where nobody took a side."""
+        sided = self.for_ + self.against
+        return 2 * min(self.for_, self.against) / sided if sided else None
+
+
+class Truth(Record):
+    """How the public reacted. None is unknown; empty `objections` means that none was raised."""
+
+    sentiment: Sentiment | None = None
+    objections: Annotated[tuple[Text, ...], Field(max_length=MAX_OBJECTIONS)] | None = None
+    magnitude: Number | None = None
+    upvote_ratio: Share | None = None
+    polarization: Share | None = None
+    stances: Stances | None = None
+
+    @model_validator(mode="after")
+    def _follows_from_stances(self) -> Self:
+        if all(value is None for name, value in self if name != "upvote_ratio"):
+            raise ValueError("empty. Give sentiment, objections, magnitude or polarization.")
+        if self.stances is None:
+            return self
+        sentiment, polarization = self.stances.sentiment, self.stances.polarization
+        if self.sentiment not in (None, sentiment):
+            raise ValueError(
+                f"sentiment: found {self.sentiment}, but the stances give {sentiment}. Correct one."
+            )
+        if self.polarization is not None and (
+            polarization is None or abs(self.polarization - polarization) > 0.051
+        ):
+            follows = "none" if polarization is None else f"{polarization:.3f}"
+            raise ValueError(
+                f"polarization: found {self.polarization}, but the stances give {follows}. "
+                "Correct one."
+            )
+        object.__setattr__(self, "sentiment", sentiment)
+        if self.polarization is None:
+            object.__setattr__(self, "polarization", polarization)
+        return self
+
+
+class Correction(Record):
+    """Who changed a case's `reaction`, and what it `was` before."""
+
+    by: Text
+    date: Date | None = None
+    note: str = ""
+    was: Truth | None = None
+
+
+class Announcement(Record):
+    """A case whose reaction is not known."""
+
+    format: Whole = CASE_FORMAT
+    id: Text
+    title: str = ""
+    date: Date | None = None
+    platform: Annotated[str, BeforeValidator(lower)] = ""
+    topic: str = ""
+    kind: Annotated[Literal["announcement", "discussion"], BeforeValidator(lower)] = "announcement"
+    audience: str = Stimulus.model_fields["audience"].default
+    source: str = ""
+    cluster: str = ""
+    stimulus: Text
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        return check_format(version, CASE_FORMAT)
+
+    def as_stimulus(self) -> Stimulus:
+        """The case without its reaction, id or link."""
+        shown = self.model_dump(include={"title", "audience", "platform", "topic", "date"})
+        return Stimulus(text=" ".join(self.stimulus.split()), **shown)
+
+    @property
+    def subject(self) -> str:
+        """What it is about, in a line."""
+        return self.title or " ".join(self.stimulus.split()[:30])
+
+    @property
+    def digest(self) -> str:
+        """A hash of the content, whatever the layout of the file."""
+        content = self.model_dump_json(by_alias=True, exclude_defaults=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+class Case(Announcement):
+    """One announcement and the reaction that it drew."""
+
+    reaction: Truth
+    labelled_by: str = ""
+    correction: Correction | None = None
+
+
+class Reaction(Record):
+    """A prediction. A field left as None is not scored.
+
+    `sentiment` is a probability for each of positive, mixed and negative; a bare label stands for
+    certainty. `magnitude` is the post's percentile in its community, from 0 to 1.
+    """
+
+    sentiment: dict[Annotated[str, BeforeValidator(lower)], Share] | None = None
+    objections: tuple[Text, ...] | None = None
+    magnitude: Share | None = None
+    polarization: Share | None = None
+
+    @field_validator("sentiment", mode="before")
+    @classmethod
+    def _label_is_certain(cls, value: Any) -> Any:
+        return {value: 1.0} if isinstance(value, str) else value
+
+    @field_validator("sentiment")
+    @classmethod
+    def _sums_to_one(cls, given: dict[str, float] | None) -> dict[str, float] | None:
+        if given is None:
+            return None
+        for label in given.keys() - set(SENTIMENTS):
+            raise ValueError(f"'{label}' is not a sentiment. {suggest(label, SENTIMENTS)}")
+        total = math.fsum(given.values())
+        if abs(total - 1) > 0.015:  # allows for rounding to two places
+            raise ValueError(f"the probabilities sum to {total:.3g}. Make them sum to 1.")
+        return {label: given.get(label, 0.0) / total for label in SENTIMENTS}
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if all(value is None for _, value in self):
+            raise ValueError("empty. Predict sentiment, objections, magnitude or polarization.")
+        return self

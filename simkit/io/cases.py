@@ -1,0 +1,119 @@
+"""Reading reaction cases: a YAML file each, or a spreadsheet with a row each."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from simkit.errors import InputError
+from simkit.io.case_records import Announcement, Case
+from simkit.io.files import read_yaml, stem_of
+from simkit.io.records import field_name
+from simkit.io.sheets import has_column, objections_in, refuse_misspelt
+from simkit.io.tables import blank_missing, is_table, numbers, read_table
+from simkit.settings import resolve
+
+YAML_SUFFIXES = (".yaml", ".yml")
+_STANCES = ("for", "against", "neutral")
+_FIGURES = ("magnitude", "upvote_ratio", "polarization", *_STANCES)
+
+A = TypeVar("A", bound=Announcement)
+
+
+def read_case(path: Path) -> Case:
+    """One case. Its id defaults to the file's name, and a blank field counts as left out."""
+    return Case.parse(_in_file(path), path)
+
+
+def _in_file(path: Path) -> dict[str, Any]:
+    fields = {key: value for key, value in read_yaml(path).items() if value is not None}
+    if "id" not in map(field_name, fields):
+        fields["id"] = path.stem
+    return fields
+
+
+def _in_table(path: Path, kind: type[Announcement]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The reaction's fields are columns like any other, and so are the counts of its stances."""
+    table = blank_missing(read_table(path, ["stimulus"]), keep=["id", "variant_of"])
+    plain = [name for name in kind.model_fields if name not in ("reaction", "correction")]
+    refuse_misspelt(table, [*plain, "sentiment", "objections", *_FIGURES], path)
+    figures = {name: numbers(table[name], path).dropna() for name in _FIGURES if name in table}
+    for row, (line, cells) in enumerate(table.iterrows(), start=1):
+        truth: dict[str, Any] = {n: c[line] for n, c in figures.items() if line in c.index}
+        if stances := {side: truth.pop(side) for side in _STANCES if side in truth}:
+            truth["stances"] = stances
+        if cells.get("sentiment"):
+            truth["sentiment"] = cells["sentiment"]
+        listed = objections_in(cells)
+        if listed or (listed is not None and truth):
+            truth["objections"] = listed
+        fields = {"id": f"{stem_of(path)}-{row}"} | {n: cells[n] for n in plain if cells.get(n)}
+        yield f"{path}: line {line}", fields | ({"reaction": truth} if truth else {})
+
+
+def gives_reactions(sheet: Path) -> bool:
+    return any("reaction" in fields for _, fields in _in_table(sheet, Announcement))
+
+
+def case_files(folder: Path) -> list[Path]:
+    """The YAML files in a folder and below it, by name, less `dev/`, templates and hidden files."""
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in YAML_SUFFIXES
+        and not file.stem.lower().endswith("_template")
+        and not any(
+            part.startswith(".") or part.lower() == "dev" for part in file.relative_to(folder).parts
+        )
+    )
+
+
+def case_sheets(folder: Path) -> list[Path]:
+    """The tables with a `stimulus` column that lie in the folder itself."""
+    shown = (file for file in sorted(folder.iterdir()) if not file.name.startswith((".", "~$")))
+    return [file for file in shown if has_column(file, "stimulus")]
+
+
+def load_cases(path: str | Path) -> list[Case]:
+    """The cases in a file or a folder. One error lists every broken case and repeated id."""
+    return load_as(Case, path)
+
+
+def load_as(kind: type[A], path: str | Path) -> list[A]:
+    path = resolve(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder of cases. Check the path.")
+    cases = _read_all(kind, [*case_files(path), *case_sheets(path)] if path.is_dir() else [path])
+    if not cases:
+        raise InputError(f"{path}: holds no cases. Add .yaml files like case_01_template.yaml.")
+    return cases
+
+
+def read_cases(files: list[Path]) -> list[Case]:
+    """The cases in `files`, which must have different ids."""
+    return _read_all(Case, files)
+
+
+def _read_all(kind: type[A], files: list[Path]) -> list[A]:
+    cases, problems = [], []
+    first_seen: dict[str, str] = {}
+    for file in files:
+        try:
+            entries = (
+                list(_in_table(file, kind)) if is_table(file) else [(str(file), _in_file(file))]
+            )
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        for where, fields in entries:
+            try:
+                cases.append(case := kind.parse(fields, where))
+            except InputError as error:
+                problems.append(str(error))
+                continue
+            if (other := first_seen.setdefault(case.id, where)) != where:
+                problems.append(
+                    f"{where}: id: '{case.id}' is a duplicate of {other}. Change one id."
+                )
+    if problems:
+        raise InputError("\n".join(problems))
+    return cases

@@ -1,0 +1,148 @@
+"""Public datasets: finding them on disk, and fetching them from their pinned sources.
+
+Each comes from one git commit. A commit's id is a checksum of all its files, and git verifies it.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from simkit.errors import InputError, SimkitError, suggest
+from simkit.io.threads import upstream
+from simkit.settings import resolve, setting, user_cache
+
+GITHUB = "https://github.com"
+TIMEOUT = 3600
+MIROBENCH_DOMAINS = ("credit_cards", "laptops", "cell_phones", "cameras", "headphones")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`build(checkout, target)` makes the file or folder `place` from the `wanted` paths."""
+
+    place: str
+    repository: str
+    commit: str
+    wanted: tuple[str, ...]
+    build: Callable[[Path, Path], object]
+
+
+DATASETS = {
+    "reddit": Dataset(
+        "threads/reddit.jsonl.gz",
+        "maifeeulasad/LocalLLaMA",
+        "13e832a4fadc38d511727eb5d98aa27ec87d92e8",
+        ("/src/dump/*/index.json",),
+        upstream.writer(upstream.reddit_threads),
+    ),
+    "hackernews": Dataset(
+        "threads/hackernews.jsonl.gz",
+        "ivanvyazinin/hn-distill",
+        "21c64e9728e96e536ffa24cced19c64aa8b50e29",
+        ("/data/raw/",),
+        upstream.writer(upstream.hackernews_threads),
+    ),
+    "synthpai": Dataset(
+        "threads/synthpai.jsonl.gz",
+        "eth-sri/SynthPAI",
+        "ba9edc9c8aa1d398bc43bb619a8d859351df9d9c",
+        ("/data/thread/generated_threads/json_threads/",),
+        upstream.writer(upstream.synthpai_threads),
+    ),
+    "mirobench": Dataset(
+        "mirobench",
+        "yyu6/MiroBench",
+        "e809a952ba8cef8439fd9767cdb878da7a1d25b7",
+        tuple(
+            f"/mirobench/data/{domain}/{part}/"
+            for domain in MIROBENCH_DOMAINS
+            for part in ("reference_scores", "products")
+        ),
+        lambda checkout, target: shutil.move(checkout / "mirobench/data", target),
+    ),
+}
+
+
+def _dataset(name: str) -> Dataset:
+    if name not in DATASETS:
+        raise InputError(f"no dataset is named '{name}'. {suggest(name, DATASETS)}")
+    return DATASETS[name]
+
+
+def find_dataset(name: str) -> Path | None:
+    """The dataset in `SIMKIT_DATA`, or else in the user's cache. This never uses the network."""
+    named = setting("SIMKIT_DATA")
+    folders = [*([resolve(named)] if named else []), user_cache() / "data"]
+    return next(filter(Path.exists, (folder / _dataset(name).place for folder in folders)), None)
+
+
+def require_dataset(name: str) -> Path:
+    if found := find_dataset(name):
+        return found
+    raise InputError(
+        f"the dataset '{name}' is not here. Run `simkit fetch {name}`, or set SIMKIT_DATA to a "
+        f"folder that holds {DATASETS[name].place}."
+    )
+
+
+def locate(name: str | Path) -> Path:
+    """A path, or else the dataset of that name."""
+    path = resolve(name)
+    return require_dataset(str(name)) if str(name) in DATASETS and not path.exists() else path
+
+
+def fetch(name: str) -> Path:
+    """The dataset's path. If it is not here it is downloaded, and appears only when whole."""
+    if found := find_dataset(name):
+        return found
+    dataset = DATASETS[name]
+    target = user_cache() / "data" / dataset.place
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".fetching-", dir=target.parent) as scratch:
+            checkout, draft = Path(scratch, "checkout"), Path(scratch, target.name)
+            _check_out(dataset, checkout)
+            dataset.build(checkout, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise SimkitError(f"{target}: cannot be written ({error}). Check the disk.") from None
+    return target
+
+
+def _check_out(dataset: Dataset, folder: Path) -> None:
+    """Downloads only the wanted files of the one commit. `SIMKIT_GIT_HOST` names a mirror."""
+    url = f"{(setting('SIMKIT_GIT_HOST') or GITHUB).rstrip('/')}/{dataset.repository}"
+    if not shutil.which("git"):
+        raise SimkitError("Fetching needs git. Install it, or set SIMKIT_DATA to the datasets.")
+    folder.mkdir()
+    # A hook or an alias may have set variables that would point git at the user's own repository.
+    hidden = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    environment = {key: value for key, value in os.environ.items() if key not in hidden}
+    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
+    for step in (
+        ["init", "--quiet"],
+        ["remote", "add", "origin", url],
+        ["sparse-checkout", "set", "--no-cone", *dataset.wanted],
+        ["fetch", "--quiet", "--depth=1", "--filter=blob:none", "origin", dataset.commit],
+        ["-c", "core.autocrlf=false", "checkout", "--quiet", dataset.commit],
+    ):
+        try:
+            subprocess.run(
+                ["git", *step],
+                cwd=folder,
+                env=environment,
+                timeout=TIMEOUT,
+                check=True,
+                capture_output=True,
+            )
+        except subprocess.SubprocessError as error:
+            said = (getattr(error, "stderr", None) or b"no answer").decode(errors="replace")
+            raise SimkitError(
+                f"{url}: commit {dataset.commit[:12]} could not be fetched "
+                f"({' '.join(said.split())[:200]}). Check your connection, or set SIMKIT_DATA to a "
+                f"folder that holds {dataset.place}."
+            ) from None

@@ -1,0 +1,28 @@
+"""Reading anyone's table of scores."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from simkit.errors import InputError
+from simkit.io.tables import numbers, read_table
+
+KEYS = ["case", "predictor", "metric"]
+
+
+def read_scores(path: str | Path) -> pd.DataFrame:
+    """Columns case, predictor, metric and value, and any of seed, direction, cluster and status."""
+    path = Path(path)
+    table = read_table(path, [*KEYS, "value"])
+    if table.empty:
+        raise InputError(f"{path}: has a header but no scores. Add a row for each score.")
+    for key in KEYS:
+        if (blank := table.index[table[key] == ""]).size:
+            raise InputError(f"{path}: line {blank[0]}: {key}: blank. Fill it in on every row.")
+        spellings = pd.Series(table[key].unique())
+        if key != "case" and (twins := spellings[spellings.str.lower().duplicated(False)]).size:
+            raise InputError(
+                f"{path}: {key}: {' and '.join(map(repr, twins))} differ only in letter case. "
+                "Spell each name one way."
+            )
+    return table.assign(value=numbers(table["value"], path))

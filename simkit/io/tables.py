@@ -1,0 +1,259 @@
+"""Reading tables as spreadsheets save them, and writing ones that spreadsheets open safely."""
+
+import csv
+import io
+import math
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from simkit.errors import InputError
+from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_text, suffix_of, write_text
+from simkit.io.records import field_name
+
+MAX_TITLE_ROWS = 20
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a"})
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL_POINT = re.compile(r"[+-]?(0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))(e[+-]?\d+)?%?")
+_POINT_IN_DOUBT = "point_in_doubt"
+_FOREIGN = {".xls", ".ods", ".sav", ".numbers"}
+_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *_FOREIGN}
+
+Rows = list[tuple[int, list[str]]]
+
+
+def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
+    """A CSV, TSV, Excel or Stata table, with every cell as text, indexed by line number.
+
+    The header is the first row that holds the `required` columns, so a title may stand above it.
+    Column names come back as `field_name` spells them: lower case, with underscores. A Qualtrics
+    export loses its extra header rows, and a name that it repeats becomes `name.1`, `name.2`.
+    """
+    wanted, delimiter = {field_name(name) for name in required}, ""
+    if path.suffix.lower() in _FOREIGN:
+        raise InputError(f"{path}: simkit reads no {path.suffix} files. Save it as .xlsx or .csv.")
+    if path.suffix.lower() in {".xlsx", ".xlsm"}:
+        rows = _sheet_rows(path, wanted)
+    elif path.suffix.lower() == ".dta":
+        rows = _stata_rows(path, wanted)
+    else:
+        rows, delimiter = _csv_rows(path, wanted)
+    if not rows:
+        raise InputError(f"{path}: the file is empty. It needs the columns {', '.join(required)}.")
+    start = max(range(min(len(rows), MAX_TITLE_ROWS + 1)), key=lambda i: _hits(rows[i][1], wanted))
+    header = [field_name(cell) for cell in rows[start][1]]
+    while delimiter and not header[-1]:  # or a cell split at a stray separator would go unseen
+        header.pop()
+    if extra := _qualtrics_rows(header, rows[start + 1 : start + 3]):
+        header = [
+            f"{name}.{seen}" if name and (seen := header[:i].count(name)) else name
+            for i, name in enumerate(header)
+        ]
+    named = [name for name in header if name]
+    if absent := [name for name in required if field_name(name) not in header]:
+        raise InputError(
+            f"{path}: no column named {', '.join(map(repr, absent))}. Line {rows[start][0]} has "
+            f"{', '.join(named)[:300]}. Add or rename the column.{_near(absent[0], named)}"
+        )
+    if repeated := sorted({name for name in named if named.count(name) > 1}):
+        raise InputError(f"{path}: column '{repeated[0]}' appears twice. Remove or rename one.")
+
+    body = {}
+    for line, cells in rows[start + 1 + extra :]:
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{path}: line {line} has {len(cells)} cells, and the header has {len(header)}. "
+                "Put quotes around text or numbers that contain the separator."
+            )
+        if any(field_name(cell) != name for cell, name in zip(cells, header, strict=False)):
+            body[line] = (cells + [""] * len(header))[: len(header)]
+    table = pd.DataFrame(list(body.values()), index=list(body), columns=header, dtype=object)
+    # Semicolons come from places where 45.000 is a whole number, unless some cell shows otherwise.
+    points = (_DECIMAL_POINT.fullmatch(cell) for cells in body.values() for cell in cells)
+    table.attrs[_POINT_IN_DOUBT] = delimiter == ";" and not any(points)
+    return table[named]
+
+
+def blank_missing(table: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
+    """The table with R's NA and its like left blank, except in the columns to `keep`."""
+    missing = table.map(lambda cell: cell.lower() in MISSING).astype(bool)
+    missing[[name for name in keep if name in table]] = False
+    return table.mask(missing, "")
+
+
+def is_table(path: Path) -> bool:
+    return suffix_of(path) in _SUFFIXES
+
+
+def _near(name: str, header: list[str]) -> str:
+    close = get_close_matches(field_name(name), header, n=1, cutoff=0.75)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def _qualtrics_rows(header: list[str], below: Rows) -> int:
+    """How many rows below the header belong to it: the questions' text, then their import ids."""
+    for count, (_, cells) in enumerate(below, 1):
+        if any(cell.startswith('{"ImportId"') for cell in cells):
+            return count
+    # Its Excel exports have no row of import ids.
+    described = dict(zip(header, map(field_name, below[0][1]), strict=False)) if below else {}
+    return int(
+        described.get("responseid") == "response_id" or described.get("startdate") == "start_date"
+    )
+
+
+def _hits(cells: Iterable[str], wanted: set[str]) -> int:
+    return len(wanted & {field_name(cell) for cell in cells})
+
+
+def _csv_rows(path: Path, wanted: set[str]) -> tuple[Rows, str]:
+    """The rows, and what parts their cells."""
+    text = read_text(path)
+    csv.field_size_limit(MAX_FILE_BYTES)
+
+    def fit(delimiter: str) -> int:
+        top = islice(csv.reader(io.StringIO(text), delimiter=delimiter), 2 * MAX_TITLE_ROWS)
+        return max((_hits(cells, wanted) for cells in top), default=0)
+
+    delimiter = max(",;\t|", key=fit)
+    try:
+        return _split(text, delimiter, path), delimiter
+    except InputError:  # spaces after a closing quote do no harm
+        return _split(re.sub(rf'" +(?=[{delimiter}\n]|$)', '"', text), delimiter, path), delimiter
+
+
+def _split(text: str, delimiter: str, path: Path) -> Rows:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows: Rows = []
+    try:
+        rows.extend((reader.line_num, [unescape(c.strip()) for c in cells]) for cells in reader)
+    except csv.Error:
+        raise InputError(
+            f"{path}: line {rows[-1][0] + 1 if rows else 1}: a cell opens with a quote and does "
+            'not end with one. Put quotes around the whole cell, and double ("") those inside it.'
+        ) from None
+    return [row for row in rows if any(row[1])]
+
+
+def _sheet_rows(path: Path, wanted: set[str]) -> Rows:
+    """Those of the sheet whose header has the most `wanted` columns."""
+    try:
+        with zipfile.ZipFile(book := io.BytesIO(read_bytes(path))) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist())
+        if unpacked > MAX_FILE_BYTES:
+            raise InputError(f"{path}: unpacks to over {MAX_FILE_BYTES // 2**20} MB. Split it.")
+        sheets = pd.read_excel(
+            book, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except (zipfile.BadZipFile, KeyError, OSError):
+        raise InputError(f"{path}: not an Excel workbook. Save it as .xlsx or .csv.") from None
+    hits = {
+        name: max((_hits(row, wanted) for row in sheet.to_numpy()[: 2 * MAX_TITLE_ROWS]), default=0)
+        for name, sheet in sheets.items()
+    }
+    if len(fitting := [name for name in hits if hits[name] == len(wanted)]) > 1:
+        raise InputError(
+            f"{path}: the sheets {' and '.join(map(repr, fitting))} have the same columns. Join "
+            "them in one sheet, or save the one that you mean as a file of its own."
+        )
+    sheet = sheets[max(hits, key=hits.__getitem__)]
+    rows = [(i, [str(c).strip() for c in cells]) for i, cells in enumerate(sheet.to_numpy(), 1)]
+    return [row for row in rows if any(row[1])]
+
+
+def _stata_rows(path: Path, wanted: set[str]) -> Rows:
+    """In the `wanted` columns, values that have labels come back as their labels."""
+    raw = read_bytes(path)
+    try:
+        table = pd.read_stata(io.BytesIO(raw), convert_categoricals=False)
+        for name in (name for name in table if field_name(name) in wanted):
+            with suppress(ValueError):  # pandas refuses a column in which two codes share a label
+                table[name] = pd.read_stata(io.BytesIO(raw), columns=[name])[name]
+    except Exception as error:  # pandas lets many kinds through on a damaged file
+        reason = " ".join(str(error).split())[:120]
+        raise InputError(
+            f"{path}: not readable as a Stata file ({reason}). Save it again, or as .csv."
+        ) from None
+    columns = [[name, *_texts(values)] for name, values in table.items()]
+    return list(enumerate(map(list, zip(*columns, strict=True)), 1))
+
+
+def _texts(values: pd.Series) -> pd.Series:
+    texts = values.astype(str).astype(object)
+    if pd.api.types.is_float_dtype(values):
+        texts = texts.mask(values % 1 == 0, values.map("{:.0f}".format))
+    return texts.where(values.notna(), "").map(lambda text: str(text).strip())
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """A typed table in the form that `read_table` gives: 1.0 is `1`, and a missing value blank."""
+    columns = {field_name(name): _texts(values).tolist() for name, values in table.items()}
+    return pd.DataFrame(columns, index=range(2, len(table) + 2), dtype=object)
+
+
+def numbers(column: pd.Series, path: Path) -> pd.Series:
+    """A column of `read_table` as floats, with NaN where it is blank.
+
+    The decimal mark is a point or a comma, whichever the column's unambiguous values use.
+    """
+    cells = column.map(lambda cell: re.sub(r"[\s'’]", "", cell).replace("−", "-"))
+    spellings = [cell for cell in cells.unique() if cell.lower() not in MISSING]
+    marked = [cell for cell in spellings if re.search("[.,]", cell)]
+    marks = {_decimal_mark(cell) for cell in marked if not _MAYBE_THOUSANDS.fullmatch(cell)}
+
+    def refuse(cell: str, problem: str) -> InputError:
+        line = cells.index[cells == cell][0]
+        return InputError(f"{path}: line {line}: {column.name}: '{column[line][:60]}' {problem}")
+
+    if marked and not marks and column.attrs.get(_POINT_IN_DOUBT):
+        raise refuse(marked[0], "is ambiguous here. Write thousands with no mark.")
+    if len(marks) != 1 and (commas := [cell for cell in marked if "," in cell]):
+        raise refuse(commas[0], "is ambiguous here. Use decimal points and no thousands marks.")
+    decimal, group = (",", ".") if marks == {","} else (".", ",")
+    grouped = re.compile(rf"[+-]?\d{{1,3}}(\{group}\d{{3}})+(\{decimal}\d*)?%?")
+    values = {"true": 1.0, "false": 0.0}
+    for cell in spellings:
+        plain = (cell.replace(group, "") if grouped.fullmatch(cell) else cell).removesuffix("%")
+        plain = plain.replace(decimal, ".")
+        if _PLAIN_NUMBER.fullmatch(plain) and math.isfinite(float(plain)):
+            values[cell.lower()] = float(plain) / (100 if cell.endswith("%") else 1)
+        elif cell.lower() not in values:
+            raise refuse(cell, "is not a number. Give a number or leave it blank.")
+    return cells.map(lambda cell: values.get(cell.lower(), math.nan)).astype(float)
+
+
+def _decimal_mark(cell: str) -> str:
+    last = re.findall("[.,]", cell)[-1]
+    return last if cell.count(last) == 1 else {".": ",", ",": "."}[last]
+
+
+def require_csv(path: Path) -> None:
+    """Keeps `--out` from replacing a file of another kind."""
+    if suffix_of(path) != ".csv":
+        raise InputError(f"--out: {path} would hold CSV. End its name in .csv.")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Writes CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = table.astype(object).map(_escape).rename(columns=_escape)
+    for position, dtype in enumerate(table.dtypes):
+        if pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(position, table.iloc[:, position])
+    write_text(path, safe.to_csv(index=False, lineterminator="\n"))
+
+
+def _escape(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

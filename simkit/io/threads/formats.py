@@ -1,0 +1,135 @@
+"""Telling which format a file of threads is in, and reading files and folders of any."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from simkit.errors import InputError
+from simkit.io.threads import convokit, hackernews, mirobench, native, oasis, reddit, table
+from simkit.io.threads.records import Thread
+from simkit.io.threads.source import Source
+from simkit.settings import resolve
+
+
+@dataclass(frozen=True)
+class Format:
+    """In a folder, the files of a `pooled` format are read as one: posts here, comments there."""
+
+    name: str
+    detects: Callable[[Source], bool]
+    read: Callable[[Source], Iterable[Thread]]
+    pooled: bool = False
+
+
+# The first that detects a file reads it. A binary format goes first, and looks at `source.head`.
+FORMATS = [
+    Format("an OASIS or MiroFish database", oasis.is_database, oasis.read_database),
+    Format("MiroBench's real layout", mirobench.is_real, mirobench.read_real),
+    Format("simkit's JSONL", native.is_threads, native.read_threads),
+    Format("simkit's tree shapes", native.is_shapes, native.read_shapes),
+    Format("simkit's predictions", native.is_predictions, native.read_predictions),
+    Format("MiroBench's discussion.json", mirobench.is_discussion, mirobench.read_discussion),
+    Format("Reddit's .json pages", reddit.is_page, reddit.read_pages),
+    Format("Hacker News search items", hackernews.is_nested, hackernews.read_nested),
+    Format("Hacker News dumps", hackernews.is_dump, hackernews.read_dump, pooled=True),
+    Format("ConvoKit corpora", convokit.is_corpus, convokit.read_corpus),
+    Format("Reddit dumps", reddit.is_dump, reddit.read_dump, pooled=True),
+    Format("a CSV of id, parent and text", table.is_table, table.read_comments),
+]
+
+# What is looked at in a folder. Tables are not, for those that lie beside threads hold scores.
+FOLDER_SUFFIXES = {".json", ".jsonl", ".ndjson", ".db", ".sqlite"}
+_PACKED = (b"\x28\xb5\x2f\xfd", b"BZh9", b"\xfd7zXZ")
+
+
+def detect(source: Source) -> Format | None:
+    """The file's format, if it is one of threads."""
+    zipped = source.head.startswith(b"PK\x03\x04") and not table.is_table(source)
+    if zipped or source.head.startswith(_PACKED):
+        raise InputError(f"{source.path}: a packed file. Unpack it, or pack it with gzip.")
+    return next((each for each in FORMATS if each.detects(source)), None)
+
+
+def iter_threads(path: str | Path) -> Iterator[Thread]:
+    """The threads in a file or a folder, one at a time."""
+    path = resolve(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder of threads. Check the path.")
+    seen = set()
+    for thread in _in_folder(path) if path.is_dir() else _in_file(Source(path)):
+        if thread.id in seen:
+            raise InputError(
+                f"{path}: id: the thread '{thread.id}' is a duplicate. Give each its own id."
+            )
+        seen.add(thread.id)
+        yield thread
+    if not seen:
+        raise InputError(f"{path}: holds no threads. Check the path.")
+
+
+def load_threads(path: str | Path) -> list[Thread]:
+    """The threads in a file or a folder, in any format of `FORMATS`."""
+    return list(iter_threads(path))
+
+
+def one_simulator(path: str | Path, name: str | None) -> Iterator[Thread]:
+    """As `iter_threads`, but of a run's predictions only one simulator's, by the ids of the posts.
+
+    That is the one of this `name`, or the only one. Each post's first finished seed is taken.
+    """
+    path = resolve(path)
+    if not (path.is_file() and _is_predictions(Source(path))):
+        yield from iter_threads(path)
+        return
+    made = native.by_simulator(Source(path))
+    if name not in made and len(made) > 1:
+        raise InputError(
+            f"{path}: predictor: it holds {', '.join(made)}. Name one of them, with --predictor "
+            "or as the key in `files`."
+        )
+    yield from (made[name] if name in made else next(iter(made.values()))).values()
+
+
+def _is_predictions(source: Source) -> bool:
+    found = detect(source)
+    return found is not None and found.read is native.read_predictions
+
+
+def _in_file(source: Source) -> Iterable[Thread]:
+    if found := detect(source):
+        return found.read(source)
+    if not source.text.strip():
+        raise InputError(f"{source.path}: the file is empty. Put one thread on each line.")
+    fields = f" Its fields are {', '.join(source.first)[:200]}." if source.first else ""
+    raise InputError(
+        f"{source.path}: not a known format of threads.{fields} Give each line an id and a list "
+        f"of comments, or use one of: {'; '.join(each.name for each in FORMATS)}."
+    )
+
+
+def _in_folder(folder: Path) -> Iterator[Thread]:
+    """A thread that is in several files is read once. Two that only share an id are both kept."""
+    openings: dict[str, object] = {}
+    for found, source in _sources(folder):
+        for thread in found.read(source):
+            opening = [(comment.id, comment.text) for comment in thread.comments[:3]]
+            if thread.id not in openings:
+                openings[thread.id] = opening
+                yield thread
+            elif openings[thread.id] != opening and not thread.url:
+                place = source.path.relative_to(folder).as_posix()
+                yield thread.replace(id=f"{place}:{thread.id}")
+
+
+def _sources(folder: Path) -> Iterator[tuple[Format, Source]]:
+    pools: dict[Format, list[Path]] = {}
+    for file in sorted(folder.rglob("*")):
+        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        known = FOLDER_SUFFIXES & {suffix.lower() for suffix in file.suffixes[-2:]}
+        if known and not hidden and file.is_file() and (found := detect(source := Source(file))):
+            if found.pooled:
+                pools.setdefault(found, []).append(file)
+            else:
+                yield found, source
+    for found, (file, *others) in pools.items():
+        yield found, Source(file, others)

@@ -1,0 +1,97 @@
+"""MiroBench's layouts: `discussion.json` for simulated threads, a pair of files for real ones."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from simkit.io.files import write_text
+from simkit.io.threads import reddit
+from simkit.io.threads.records import POST, POSTER, Thread
+from simkit.io.threads.source import Row, Source, descend, expecting, first_of
+
+SIMULATED, REAL = "MiroBench's discussion.json", "MiroBench's real layout"
+COMMENTS = ".comments.jsonl"
+
+
+def is_discussion(source: Source) -> bool:
+    return isinstance(source.first.get("posts"), list)
+
+
+def read_discussion(source: Source) -> Iterator[Thread]:
+    for _, document in source.rows():
+        with expecting(source.path, SIMULATED):
+            for number, post in enumerate(document["posts"], start=1):
+                below = descend(post.get("comments") or [], lambda row: row.get("replies") or [])
+                fields = {
+                    "id": post["post_id"],
+                    "text": post.get("content"),
+                    "comments": [_comment(row, parent, post) for row, parent in below],
+                }
+                yield Thread.parse(fields, f"{source.path}: post {number}")
+
+
+def _comment(row: Row, nested_in: Row | None, post: Row) -> Row:
+    author, stated = row.get("author"), first_of(row, "parent_comment_id")
+    return {
+        "id": row["comment_id"],
+        "parent": nested_in["comment_id"] if nested_in and stated is None else stated,
+        "author": POSTER if author and author == post.get("author") else author,
+        "text": row["content"],
+    }
+
+
+def write_discussion(threads: Iterable[Thread], path: str | Path) -> None:
+    """Writes threads as MiroBench's scorer reads them. Its top-level comments have depth 0."""
+    posts = ",\n".join(map(_post_json, threads))
+    write_text(Path(path), f'{{"posts": [\n{posts}\n]}}\n')
+
+
+def _post_json(thread: Thread) -> str:
+    """Written piece by piece, since `json.dumps` cannot nest thousands deep."""
+
+    def opened(fields: Row, name: str) -> str:
+        return f'{json.dumps(fields, ensure_ascii=False)[:-1]}, "{name}": ['
+
+    post = {"post_id": thread.id, "author": POSTER, "content": thread.opening}
+    pieces, open_depth = [opened(post, "comments")], 0
+    for at in thread.walk:
+        comment, parent, depth = thread.comments[at], thread.parents[at], thread.depths[at]
+        if depth <= open_depth:
+            pieces.append("]}" * (open_depth - depth + 1) + ", ")
+        fields = {
+            "comment_id": comment.id,
+            "parent_comment_id": None if parent == POST else comment.parent,
+            "author": comment.author,
+            "content": comment.text,
+            "depth": depth - 1,
+        }
+        pieces.append(opened(fields, "replies"))
+        open_depth = depth
+    return "".join(pieces) + "]}" * (open_depth + 1)
+
+
+def _pair(path: Path) -> tuple[Path, Path]:
+    name = path.name.removesuffix(COMMENTS).removesuffix(".jsonl")
+    return path.with_name(f"{name}.jsonl"), path.with_name(name + COMMENTS)
+
+
+def is_real(source: Source) -> bool:
+    return source.path in _pair(source.path) and _pair(source.path)[1].is_file()
+
+
+def read_real(source: Source) -> Iterator[Thread]:
+    """Either file of the pair may be named. Without the posts, threads have no title."""
+    posts_file, comments_file = _pair(source.path)
+    posts, comments = {}, defaultdict(list)
+    for where, row in Source(posts_file).rows() if posts_file.is_file() else ():
+        with expecting(where, REAL):
+            posts[reddit.bare(row["id"])] = row
+    for where, row in Source(comments_file).rows():
+        with expecting(where, REAL):
+            name = first_of(row, "comment_fullname") or row["comment_id"]
+            comments[reddit.bare(row["post_id"])].append(row | {"id": name})
+    with expecting(comments_file, REAL):
+        for name in {**posts, **comments}:
+            post = posts.get(name, {}) | {"id": name}
+            yield reddit.as_thread(post, comments[name], comments_file)

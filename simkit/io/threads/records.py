@@ -1,0 +1,276 @@
+"""The records of the thread study: a thread, its comments, and the post that a simulator sees."""
+
+import datetime as dt
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from dateutil import parser as dates
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from simkit.io.case_records import Count, Stimulus, Text
+from simkit.io.records import Number, Record, Whole, check_format, field_name, lower, parse_date
+
+THREAD_FORMAT = 1
+MAX_COMMENTS = 100_000
+POST = -1
+POSTER = "op"
+BOTS = frozenset({"bot", "automoderator"})
+WITHHELD = "[withheld]"
+PLACEHOLDERS = frozenset(
+    {"", "[deleted]", "[removed]", "[ removed by reddit ]", "[dead]", "[flagged]", "[delayed]"}
+    | {WITHHELD}
+)
+_PARENT_FIELDS = ("parent_id", "parentid", "reply_to", "in_reply_to")
+_EDIT_NOTE = re.compile(
+    r"^(?:[^\w\n]|_){0,20}(edit(ed)?|update|eta) ?#?\d*[*_ ]{0,9}"
+    r"([:.(\]]|[-\u2013\u2014]+(?!\w)|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def _blank_is_none(value: Any) -> Any:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+def _any_spelling(value: Any) -> Any:
+    """Seconds and ISO times pass as they are. Any other time must leave no doubt of its day."""
+    if not isinstance(value, str) or re.match(r"\s*(\d{4}-\d\d-\d\d(?! \d:)|\d*\.?\d*\s*$)", value):
+        return _blank_is_none(value)
+    day = parse_date(value)
+    return dt.datetime.combine(day, dates.parse(value).timetz())  # type: ignore[arg-type]
+
+
+def _in_utc(time: dt.datetime | None) -> dt.datetime | None:
+    return time.replace(tzinfo=dt.UTC) if time and not time.tzinfo else time
+
+
+def _writable(value: Any) -> Any:
+    """A text that was cut inside an emoji holds half a character, which UTF-8 cannot."""
+    if isinstance(value, str) and not value.isascii():
+        return unicodedata.normalize("NFC", value.encode(errors="replace").decode())
+    return "" if value is None else value
+
+
+Words = Annotated[str, BeforeValidator(_writable)]
+Name = Annotated[str | None, BeforeValidator(_blank_is_none)]
+Time = Annotated[dt.datetime | None, BeforeValidator(_any_spelling), AfterValidator(_in_utc)]
+Format = Annotated[Whole, AfterValidator(lambda version: check_format(version, THREAD_FORMAT))]
+
+
+class Traits(Record):
+    """What is known of a training comment without its text. The labels come from instruments."""
+
+    words: Count
+    stance: Literal["disagree", "neutral", "agree"] = "neutral"
+    emotion: str = "neutral"
+    story: bool = False
+    asks: bool = False
+
+
+class Comment(Record):
+    """`parent` is the id of the comment that this one answers, or None for the post."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    id: Text
+    parent: Name = None
+    author: Name = None
+    created: Time = None
+    score: Number | None = None
+    text: Words
+    traits: Traits | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keeps_its_place(cls, given: Any) -> Any:
+        """Other fields are passed over, but these would flatten the tree if they were."""
+        if not isinstance(given, dict) or given.keys() <= cls.model_fields.keys():
+            return given
+        fields = {field_name(key): value for key, value in given.items()}
+        for name in ("replies", "children"):
+            if (
+                isinstance(nested := fields.get(name), list)
+                and nested
+                and isinstance(nested[0], dict)
+            ):
+                raise ValueError(
+                    f"{name}: list every comment at one level, each with its `parent`."
+                )
+        parent = next((fields[name] for name in _PARENT_FIELDS if name in fields), None)
+        return given if "parent" in fields else given | {"parent": parent}
+
+    @property
+    def deleted(self) -> bool:
+        return len(self.text) < 30 and self.text.lower() in PLACEHOLDERS and not self.traits
+
+    @property
+    def by_bot(self) -> bool:
+        return (self.author or "").lower() in BOTS
+
+    @property
+    def readable(self) -> bool:
+        """Whether text metrics read it. Other comments only keep their place in the tree."""
+        return bool(self.text) and not (self.deleted or self.by_bot)
+
+
+class Post(Stimulus):
+    """All that a simulator may know of a thread: its post, and how many comments to write."""
+
+    comment_count: Annotated[Whole, Field(ge=1)]
+
+
+class Thread(Record):
+    """A post and its tree of comments.
+
+    `depth_cap` is the depth at which the tree was cut when it was collected, and `unloaded` the
+    number of comments that its source names but does not hold.
+    """
+
+    model_config = ConfigDict(extra="ignore")
+
+    format: Format = THREAD_FORMAT
+    id: Text
+    platform: Annotated[Words, BeforeValidator(lower)] = ""
+    community: Words = ""
+    topic: Words = ""
+    url: Words = ""
+    created: Time = None
+    title: Words = ""
+    text: Words = ""
+    score: Number | None = None
+    upvote_ratio: Number | None = None
+    split: Annotated[Words, BeforeValidator(lower)] = ""
+    depth_cap: Annotated[Whole, Field(ge=1)] | None = None
+    unloaded: Count = 0
+    comments: Annotated[tuple[Comment, ...], Field(max_length=MAX_COMMENTS)]
+
+    @model_validator(mode="after")
+    def _is_a_tree(self) -> Self:
+        for name, count in Counter(comment.id for comment in self.comments).most_common(1):
+            if count > 1:
+                raise ValueError(
+                    f"comments: id: '{name}' is a duplicate, used by {count} comments of the "
+                    f"thread {self.id}. Give each comment its own id."
+                )
+        if unreached := set(range(len(self.comments))) - set(self.walk):
+            at, passed = min(unreached), set()
+            while at not in passed:
+                passed.add(at)
+                at = self.parents[at]
+            raise ValueError(
+                f"comments: parent: '{self.comments[at].id}' is its own ancestor, which makes a "
+                f"cycle in the thread {self.id}. Correct its parent."
+            )
+        return self
+
+    @cached_property
+    def parents(self) -> list[int]:
+        """The position of each comment's parent: `POST` for the post, or if it is missing."""
+        position: dict[str | None, int] = {c.id: i for i, c in enumerate(self.comments)}
+        return [position.get(comment.parent, POST) for comment in self.comments]
+
+    @cached_property
+    def walk(self) -> list[int]:
+        """The comments' positions as a page shows them: each one, and then its replies."""
+        replies: list[list[int]] = [[] for _ in range(len(self.comments) + 1)]
+        for child, parent in enumerate(self.parents):
+            replies[parent].append(child)
+        order, waiting = [], replies[POST][::-1]
+        while waiting:
+            order.append(at := waiting.pop())
+            waiting += replies[at][::-1]
+        return order
+
+    @cached_property
+    def depths(self) -> list[int]:
+        """Top-level comments have depth 1."""
+        depths, parents = [0] * (len(self.comments) + 1), self.parents
+        for at in self.walk:
+            depths[at] = depths[parents[at]] + 1
+        return depths[:-1]
+
+    @cached_property
+    def by_time(self) -> list[int]:
+        """The comments' positions, earliest first; in the file's order if any lacks a time."""
+        times = [comment.created for comment in self.comments if comment.created]
+        if len(times) < len(self.comments):
+            return list(range(len(self.comments)))
+        return sorted(range(len(times)), key=lambda at: (times[at], self.depths[at]))
+
+    @property
+    def orphans(self) -> list[int]:
+        """The positions of comments whose parent is missing. They hang from the post."""
+        pairs = enumerate(zip(self.comments, self.parents, strict=True))
+        return [at for at, (c, up) in pairs if up == POST and c.parent not in (None, self.id)]
+
+    @property
+    def opening(self) -> str:
+        """The post's title and text together."""
+        return "\n\n".join(part for part in (self.title, self.text) if part)
+
+    @property
+    def digest(self) -> str:
+        """A hash of the content, whatever format it was read from."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+
+    def replace(self, **fields: Any) -> "Thread":
+        """A copy with other `fields`. Unlike `model_copy`, it works the tree out afresh."""
+        return Thread(**{name: getattr(self, name) for name in Thread.model_fields} | fields)
+
+    def earliest(self, count: int | None) -> "Thread":
+        """The thread as it stood after `count` comments, in the order in which they came."""
+        return self.replace(comments=[self.comments[at] for at in self.by_time[:count]])
+
+    def as_first_posted(self) -> "Thread":
+        """Without the post's "Edit:" and "Update:" notes, which may tell how readers took it.
+
+        A note at the top is taken to be one paragraph, and any other to run to the end.
+        """
+        text = self.text
+        while (note := _EDIT_NOTE.search(text)) and not note.start():
+            text = text[note.end() :].lstrip().partition("\n\n")[2].lstrip()
+        text = text[: note.start()] if note else text
+        return self if text == self.text else self.replace(text=text)
+
+    def as_post(self) -> Post:
+        """The thread without its comments, id, score or link."""
+        return Post(
+            title=self.title,
+            text=self.text,
+            audience=f"Readers of {self.community or self.platform or 'an online forum'}",
+            platform=self.platform,
+            topic=self.topic,
+            date=self.created.date() if self.created else None,
+            comment_count=len(self.comments),
+        )
+
+
+def census(threads: Iterable[Thread]) -> Counter[str]:
+    """Counts of threads and comments, and of those that need care."""
+    counts: Counter[str] = Counter()
+    for thread in threads:
+        read = [comment.text for comment in thread.comments if comment.readable]
+        counts.update(
+            {
+                "threads": 1,
+                "comments": len(thread.comments),
+                "empty threads": int(not thread.comments),
+                "deleted comments": sum(comment.deleted for comment in thread.comments),
+                "bot comments": sum(comment.by_bot for comment in thread.comments),
+                "orphans": len(thread.orphans),
+                "comments behind 'more' stubs": thread.unloaded,
+                "comments in a non-Latin script": sum(map(_non_latin, read)),
+            }
+        )
+    return +counts
+
+
+def _non_latin(text: str) -> bool:
+    """The instruments know English only. A script is all that can be told without a model."""
+    letters = [] if text.isascii() else [letter for letter in text if letter.isalpha()]
+    return 2 * sum(letter > "\u024f" for letter in letters) > len(letters)

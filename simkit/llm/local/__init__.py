@@ -1,0 +1,1 @@
+"""Inference in this process: language models, sentence encoders and classifiers."""

@@ -1,0 +1,211 @@
+"""In-process generation: requests from many threads join one running batch."""
+
+import json
+import threading
+import time
+from collections import deque
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import llguidance.hf
+import numpy as np
+import torch
+from llguidance import LLMatcher
+from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
+
+from simkit.errors import ModelUnavailable, TrialFailed
+from simkit.llm.backend import TOP_K, TOP_P, Reply, Request
+from simkit.llm.local.hardware import best_device, keep_freed_memory, pack_linear_layers
+from simkit.llm.local.hub import quiet_transformers
+from simkit.llm.local.prefix_tree import ATTENTION, PrefixTree, tree_attention
+
+TREE_BYTES = 1200 * 2**20
+MIN_TREE_TOKENS = 8192
+STEP_TOKENS = 768
+LISTED_TOKENS = 64
+_COMPACT_JSON: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+
+
+@dataclass(eq=False)
+class _Sequence:
+    request: Request
+    tokens: list[int]
+    prompt_tokens: int
+    rng: np.random.Generator
+    grammar: LLMatcher | None
+    reply: Future[Reply] = field(default_factory=Future)
+    path: list[int] = field(default_factory=list)
+    seconds: float = 0.0
+    first: list[tuple[str, float]] = field(default_factory=list)
+
+    @property
+    def most_tokens(self) -> int:
+        return self.prompt_tokens + self.request.max_tokens
+
+
+class Engine:
+    """Owns the model, and one thread that advances every open request by a token at each step."""
+
+    def __init__(self, folder: Path, precision: str, capacity: int | None = None) -> None:
+        self.tokenizer, model = _load(folder, precision)
+        config = model.config
+        size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        kv_heads = getattr(config, "num_key_value_heads", config.num_attention_heads)
+        token_bytes = 2 * config.num_hidden_layers * kv_heads * size * model.dtype.itemsize
+        self.tree = PrefixTree(model, capacity or max(TREE_BYTES // token_bytes, MIN_TREE_TOKENS))
+        # Within its sliding window, a model that has one attends to everything, as the tree does.
+        window = getattr(config, "sliding_window", None) or self.tree.capacity
+        self.context = min(config.max_position_embeddings, self.tree.capacity, window)
+        ends = [self.tokenizer.eos_token_id, *np.atleast_1d(model.generation_config.eos_token_id)]
+        self._ends = sorted({int(token) for token in ends if token is not None})
+        self._vocabulary = config.vocab_size
+        pack_linear_layers(model)
+        keep_freed_memory()
+        self._waiting: deque[_Sequence] = deque()
+        self._wake = threading.Condition()
+        self._stopped = ""
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    @cached_property
+    def _grammar_tokens(self) -> Any:
+        return llguidance.hf.from_tokenizer(self.tokenizer, self._vocabulary, self._ends)
+
+    def submit(self, request: Request) -> Future[Reply]:
+        """Queues the request. Call it from one thread at a time."""
+        text = request.prompt
+        if self.tokenizer.chat_template:
+            text = self.tokenizer.apply_chat_template(
+                [{"role": "user", "content": text}],
+                add_generation_prompt=True,
+                tokenize=False,
+                enable_thinking=False,
+            )
+        tokens = self.tokenizer.encode(text, add_special_tokens=not self.tokenizer.chat_template)
+        if len(tokens) + request.max_tokens > self.context:
+            raise TrialFailed(
+                f"The prompt ({len(tokens)} tokens) and its reply ({request.max_tokens}) do not "
+                f"fit the model's context of {self.context}. Shorten the text."
+            )
+        grammar = None
+        if request.schema:
+            rules = LLMatcher.grammar_from_json_schema(json.dumps(request.schema), _COMPACT_JSON)
+            grammar = LLMatcher(self._grammar_tokens, rules, log_level=0)
+            if grammar.is_error():
+                raise TrialFailed(f"The schema cannot be enforced: {grammar.get_error()}")
+        rng = np.random.default_rng(request.seed)
+        sequence = _Sequence(request, tokens, len(tokens), rng, grammar)
+        with self._wake:
+            if self._stopped:
+                raise ModelUnavailable(self._stopped)
+            self._waiting.append(sequence)
+            self._wake.notify()
+        return sequence.reply
+
+    def close(self) -> None:
+        self._stop("The model was closed.")
+        self._thread.join()
+
+    def _stop(self, reason: str) -> None:
+        with self._wake:
+            self._stopped = self._stopped or reason
+            self._wake.notify()
+
+    def _serve(self) -> None:
+        active: list[_Sequence] = []
+        try:
+            while self._admit(active):
+                self._step(active)
+                active = [sequence for sequence in active if not sequence.reply.done()]
+        except Exception as error:
+            self._stop(f"The model failed in process ({error!r}). Try it through ollama/.")
+        for sequence in [*active, *self._waiting]:
+            if not sequence.reply.done():
+                sequence.reply.set_exception(ModelUnavailable(self._stopped))
+
+    def _admit(self, active: list[_Sequence]) -> bool:
+        """Waits for work, and moves as many requests into the batch as fit. False once stopped."""
+        with self._wake:
+            self._wake.wait_for(lambda: active or self._waiting or self._stopped)
+            room = self.tree.capacity - sum(sequence.most_tokens for sequence in active)
+            budget = STEP_TOKENS
+            while self._waiting and budget > 0 and self._waiting[0].most_tokens <= room:
+                active.append(sequence := self._waiting.popleft())
+                room -= sequence.most_tokens
+                budget -= len(sequence.tokens) - self.tree.known(sequence.tokens)
+            return not self._stopped
+
+    def _step(self, active: list[_Sequence]) -> None:
+        start = time.perf_counter()
+        active.sort(key=lambda sequence: sequence.tokens)
+        logits, computed = self.tree.next_logits([(s.tokens, s.path) for s in active])
+        for row, sequence in zip(logits.numpy(), active, strict=True):
+            if sequence.grammar is not None:
+                allowed = np.frombuffer(sequence.grammar.compute_logit_bias(), dtype=np.uint8)
+                row[allowed[: len(row)] == 0] = -np.inf
+        top = logits.log_softmax(-1).topk(LISTED_TOKENS)
+        token_seconds = (time.perf_counter() - start) / sum(computed)
+        listed = zip(top.values.numpy(), top.indices.tolist(), strict=True)
+        for sequence, count, (logprobs, tokens) in zip(active, computed, listed, strict=True):
+            sequence.seconds += count * token_seconds
+            self._advance(sequence, logprobs, tokens)
+
+    def _advance(self, sequence: _Sequence, logprobs: np.ndarray, tokens: list[int]) -> None:
+        request, grammar = sequence.request, sequence.grammar
+        if request.logprobs and not sequence.first:
+            names = [self.tokenizer.decode([token]) for token in tokens]
+            sequence.first = list(zip(names, logprobs.tolist(), strict=True))
+        token = tokens[_sample(logprobs[:TOP_K], request.temperature, sequence.rng)]
+        sequence.tokens.append(token)
+        written = sequence.tokens[sequence.prompt_tokens :]
+        text = self.tokenizer.decode(written, skip_special_tokens=True)
+        ended = token in self._ends or any(stop in text for stop in request.stop)
+        if grammar is not None:
+            grammar.consume_token(token)
+            ended = ended or grammar.is_stopped()
+        if not ended and len(written) < request.max_tokens:
+            return
+        for stop in request.stop:
+            text = text.partition(stop)[0]
+        cost = (sequence.prompt_tokens, len(written), sequence.seconds)
+        sequence.reply.set_result(Reply(text, *cost, cut=not ended, logprobs=sequence.first))
+
+
+def _sample(logprobs: np.ndarray, temperature: float, rng: np.random.Generator) -> int:
+    """An index into log-probabilities that are sorted from the likeliest down."""
+    if temperature <= 0:
+        return 0
+    weights = np.exp((logprobs.astype(float) - logprobs[0]) / temperature)
+    weights /= weights.sum()
+    weights[np.cumsum(weights) - weights >= TOP_P] = 0
+    return int(rng.choice(len(weights), p=weights / weights.sum()))
+
+
+def _load(folder: Path, precision: str) -> tuple[Any, Any]:
+    quiet_transformers()
+    AttentionInterface.register(ATTENTION, tree_attention)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        model = AutoModelForCausalLM.from_pretrained(
+            folder, dtype=getattr(torch, precision), attn_implementation=ATTENTION
+        )
+    except (OSError, ValueError, KeyError) as error:
+        reason = str(error).partition("\n")[0][:200]
+        raise ModelUnavailable(
+            f"{folder} does not load as a chat model ({reason}). Choose another model."
+        ) from None
+    layers = set(getattr(model.config, "layer_types", None) or [])
+    if (
+        not model.is_backend_compatible()
+        or layers - {"full_attention", "sliding_attention"}
+        or getattr(model.config, "attn_logit_softcapping", None)
+        or any(hasattr(module, "sinks") for module in model.modules())
+    ):
+        raise ModelUnavailable(
+            f"hf/ runs models with plain attention, and {model.config.model_type} is not one. "
+            "Serve it with Ollama, or behind an OpenAI-compatible endpoint."
+        )
+    return tokenizer, model.to(best_device()).eval()

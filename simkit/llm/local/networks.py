@@ -1,0 +1,132 @@
+"""Encoder networks that measure text: token vectors, and class probabilities."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from simkit.errors import ModelUnavailable
+from simkit.llm.local.hub import LOADING, model_folder, quiet_transformers, revision
+
+BATCH_TOKENS = 1024
+MAX_PADDING = 1.15
+
+
+class Network:
+    """Downloads at once, so that a missing model shows early, and loads at the first use."""
+
+    loader = "AutoModel"
+
+    def __init__(self, name: str, max_tokens: int = 512) -> None:
+        self.name, self.max_tokens = name, max_tokens
+        self.folder = model_folder(name, older_weights=True)
+        self.digest = revision(self.folder)
+
+    def load(self) -> tuple[Any, Any]:
+        """The tokenizer and the model."""
+        import transformers
+
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.folder)
+        return tokenizer, getattr(transformers, self.loader).from_pretrained(self.folder)
+
+    @cached_property
+    def parts(self) -> tuple[Any, Any]:
+        from simkit.llm.local.hardware import best_device, keep_freed_memory, pack_linear_layers
+
+        with LOADING:
+            quiet_transformers()
+            try:
+                tokenizer, model = self.load()
+            except (OSError, ValueError, KeyError, RuntimeError) as error:
+                reason = str(error).partition("\n")[0][:200]
+                raise ModelUnavailable(f"'{self.name}' does not load ({reason}).") from None
+        model = model.float().to(best_device()).eval()
+        pack_linear_layers(model)
+        keep_freed_memory()
+        return tokenizer, model
+
+    def too_long(self, texts: Sequence[str]) -> list[bool]:
+        """For each text, whether only its first `max_tokens` are read."""
+        tokens = self.parts[0](list(texts), truncation=True, max_length=self.max_tokens + 1)
+        return [len(ids) > self.max_tokens for ids in tokens["input_ids"]]
+
+    def batches(self, texts: Sequence[str], **options: Any) -> Iterator[tuple[list[int], Any, Any]]:
+        """Runs texts of like length together. Yields their positions, mask and output."""
+        import torch
+
+        tokenizer, model = self.parts
+        tokens = tokenizer(list(texts), truncation=True, max_length=self.max_tokens)["input_ids"]
+        for batch in _by_length([len(ids) for ids in tokens]):
+            inputs = tokenizer.pad({"input_ids": [tokens[i] for i in batch]}, return_tensors="pt")
+            with torch.inference_mode():
+                output = model(**inputs.to(model.device), **options)
+            yield batch, inputs["attention_mask"].cpu().numpy(), output
+
+
+def _by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
+        full = (len(batch) + 1) * lengths[at] > BATCH_TOKENS
+        if batch and (full or lengths[at] > MAX_PADDING * lengths[batch[0]] + 2):
+            yield batch
+            batch = []
+        batch.append(at)
+    if batch:
+        yield batch
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """`tokens` has a unit vector for each token; `layers`, the mean token at each layer."""
+
+    tokens: np.ndarray
+    layers: np.ndarray
+
+
+class TokenEncoder(Network):
+    """One pass gives the vectors for BERTScore, the sentence embedding and the heads' features."""
+
+    def __init__(self, name: str, max_tokens: int = 512, layer: int = -1) -> None:
+        super().__init__(name, max_tokens)
+        self.layer = layer
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        found = {}
+        for batch, mask, output in self.batches(texts, output_hidden_states=True):
+            states = [layer.cpu().numpy() for layer in output.hidden_states]
+            weights = (mask / mask.sum(axis=1, keepdims=True)).astype(np.float32)
+            means = np.stack([np.einsum("bt,btd->bd", weights, s) for s in states], axis=1)
+            for row, at in enumerate(batch):
+                found[at] = Encoded(unit(states[self.layer][row, mask[row] == 1]), means[row])
+        return [found[at] for at in range(len(texts))]
+
+
+class Classifier(Network):
+    """A sequence classifier, whose classes exclude each other unless it is multi-label."""
+
+    loader = "AutoModelForSequenceClassification"
+
+    @property
+    def classes(self) -> list[str]:
+        config = self.parts[1].config
+        return [config.id2label[i] for i in range(config.num_labels)]
+
+    @property
+    def multi_label(self) -> bool:
+        return self.parts[1].config.problem_type == "multi_label_classification"
+
+    def classify(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """For each text, the probability of each class."""
+        found = {}
+        for batch, _, output in self.batches(texts):
+            odds = output.logits.sigmoid() if self.multi_label else output.logits.softmax(-1)
+            for at, row in zip(batch, odds.tolist(), strict=True):
+                found[at] = dict(zip(self.classes, row, strict=True))
+        return [found[at] for at in range(len(texts))]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to length 1."""
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)

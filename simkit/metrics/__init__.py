@@ -1,1 +1,0 @@
-"""Metrics: from a prediction and the truth to numbers. One folder for each study."""

@@ -1,1 +1,0 @@
-"""Trials, batch execution and manifests."""

@@ -1,0 +1,1 @@
+"""The built-in studies. Each folder holds everything that only its study needs."""

@@ -1,0 +1,6 @@
+"""People, the questions that they answered, and the files that describe them."""
+
+from simkit.studies.people.data.loading import load_task, load_tasks
+from simkit.studies.people.data.records import Choice, Example, Person, Question, Task
+
+__all__ = ["Choice", "Example", "Person", "Question", "Task", "load_task", "load_tasks"]

@@ -1,0 +1,130 @@
+"""Entering a closed product: the blinded inputs that it gets, and the table that it sends back."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from string import punctuation
+from unicodedata import normalize
+
+import pandas as pd
+
+from simkit.errors import InputError, suggest
+from simkit.io.records import field_name
+from simkit.io.tables import MISSING, numbers, read_table
+from simkit.studies.people.data.records import Choice, Person, Task
+from simkit.studies.people.data.task_file import code
+
+ENTRY_FORMAT = 1
+
+
+def alias(person: Person) -> str:
+    """Stands for the id, which in a public table would lead straight to the answer."""
+    return "p" + hashlib.sha256(person.case.encode()).hexdigest()[:12]
+
+
+def blinded_tables(people: Iterable[Person]) -> dict[str, pd.DataFrame]:
+    """All that the built-in predictors see of each person, and a form for the predictions."""
+    inputs, form = [], []
+    for person in people:
+        asked = person.question
+        keys = {"format": ENTRY_FORMAT, "task": asked.task, "person": alias(person)}
+        texts = {"profile": asked.profile_text, "situation": asked.situation}
+        inputs.append(keys | texts | {"question": asked.text, "options": " | ".join(asked.options)})
+        form += [keys | {"option": option, "probability": ""} for option in asked.options]
+    return {"blinded_inputs": pd.DataFrame(inputs), "blinded_form": pd.DataFrame(form)}
+
+
+def read_entry(path: Path, tasks: Sequence[Task]) -> dict[str, Choice]:
+    """A table of predictions, by case. Rows for other tasks, and blank ones, are passed over.
+
+    It has a row for each `person` and `option`, with its `probability`; or a row for each person,
+    with a column for each option, or with one `answer`.
+    """
+    table = read_table(path, ["person"])
+    if "format" in table and set(table["format"].map(code)) - {"", str(ENTRY_FORMAT)}:
+        raise InputError(f"{path}: format: this simkit reads {ENTRY_FORMAT}. Upgrade simkit.")
+    if "task" not in table:
+        if len(tasks) > 1:
+            raise InputError(f"{path}: no column named 'task'. Add it: the run has several tasks.")
+        table["task"] = tasks[0].name
+    _refuse_misspelt_tasks(table, tasks, path)
+    choices: dict[str, Choice] = {}
+    for task in tasks:
+        rows = table[table["task"].map(code) == code(task.name)]
+        for person, (line, shares) in _shares(_long(rows, task, path), task, path).items():
+            try:
+                choices[person.case] = Choice.over(task.options, shares)
+            except InputError as error:
+                name = rows.at[line, "person"]
+                raise InputError(f"{path}: line {line}: the person '{name}': {error}") from None
+    if not choices:
+        names = ", ".join(task.name for task in tasks)
+        raise InputError(f"{path}: holds no prediction for the tasks {names}. Fill it in.")
+    return choices
+
+
+def _refuse_misspelt_tasks(table: pd.DataFrame, tasks: Sequence[Task], path: Path) -> None:
+    """A row that was meant for this run must not pass as one for some other task."""
+    names = {code(task.name): task.name for task in tasks}
+    owners = {alias(person): task.name for task in tasks for person in task.people}
+    for line, row in table[~table["task"].map(code).isin(names)].iterrows():
+        near = normalize("NFKC", code(row["task"])).strip(punctuation)
+        if meant := owners.get(row["person"]) or names.get(near):
+            raise InputError(
+                f"{path}: line {line}: task: found '{row['task'][:60]}'. Write '{meant}'."
+            )
+
+
+def _long(rows: pd.DataFrame, task: Task, path: Path) -> pd.DataFrame:
+    """Any of the three layouts as person, option and probability, indexed by line."""
+    if rows.empty:
+        return rows
+    if "option" in rows and "probability" in rows:
+        return rows.assign(probability=numbers(rows["probability"], path))
+    if all(field_name(option) in rows for option in task.options):
+        shares = {option: numbers(rows[field_name(option)], path) for option in task.options}
+    elif "answer" in rows:
+        rows = rows[~rows["answer"].map(code).isin(MISSING - set(map(code, task.options)))]
+        for line, answer in rows["answer"].items():
+            _option(answer, task, f"{path}: line {line}: answer")
+        shares = {o: (rows["answer"].map(code) == code(o)).astype(float) for o in task.options}
+    else:
+        raise InputError(
+            f"{path}: no probabilities for {task.name}. Give the columns option and probability, "
+            f"or one for each of {', '.join(task.options)}, or answer."
+        )
+    return pd.concat(rows.assign(option=option, probability=p) for option, p in shares.items())
+
+
+def _shares(
+    rows: pd.DataFrame, task: Task, path: Path
+) -> Mapping[Person, tuple[int, dict[str, float]]]:
+    """Each person's first line and probabilities."""
+    known = {alias(p): p for p in task.people} | {p.id: p for p in task.people}
+    found: dict[Person, tuple[int, dict[str, float]]] = {}
+    for row in rows.itertuples():
+        if pd.isna(row.probability):
+            continue
+        where = f"{path}: line {row.Index}"
+        if not (person := known.get(row.person) or known.get(code(row.person))):
+            raise InputError(
+                f"{where}: person: nobody with an answer in {task.name} is '{row.person[:60]}'. "
+                "Use the names in the blinded inputs, or the task's own ids."
+            )
+        option = _option(row.option, task, f"{where}: option")
+        first, shares = found.setdefault(person, (row.Index, {}))
+        if option in shares:
+            raise InputError(
+                f"{where}: person: '{row.person}' is also on line {first}. Keep one prediction."
+            )
+        shares[option] = row.probability
+    return found
+
+
+def _option(cell: str, task: Task, where: str) -> str:
+    for option in task.options:
+        if code(option) == code(cell):
+            return option
+    raise InputError(
+        f"{where}: '{cell[:60]}' is not among the options. {suggest(cell, task.options)}"
+    )

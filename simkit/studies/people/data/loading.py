@@ -1,0 +1,241 @@
+"""From a task file and its table to people."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from simkit.errors import InputError, suggest
+from simkit.io.cases import YAML_SUFFIXES
+from simkit.io.records import field_name
+from simkit.io.tables import MISSING, numbers
+from simkit.settings import bundled
+from simkit.studies.people.data.records import Person, Question, Task
+from simkit.studies.people.data.sources import open_table
+from simkit.studies.people.data.task_file import (
+    PLACEHOLDER,
+    ProfileField,
+    TaskFile,
+    code,
+    read_task_file,
+)
+
+ARM = "(arm)"
+_NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,\s'’]*(e[+-]?\d+)?", re.IGNORECASE)
+_SIGNS = re.compile(r"^[$€£¥]\s*|\s*[%$€£¥]$")
+_BLANK = MISSING | {"."}  # the dot is Stata's
+# And what a failed formula leaves in a cell.
+_NO_VALUE = _BLANK | {"inf", "-inf", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_QUALTRICS_TRIALS = {"survey preview", "survey test"}
+
+Fact = tuple[str, float | str]  # as a prompt shows it, and as a fitted model takes it
+
+
+def load_tasks(place: str | Path, names: Sequence[str] | None = None) -> list[Task]:
+    """One task file, or those `names` in a folder, or all there but the shared `_parts`."""
+    path = bundled(str(place))
+    if not path.exists():
+        raise InputError(f"cases: {place}: no such file or folder. Name a folder of task files.")
+    listed = sorted(path.iterdir()) if path.is_dir() else [path]
+    files: dict[str, Path] = {}
+    for file in listed:
+        shared = path.is_dir() and file.name.startswith(("_", "."))
+        is_task = file.suffix.lower() in YAML_SUFFIXES and not shared
+        if is_task and files.setdefault(file.stem, file) != file:
+            raise InputError(f"cases: two files in {place} are named {file.stem}. Rename one.")
+    if not files:
+        raise InputError(f"cases: {place} holds no task file. A task is a .yaml file.")
+    for name in names or ():
+        if name not in files:
+            raise InputError(f"tasks: {place} has no task '{name}'. {suggest(name, files)}")
+    return [load_task(files[name]) for name in dict.fromkeys(names or files)]
+
+
+def load_task(path: str | Path) -> Task:
+    """Everyone in the task's table who has an answer and, if there are arms, an arm."""
+    path = Path(path)
+    spec = read_task_file(path)
+    try:
+        return _build(spec, path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _build(spec: TaskFile, path: Path) -> Task:
+    own = [spec.id, spec.arm, spec.cluster, *spec.outcomes, *spec.quoted]
+    own += [] if spec.profiles else list(spec.profile)
+    table, source = open_table(spec.table, path.parent, list(dict.fromkeys(filter(None, own))))
+    ids = _ids(table, spec.id, source)
+    profiles = _profiles(spec, path.parent, table, ids, source)
+    quoted = {name: _facts(table[name], ProfileField(label=name), source) for name in spec.quoted}
+    study = Path(spec.table.rpartition(":")[2]).stem
+    panel = spec.panel or study  # tasks on one table hold the same people, said or not
+    ordered = spec.ordered or bool(spec.scale)
+
+    people = []
+    rehearsals = {
+        line for line, cell in table.get("status", {}).items() if code(cell) in _QUALTRICS_TRIALS
+    }
+    for line, row in table[list(dict.fromkeys(filter(None, own)))].to_dict("index").items():
+        where = f"{source}: line {line}"
+        if line in rehearsals:
+            continue
+        name = _arm_of(spec, row, where)
+        arm = spec.arms.get(name)
+        if spec.arms and not arm:
+            continue
+        column = (arm and arm.outcome) or spec.outcome
+        codes = (arm and arm.codes) or spec.codes
+        answer = _answer(spec, row, column, codes, where)
+        if answer is None:
+            continue
+        wording = " ".join(filter(None, [spec.situation, arm.text if arm else ""]))
+        stated = {n: quoted[n].get(line) for n in map(field_name, PLACEHOLDER.findall(wording))}
+        situation, details = _situation(wording, stated, where)
+        facts = profiles[line]
+        features = {label: value for label, (_, value) in facts.items()} | details
+        profile = {label: text for label, (text, _) in facts.items()}
+        features |= {ARM: name} if arm else {}
+        question = Question(
+            path.stem, profile, situation, spec.question, spec.labels, ordered, features
+        )
+        village = code(row[spec.cluster]) if spec.cluster else ""
+        cluster = f"{spec.cluster} {village}" if village not in MISSING else ids[line]
+        retest = _answer(spec, row, spec.retest, codes, where)
+        people.append(Person(ids[line], question, answer, f"{panel}/{cluster}", name, retest))
+    if not people:
+        raise InputError(f"{source}: nobody has an answer. Check `outcome` and `missing`.")
+    return Task(
+        name=path.stem,
+        title=spec.title or path.stem,
+        credit=spec.credit,
+        panel=panel,
+        options=spec.labels,
+        ordered=ordered,
+        people=tuple(people),
+        fields=tuple(field.label for field in spec.profile.values()),
+        groups=tuple(spec.profile[column].label for column in spec.groups),
+        arms=tuple(spec.arms),
+        left_out=len(table) - len(people),
+        study=study,
+    )
+
+
+def _ids(table: pd.DataFrame, column: str | None, source: Path) -> dict[int, str]:
+    """Each line's person: the id column, or else the row's number."""
+    if column is None:
+        return {line: str(number) for number, line in enumerate(table.index, 1)}
+    lines: dict[str, int] = {}
+    for line, cell in table[column].items():
+        name = re.sub(r"^(\d+)[.,]0$", r"\1", cell)
+        if not name:
+            raise InputError(f"{source}: line {line}: {column}: blank. Give every person an id.")
+        if lines.setdefault(name, line) != line:
+            raise InputError(
+                f"{source}: {column}: the person '{name}' is on lines {lines[name]} and {line}. "
+                "Keep one row for each person."
+            )
+    return {line: name for name, line in lines.items()}
+
+
+def _profiles(
+    spec: TaskFile, beside: Path, table: pd.DataFrame, ids: Mapping[int, str], source: Path
+) -> dict[int, dict[str, Fact]]:
+    """Each line's profile by label, without the fields that it lacks."""
+    rows = {line: line for line in ids}
+    if other := spec.profiles:
+        table, source = open_table(other.table, beside, [other.id, *spec.profile])
+        lines = {name: line for line, name in _ids(table, other.id, source).items()}
+        if absent := [name for name in ids.values() if name not in lines]:
+            raise InputError(
+                f"{source}: {other.id}: no profile for the person '{absent[0]}' ({len(absent)} "
+                "such in all). Add their rows, or check that both tables use the same ids."
+            )
+        rows = {line: lines[name] for line, name in ids.items()}
+    # A code such as -99 means the same in every column, where 9 may be a real age.
+    unanswered = [each for each in spec.missing if re.fullmatch(r"-\d+", each)]
+    columns = {
+        f.label: _facts(
+            table[name], f.model_copy(update={"missing": f.missing + unanswered}), source
+        )
+        for name, f in spec.profile.items()
+    }
+    return {
+        line: {label: facts[row] for label, facts in columns.items() if row in facts}
+        for line, row in rows.items()
+    }
+
+
+def _facts(column: pd.Series, field: ProfileField, source: Path) -> dict[int, Fact]:
+    """A column by line, less its blanks. It counts as numbers if nearly all of it is."""
+    absent = (_NO_VALUE | set(field.missing)) - field.values.keys()
+    cells = column[~column.map(code).isin(absent)].map(lambda c: " ".join(c.split()))
+    cells = cells.groupby(cells.map(str.lower)).transform("first")  # Male and male are one group
+    if field.values:
+        labels = cells.map(lambda cell: field.values.get(code(cell), cell))
+        return {line: (label, label) for line, label in labels.items()}
+    bare = cells.map(lambda cell: _SIGNS.sub("", cell))
+    numeric = bare.map(lambda cell: bool(_NUMBER.fullmatch(cell))).astype(bool)
+    # A stray word among numbers, such as "89 or older", stays a category of its own.
+    facts: dict[int, Fact] = {line: (cell, cell) for line, cell in cells.items()}
+    if cells.empty or numeric.mean() < 0.9 or any(re.fullmatch(r"0\d{2,}", c) for c in cells):
+        return facts
+    bare.attrs = column.attrs
+    values = numbers(bare[numeric], source)
+    if field.percent and (values[bare == cells].abs() > 1).mean() > 0.5:
+        raise InputError(
+            f"{source}: {column.name}: `percent` is for shares such as 0.45. For 45, write "
+            '`unit: "%"` in its place.'
+        )
+    for line, value in values.items():
+        text = f"{value:.0%}" if field.percent else f"{value:.2f}".rstrip("0").rstrip(".")
+        text = f"{value:.2g}" if 0 < abs(value) < 0.01 and not field.percent else text
+        signed = bare[line] != cells[line]
+        facts[line] = (cells[line] if signed else f"{text} {field.unit}".strip(), value)
+    return facts
+
+
+def _arm_of(spec: TaskFile, row: Mapping[str, str], where: str) -> str:
+    blank = _BLANK | set(spec.missing)
+    if spec.arm:
+        known = {arm.when or code(name): name for name, arm in spec.arms.items()}
+        cell = code(row[spec.arm])
+        if cell not in known and cell not in blank:
+            raise InputError(
+                f"{where}: {spec.arm}: '{row[spec.arm][:60]}' is in no arm. Add it to `arms`, "
+                f"which has {', '.join(known)}."
+            )
+        return known.get(cell, "")
+    filled = [name for name, arm in spec.arms.items() if code(row[str(arm.outcome)]) not in blank]
+    if len(filled) > 1:
+        raise InputError(f"{where}: has answers in the arms {' and '.join(filled)}. Keep one.")
+    return filled[0] if filled else ""
+
+
+def _answer(
+    spec: TaskFile, row: Mapping[str, str], column: str | None, codes: Mapping[str, str], where: str
+) -> str | None:
+    """The option in that column, given by its code or its label, or None for no answer."""
+    if column is None or (cell := code(row[column])) in spec.missing:
+        return None
+    known = {code(label): label for label in spec.labels} | dict(codes)
+    if cell in known:
+        return known[cell]
+    if cell in _BLANK:
+        return None
+    raise InputError(
+        f"{where}: {column}: '{row[column][:60]}' is not among the options "
+        f"({', '.join(codes)}). Correct it, or add it to `options` or to `missing`."
+    )
+
+
+def _situation(
+    wording: str, stated: Mapping[str, Fact | None], where: str
+) -> tuple[str, dict[str, float | str]]:
+    """The wording with its braces filled in, and the values that went there."""
+    facts = {name: fact for name, fact in stated.items() if fact}
+    for name in stated.keys() - facts.keys():
+        raise InputError(f"{where}: {name}: blank, yet the situation quotes it. Fill it in.")
+    text = PLACEHOLDER.sub(lambda match: facts[field_name(match[1])][0], wording)
+    return text, {f"({name})": value for name, (_, value) in facts.items()}

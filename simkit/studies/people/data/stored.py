@@ -1,0 +1,32 @@
+"""The lines of a people study's `predictions.jsonl`."""
+
+from pathlib import Path
+
+from pydantic import field_validator
+
+from simkit.io.records import Record
+from simkit.studies.people.data.records import Choice
+from simkit.studies.reactions.data.predictions import PredictionRow, read_predictions
+
+
+class PointAnswers(Record):
+    """A prediction for a whole question of the published table: one number for each person."""
+
+    answers: dict[str, float]
+
+
+class PersonRow(PredictionRow):
+    """One trial of the people study."""
+
+    prediction: Choice | PointAnswers | None = None  # type: ignore[assignment]
+
+    @field_validator("prediction", mode="before")
+    @classmethod
+    def _sums_to_one(cls, given: object) -> object:
+        if isinstance(given, dict) and isinstance(odds := given.get("probabilities"), dict):
+            return Choice.over(list(odds), odds)
+        return given
+
+
+def read_people_predictions(path: Path) -> list[PredictionRow]:
+    return read_predictions(path, PersonRow)

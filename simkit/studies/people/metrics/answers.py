@@ -1,0 +1,146 @@
+"""Scoring one prediction of one answer, and laying many side by side with the truth."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.studies.people.data import Person, Task
+
+DIRECTIONS = {"log_loss": "lower", "brier": "lower", "accuracy": "higher"}
+FLOOR = 0.001  # keeps the log loss of a sure, wrong answer finite
+MAX_GROUPS = 8
+CONSTANT = "best constant"
+
+
+def score_choice(odds: np.ndarray, chosen: int, ordered: bool) -> dict[str, float]:
+    """`odds` has a probability for each option, and `chosen` is the real answer's position."""
+    return {
+        "log_loss": float(-np.log(max(odds[chosen], FLOOR))) + 0.0,
+        "brier": float(((odds - np.eye(len(odds))[chosen]) ** 2).sum()),
+        "accuracy": accuracy(odds, chosen, ordered),
+    }
+
+
+def accuracy(odds: np.ndarray, chosen: int, ordered: bool) -> float:
+    """Whether the likeliest option is right or, on a scale, 1 − the median's error / the range.
+
+    Tied options share the credit.
+    """
+    places = np.arange(len(odds))
+    apart = np.abs(places - places[:, None])
+    credit = 1 - apart / places[-1] if ordered else apart == 0
+    expected = credit @ odds
+    return float(credit[expected > expected.max() - 1e-9, chosen].mean())
+
+
+def score_table(
+    tasks: Mapping[str, Task], people: Mapping[str, Person], trials: Iterable[Any]
+) -> pd.DataFrame:
+    """A row for each trial and metric. A failed trial has no value."""
+    rows = []
+    for trial in trials:
+        person = people[trial.case]
+        task, values = tasks[person.question.task], {}
+        if not trial.error:
+            values = score_choice(_odds(trial), task.options.index(person.answer), task.ordered)
+        keys = (trial.case, trial.predictor, trial.seed)
+        tail = (person.cluster, trial.status, task.name)
+        rows += [(*keys, m, values.get(m, np.nan), way, *tail) for m, way in DIRECTIONS.items()]
+    columns = "case predictor seed metric value direction cluster status task"
+    return pd.DataFrame(rows, columns=columns.split()).round({"value": 9})
+
+
+def _odds(trial: Any) -> np.ndarray:
+    return np.array(list(trial.prediction.probabilities.values()))
+
+
+def answer_table(
+    tasks: Mapping[str, Task], people: Mapping[str, Person], trials: Iterable[Any]
+) -> pd.DataFrame:
+    """A row for each person and predictor, on the mean odds of its finished seeds.
+
+    `true` and `predicted` are rows of `Task.values`, the second averaged under the odds, and
+    `variance` is that of one answer drawn from them. `groups` holds a level for each grouping.
+    """
+    seeds = defaultdict(list)
+    for trial in trials:
+        seeds[trial.case, trial.predictor].append(trial)
+    truths = {}
+    for task in tasks.values():
+        levels, values = _levels(task), task.values
+        for person, groups in zip(task.people, levels, strict=True):
+            if person.case in people:
+                truths[person.case] = _truth(task, person) | {"groups": groups, "values": values}
+    rows = []
+    for (case, name), repeats in seeds.items():
+        row = {"case": case, "predictor": name, **truths[case]}
+        finished = [_odds(trial) for trial in repeats if not trial.error]
+        row["failed"] = not finished
+        if finished:
+            row |= _predicted(np.mean(finished, axis=0), row["values"])
+            row["accuracy"] = np.mean(
+                [accuracy(o, row["chosen"], row["ordered"]) for o in finished]
+            )
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _truth(task: Task, person: Person) -> dict[str, Any]:
+    chosen = task.options.index(person.answer)
+    again = np.array([option == person.retest for option in task.options], dtype=float)
+    return {
+        "task": task.name,
+        "cluster": person.cluster,
+        "arm": task.arms.index(person.arm) if task.arms else 0,
+        "ordered": task.ordered,
+        "chosen": chosen,
+        "true": task.values[chosen],
+        "ceiling": accuracy(again, chosen, task.ordered) if person.retest else np.nan,
+    }
+
+
+def _predicted(odds: np.ndarray, values: np.ndarray) -> dict[str, Any]:
+    mean = odds @ values
+    return {"odds": odds, "predicted": mean, "variance": (odds @ (values - mean) ** 2).sum()}
+
+
+def assume(rows: pd.DataFrame, right: bool) -> pd.DataFrame:
+    """The rows with each failed prediction made exactly right, or as wrong as it could be."""
+    filled = rows.to_dict("records")
+    for row in filled:
+        if row["failed"]:
+            apart = np.abs(row["values"] - row["true"]).sum(axis=1)
+            sure = np.eye(len(apart))[apart.argmin() if right else apart.argmax()]
+            row |= _predicted(sure, row["values"]) | {"failed": False}
+    return pd.DataFrame(filled)
+
+
+def best_constant(rows: pd.DataFrame) -> pd.DataFrame:
+    """One task's people, all given the one answer that is most accurate for them.
+
+    A cross-fitted constant would understate this: near an even split it changes sides from fold to
+    fold, each time to the wrong one.
+    """
+    people, first = rows.drop_duplicates("case"), rows.iloc[0]
+    sure = np.eye(len(first["values"]))
+    credit = np.array([[accuracy(o, i, first["ordered"]) for i in range(len(sure))] for o in sure])
+    best = max(credit[:, people["chosen"]], key=np.mean)
+    return people.assign(predictor=CONSTANT, failed=False, accuracy=best)
+
+
+def _levels(task: Task) -> list[tuple[str, ...]]:
+    """Each person's subgroups. Numbers with many values are split at the median."""
+    columns = []
+    for label in task.groups:
+        given = pd.Series([p.question.features.get(label) for p in task.people], dtype=object)
+        levels = pd.Series([p.question.profile.get(label) for p in task.people], dtype=object)
+        figures = pd.to_numeric(given.map(lambda v: None if isinstance(v, str) else v))
+        if figures.nunique() > MAX_GROUPS:
+            middle = figures.median()
+            levels = levels.mask(figures <= middle, f"up to {middle:.3g}")
+            levels = levels.mask(figures > middle, f"over {middle:.3g}")
+        columns.append([f"{label}: {level}" if pd.notna(level) else "" for level in levels])
+    return list(zip(*columns, strict=True)) or [()] * len(task.people)

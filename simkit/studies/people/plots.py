@@ -1,0 +1,181 @@
+"""Plots of the people study. Each returns None where the run has nothing to show."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from simkit.report.plots import GREY, MARKS, PALETTE, panels
+from simkit.report.sentences import label
+from simkit.studies.people.data import Task
+
+SHAPES = "osD^vP*Xph"
+
+
+def _style(index: int) -> dict[str, Any]:
+    return {"color": PALETTE[index % len(PALETTE)], "marker": SHAPES[index % len(SHAPES)]}
+
+
+def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
+    keys = {k: h for ax in axes for h, k in zip(*ax.get_legend_handles_labels(), strict=True)}
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, frameon=False)
+
+
+def shares(answers: pd.DataFrame, tasks: Mapping[str, Task], names: Sequence[str]) -> Figure | None:
+    """For each task, the share of people who chose each option, and the shares predicted."""
+    rows = answers[~answers["failed"] & answers["predictor"].isin(names)]
+    if not tasks or rows.empty:
+        return None
+    real, predicted, misses = {}, {}, []
+    for task, part in rows.groupby("task", sort=False):
+        chosen = part.drop_duplicates("case")["chosen"]
+        real[task] = np.bincount(chosen, minlength=len(tasks[task].options)) / len(chosen)
+        for name, own in part.groupby("predictor", sort=False):
+            predicted[task, name] = np.mean(own["odds"].tolist(), axis=0)
+            misses.append((np.abs(predicted[task, name] - real[task]).max(), name, task))
+    title = "The largest miss of an option's share is {:.0%}: {} on {}".format(*max(misses))
+    with panels(title, len(real), 3, 2.4, sharey=True) as (figure, axes):
+        for ax, (task, truth) in zip(axes, real.items(), strict=True):
+            places, people = np.arange(len(truth)), rows[rows["task"] == task]["case"].nunique()
+            ax.bar(places, truth, color="0.85", label="real")
+            for i, name in enumerate(names):
+                if (task, name) in predicted:
+                    x = places + 0.6 * ((i + 0.5) / len(names) - 0.5)
+                    ax.plot(x, predicted[task, name], ls="", ms=5, label=name, **_style(i))
+            ax.set(title=f"{task} (n = {people})", ylabel="share of people", ylim=(-0.03, 1.03))
+            ax.set_xticks(places, [option[:14] for option in tasks[task].options])
+        _legend(figure, axes)
+    return figure
+
+
+def distortions(summary: pd.DataFrame) -> Figure | None:
+    """The sd ratio and the exaggeration of group differences, against their faithful values."""
+    faithful = {"sd_ratio": 1.0, "exaggeration": 0.0}
+    meanings = {
+        "sd_ratio": "sd of predicted answers / sd of real ones",
+        "exaggeration": "predicted gap between groups − real gap",
+    }
+    rows = summary[summary["metric"].isin(faithful)].dropna(subset="estimate")
+    if rows.empty:
+        return None
+    names = list(summary["predictor"].unique())
+    narrow = ((rows["metric"] == "sd_ratio") & (rows["high"] < 1)).sum()
+    wide = ((rows["metric"] == "exaggeration") & (rows["low"] > 0)).sum()
+    title = (
+        f"People are clearly too alike for {narrow} of {len(names)} predictors, "
+        f"and group differences clearly exaggerated for {wide}"
+    )
+    with panels(title, 2, 2, 1.0 + 0.3 * len(names), sharey=True) as (figure, axes):
+        for ax, (metric, target) in zip(axes, faithful.items(), strict=True):
+            own = rows[rows["metric"] == metric].set_index("predictor").reindex(names)
+            ax.axvline(target, color="black", linewidth=1)
+            ax.hlines(range(len(names)), own["low"], own["high"], PALETTE[0], linewidth=2)
+            ax.plot(own["estimate"], range(len(names)), "o", color=PALETTE[0])
+            for y in np.flatnonzero(own["estimate"].isna()):
+                ax.annotate("n/a", (target, y), (5, -3), textcoords="offset points", color=GREY)
+            ax.set(title=label(metric), xlabel=meanings[metric], ylim=(len(names) - 0.5, -0.5))
+            ax.set_yticks(range(len(names)), names)
+    return figure
+
+
+def _against_truth(ax: Axes, title: str, what: str, values: pd.DataFrame) -> None:
+    """Both axes span all the `values`, so that agreement is the diagonal."""
+    low, high = np.nanmin(values, initial=-0.01), np.nanmax(values, initial=0.01)
+    ends = (low - (high - low) / 20, high + (high - low) / 20)
+    ax.set(xlim=ends, ylim=ends)
+    ax.axline((0, 0), slope=1, color="black", linewidth=1)
+    ax.set(title=title, xlabel=f"real {what}", ylabel=f"predicted {what}")
+    ax.locator_params(nbins=5)
+
+
+def subgroup_gaps(subgroups: pd.DataFrame) -> Figure | None:
+    """Each subgroup's gap to everyone else, predicted against real. The line is agreement."""
+    if subgroups.empty:
+        return None
+    parts = dict(list(subgroups.groupby("predictor", sort=False)))
+    agree = {n: (p["real_gap"] * p["predicted_gap"].round(9) > 0).mean() for n, p in parts.items()}
+    title = (
+        "Predictors get the direction of a subgroup's gap right "
+        f"{min(agree.values()):.0%} to {max(agree.values()):.0%} of the time"
+    )
+    with panels(title, len(parts), 4, 2.4, sharex=True, sharey=True) as (figure, axes):
+        for ax, (name, part) in zip(axes, parts.items(), strict=True):
+            size = 12 if len(part) < 200 else 3
+            ax.scatter(part["real_gap"], part["predicted_gap"], size, color=PALETTE[0], alpha=0.6)
+            _against_truth(ax, name, "gap", subgroups[["real_gap", "predicted_gap"]])
+    return figure
+
+
+def treatment_effects(effects: pd.DataFrame) -> Figure | None:
+    """Each arm's effect, predicted against real, with 95% intervals. The line is agreement."""
+    if effects.empty:
+        return None
+    parts = dict(list(effects.groupby("predictor", sort=False)))
+    count = len(effects.drop_duplicates(["task", "arm", "outcome"]))
+    errors = {n: (part["predicted"] - part["real"]).abs().mean() for n, part in parts.items()}
+    title = (
+        f"Predictions miss the {count} treatment effect{'s' * (count != 1)} by "
+        f"{min(errors.values()):.2f} to {max(errors.values()):.2f} on average"
+    )
+    tasks = list(effects["task"].unique())
+    with panels(title, len(parts), 4, 2.5, sharex=True, sharey=True) as (figure, axes):
+        for ax, (name, part) in zip(axes, parts.items(), strict=True):
+            for task, own in part.groupby("task", sort=False):
+                style = _style(tasks.index(task))
+                ax.hlines(own["predicted"], own["real_low"], own["real_high"], style["color"])
+                ax.vlines(own["real"], own["predicted_low"], own["predicted_high"], style["color"])
+                ax.plot(own["real"], own["predicted"], ls="", ms=5, label=task, **style)
+            _against_truth(ax, name, "effect", effects.select_dtypes("number"))
+        _legend(figure, axes)
+    return figure
+
+
+def reliability(bins: pd.DataFrame) -> Figure | None:
+    """How often an option was chosen, against the probability that it was given."""
+    if bins.empty:
+        return None
+    parts = dict(list(bins.groupby("predictor", sort=False)))
+    off = (bins["stated"] < bins["low"]) | (bins["stated"] > bins["high"])
+    title = f"In {off.sum()} of {len(bins)} bins, the stated probability is outside the interval"
+    with panels(title, len(parts), 4, 2.4, sharex=True, sharey=True) as (figure, axes):
+        for ax, (name, part) in zip(axes, parts.items(), strict=True):
+            ax.plot([0, 1], [0, 1], color="black", linewidth=1)
+            ax.vlines(part["stated"], part["low"], part["high"], PALETTE[0])
+            ax.plot(part["stated"], part["real"], "o", color=PALETTE[0], markersize=4)
+            ax.set(title=name, xlabel="stated probability", ylabel="share chosen")
+    return figure
+
+
+def task_choice(alone: pd.DataFrame, picked: pd.DataFrame) -> Figure:
+    """The leading contrast on each task alone, and on the tasks that suit it best and worst."""
+    first, counts = alone.iloc[0], pd.concat([alone, picked])["verdict"].value_counts()
+    title = (
+        f"By choosing tasks, one could report that {first['predictor']} against "
+        f"{first['baseline']} is: {', '.join(v for v in MARKS if v in counts)}"
+    )
+    picked = picked.sort_values("count", key=lambda n: n.where(picked["pick"] == "best", 1e3 - n))
+    sides = [
+        ("each alone", alone, alone["tasks"]),
+        ("picked afterwards", picked, picked["pick"] + " " + picked["count"].astype(str)),
+    ]
+    height = 1.3 + 0.25 * max(len(alone), len(picked))
+    with panels(title, 2, 2, height, sharex=True) as (figure, axes):
+        for ax, (heading, rows, names) in zip(axes, sides, strict=True):
+            ax.axvspan(-first["margin"], first["margin"], color="0.88", zorder=0)
+            ax.axvline(0, color="black", linewidth=1)
+            for y, row in enumerate(rows.itertuples()):
+                colour, marker = MARKS[row.verdict]
+                ax.hlines(y, row.low, row.high, colour, linewidth=2)
+                ax.plot(row.difference, y, marker, color=colour, markersize=7)
+            ax.set_yticks(range(len(rows)), names)
+            ax.set(title=heading, ylim=(len(rows) - 0.5, -0.5))
+            ax.set_xlabel(
+                f"difference in {label(first['metric'])} ({first['direction']} is better)"
+            )
+        keys = [Line2D([], [], color=c, marker=m, label=v) for v, (c, m) in MARKS.items()]
+        figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    return figure

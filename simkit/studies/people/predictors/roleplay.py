@@ -1,0 +1,55 @@
+"""Asking a model to play the person."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from simkit.core.context import Context
+from simkit.core.predictors import predictor
+from simkit.studies.people.data import Question
+from simkit.studies.people.predictors.asking import TEMPERATURE, decide, scene, thinking_spent
+
+PERSON = "You are this person:\n{profile}\n\n"
+THINK = "As this person, think it over in the first person before you answer."
+GO_ON = "Go on thinking, as this person."
+THOUGHTS = "Your thoughts: {thoughts}\n\n"
+ANSWER = "Answer as this person. "
+
+UNMATCHED_TOKENS = 100
+MAX_ROUNDS = 4
+
+
+@predictor
+def no_persona(question: Question, context: Context) -> dict[str, float]:
+    """The question alone: what the model expects of anyone in this situation."""
+    return decide(scene(question), question, context)
+
+
+@predictor
+def roleplay(question: Question, context: Context) -> dict[str, float]:
+    """The bar to beat: the profile, and "answer as this person"."""
+    return decide(_in_role(question) + ANSWER, question, context)
+
+
+@predictor
+def roleplay_reasoned(
+    question: Question,
+    context: Context,
+    *,
+    thinking_tokens: Annotated[int, Field(ge=1)] | None = None,
+) -> dict[str, float]:
+    """Roleplay that thinks first. A study gives it the tokens that `world_model` spent.
+
+    A model that stops with over a tenth of them left is asked to go on.
+    """
+    budget, role = thinking_tokens or UNMATCHED_TOKENS, _in_role(question)
+    calls = context.model.calls
+    thoughts: list[str] = []
+    while len(thoughts) < MAX_ROUNDS and (left := budget - thinking_spent(calls)) > budget / 10:
+        ask = THOUGHTS.format(thoughts=" ".join(thoughts)) + GO_ON if thoughts else THINK
+        thoughts.append(context.model.write(role + ask, max_tokens=left, temperature=TEMPERATURE))
+    return decide(role + THOUGHTS.format(thoughts=" ".join(thoughts)) + ANSWER, question, context)
+
+
+def _in_role(question: Question) -> str:
+    return scene(question) + PERSON.format(profile=question.profile_text)

@@ -1,0 +1,183 @@
+"""Scoring the Twin-2K mega-study's published answers, beside baselines that use no LLM.
+
+Its twins give one answer and no odds, and its figures are means over questions. So here the case
+is the question, and the questions of one study are a cluster.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from simkit.core import outputs
+from simkit.core.trials import Trial, cost_table, in_threads
+from simkit.errors import InputError
+from simkit.seeds import derive_seed
+from simkit.settings import resolve
+from simkit.stats.pooled import by_task
+from simkit.studies.people.data import Task
+from simkit.studies.people.data.published import CREDIT, GROUPS, load_mega_study
+from simkit.studies.people.data.records import FOLDS
+from simkit.studies.people.data.stored import PointAnswers
+from simkit.studies.people.metrics import CONTESTED, PERSON, POPULATION, RETEST
+from simkit.studies.people.params import PeopleParams
+from simkit.studies.people.predictors.points import median_answer, profile_design, ridge_answer
+from simkit.studies.people.results import Results
+
+TWIN = "published_twin"
+METRICS = {"accuracy": RETEST["accuracy"], "correlation": PERSON["correlation"]} | {
+    name: metric for name, metric in POPULATION.items() if name != "effect_error"
+}
+
+
+class PublishedStudy:
+    """Offers what `PeopleStudy` offers, so that one notebook serves both."""
+
+    unit = "questions"
+    credits = (CREDIT,)
+    world = None
+
+    def __init__(self, params: PeopleParams) -> None:
+        params.check()
+        self.params, self._start = params, time.monotonic()
+        if params.output_dir:
+            outputs.check_writable(resolve(params.output_dir))
+        self.model = params.open_model(needed=False)
+        self.close = self.model.close
+        self.names, self.informed = params.names, set(params.names) - {TWIN}
+        self.tasks: dict[str, Task] = {}
+        self._data = load_mega_study()
+        self._figures = self._data.figures.set_index("task")
+        self._questions = dict(list(self._data.answers.groupby("task", sort=False)))
+        self.studies = {study: study for study in self._figures["study"]}
+        seeds = {p: derive_seed(params.seed, p) for p in self._data.profiles.index}
+        self._folds = {
+            task: rows["person"].map(seeds).rank(method="first").to_numpy(int) % FOLDS
+            for task, rows in self._questions.items()
+        }
+
+    def predict(self) -> list[Trial]:
+        """A trial for each question and predictor, which holds an answer for each person."""
+        design = profile_design(self._data.profiles)
+
+        def answer(job: tuple[str, str]) -> Trial:
+            name, task = job
+            rows, folds = self._questions[task], self._folds[task]
+            if len(rows) < 2 * FOLDS:
+                raise InputError(f"answers.csv.gz: {task} has under {2 * FOLDS} answers. Drop it.")
+            given = rows["twin"].to_numpy()
+            if name == "marginal":
+                given = median_answer(rows["human"].to_numpy(), folds)
+            elif name == "regression":
+                given = ridge_answer(design.loc[rows["person"]], rows["human"].to_numpy(), folds)
+            answers = dict(zip(rows["person"], given.tolist(), strict=True))
+            return Trial(task, name, 0, PointAnswers(answers=answers), elsewhere=name == TWIN)
+
+        jobs = [(name, task) for name in self.names for task in self._questions]
+        return in_threads(answer, jobs, 1, "Questions")
+
+    def score(self, trials: Sequence[Trial]) -> Results:
+        """Each metric for each question. In the scores, `task` names the question's study."""
+        answers = pd.concat([self._answers(trial) for trial in trials], ignore_index=True)
+        values = by_task(answers, METRICS).rename(columns={"task": "case"})
+        study = values["case"].map(self._figures["study"])
+        direction = values["metric"].map({"accuracy": "higher"} | CONTESTED)
+        values = values.assign(seed=0, direction=direction, cluster=study, status="ok", task=study)
+        columns = "case predictor seed metric value direction cluster status task"
+        scores = values[columns.split()]
+        return Results(scores, answers, self.informed, self.params.margins, pooled=False)
+
+    def _answers(self, trial: Trial) -> pd.DataFrame:
+        """As `answer_table`, in shares of the published scale, or else of the answers' range."""
+        rows, figures = self._questions[trial.case], self._figures.loc[trial.case]
+        human, given = rows["human"].to_numpy(), np.array(list(trial.prediction.answers.values()))
+        width = figures["scale_max"] - figures["scale_min"]
+        unit = width if width > 0 else np.ptp(human) or 1.0
+        low = figures["scale_min"] if width > 0 else human.min()
+        groups = self._data.profiles.loc[rows["person"], list(GROUPS)]
+        levels = [(f"{label}: " + groups[column]).fillna("") for column, label in GROUPS.items()]
+        return pd.DataFrame(
+            {
+                "task": trial.case,
+                "predictor": trial.predictor,
+                "failed": False,
+                "fold": self._folds[trial.case] if trial.predictor in self.informed else 0,
+                "true": ((human - low) / unit)[:, None].tolist(),
+                "predicted": ((given - low) / unit)[:, None].tolist(),
+                "variance": 0.0,
+                "accuracy": 1 - np.abs(given - human) / width if width > 0 else np.nan,
+                "ceiling": np.nan,
+                "groups": list(zip(*levels, strict=True)),
+            }
+        )
+
+    def reproduction(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """Our figures for the twins beside the authors', for each question."""
+        ours = scores[scores["predictor"] == TWIN].pivot(
+            index="case", columns="metric", values="value"
+        )
+        table = self._figures[["study", "question"]].copy()
+        for metric in ("correlation", "accuracy"):
+            table[metric], table[f"published_{metric}"] = ours[metric], self._figures[metric]
+        return table.reset_index(drop=True)
+
+    def about(self) -> pd.DataFrame:
+        """A row for each study, with the answers that lie outside their published scale."""
+        rows = self._data.answers.join(self._figures[["scale_min", "scale_max"]], on="task")
+        outside = (rows["human"] < rows["scale_min"]) | (rows["human"] > rows["scale_max"])
+        counts = rows.assign(outside=outside).groupby("study", sort=False, as_index=False)
+        return counts.agg(
+            questions=("task", "nunique"),
+            people=("person", "nunique"),
+            answers=("person", "size"),
+            **{"outside the scale": ("outside", "sum")},
+        )
+
+    def costs(self, trials: Sequence[Trial]) -> pd.DataFrame:
+        """What the twins spent was not published with their answers."""
+        costs = cost_table(trials)
+        costs["thinking_tokens"] = costs["output_tokens"]
+        return costs.assign(saw_answers=costs["predictor"].isin(self.informed))
+
+    def ablation_scores(self, trials: Sequence[Trial]) -> pd.DataFrame:
+        return pd.DataFrame()
+
+    def states(self, trials: Sequence[Trial]) -> pd.DataFrame:
+        return pd.DataFrame()
+
+    def caveats(self, costs: pd.DataFrame) -> list[str]:
+        found = [
+            "The terms are not matched. The authors' twins read their own profiles and the survey "
+            "itself. Our baselines are fitted on other people's answers, and do not know the arm."
+        ]
+        if self._data.left_out:
+            found.append(f"{self._data.left_out} rows lack an answer, and are left out.")
+        return found
+
+    def save(
+        self, trials: Sequence[Trial], verdict: Sequence[str], tables: Mapping[str, pd.DataFrame]
+    ) -> Path:
+        """Writes the run's tables, predictions and manifest. Returns the folder."""
+        digests = {
+            task: sha256(rows.to_csv(index=False).encode()).hexdigest()[:16]
+            for task, rows in self._questions.items()
+        }
+        manifest = outputs.manifest_of(
+            "people",
+            self.params,
+            verdict=list(verdict),
+            model=asdict(self.model.info),
+            cases=digests,
+            credits=list(self.credits),
+            saw_answers=sorted(self.informed),
+            trials=len(trials),
+            failures=0,
+            **outputs.spending([]),
+            seconds=round(time.monotonic() - self._start, 1),
+        )
+        records = {"predictions.jsonl": outputs.trial_records(trials)}
+        return outputs.save_run(manifest, tables, records)

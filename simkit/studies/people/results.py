@@ -1,0 +1,76 @@
+"""From a people study's predictions to its tables of results."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from simkit import stats
+from simkit.stats import pooled
+from simkit.stats.verdicts import Primary
+from simkit.studies.people.metrics import CONTESTED, PERSON, POPULATION
+from simkit.studies.people.metrics.answers import assume
+
+POOLED = PERSON | POPULATION
+
+
+@dataclass(frozen=True)
+class Results:
+    """`scores` has a value for each case, and `answers` serves the metrics that need a sample.
+
+    `informed` names those who saw other people's answers. Where the case is a whole question,
+    `scores` holds every metric already, and nothing is `pooled`.
+    """
+
+    scores: pd.DataFrame
+    answers: pd.DataFrame
+    informed: Collection[str]
+    margins: Mapping[str, float]
+    pooled: bool = True
+
+    def summary(self) -> pd.DataFrame:
+        """Every metric for every contestant, with a 95% interval."""
+        tables = [stats.summarize(self.scores)]
+        if self.pooled:
+            tables.append(pooled.summarize_pooled(self.answers, POOLED))
+        return pd.concat(tables, ignore_index=True)
+
+    def contrasts(self, baseline: str, primary: Primary = None) -> pd.DataFrame:
+        """Everyone against `baseline`, as one family.
+
+        Whoever has seen other people's answers gets no verdict at population level. Cross-fitting
+        hides a person's own answer, yet the folds together hand back the sample's shares, noise
+        and all, so a fit would win there by construction.
+        """
+        scores = self.scores[self.scores["metric"].isin(self.margins)]
+        tables = [stats.contrast(scores, baseline, self.margins)]
+        if self.pooled:
+            metrics = {name: POOLED[name] for name in CONTESTED}
+            terms = (CONTESTED, baseline, self.margins, assume)
+            tables.append(pooled.contrast_pooled(self.answers, metrics, *terms))
+        for index, table in enumerate(tables):
+            informed = table["predictor"].isin(self.informed) | (baseline in self.informed)
+            tables[index] = table[~(informed & table["metric"].isin(POPULATION))]
+        return stats.combine(tables, primary)
+
+    def duel(self, name: str, baseline: str, metric: str) -> pd.DataFrame:
+        """One contrast, unadjusted. It has no rows if either side was not run."""
+        if name == baseline or not {name, baseline} <= set(self.scores["predictor"]):
+            return pd.DataFrame()
+        pair = self.scores[self.scores["predictor"].isin([name, baseline])]
+        if not self.pooled or metric not in CONTESTED:
+            own = pair[pair["metric"] == metric]
+            return stats.contrast(own, baseline, self.margins, (name, metric))
+        rows = self.answers[self.answers["predictor"].isin([name, baseline])]
+        terms = (CONTESTED, baseline, self.margins, assume)
+        table = pooled.contrast_pooled(rows, {metric: POOLED[metric]}, *terms)
+        return stats.combine([table], (name, metric))
+
+    def by_task(self) -> pd.DataFrame:
+        """Every metric in every task, without intervals."""
+        keys = ["task", "predictor", "metric"]
+        cases = self.scores.groupby([*keys, "case"], sort=False)["value"].mean()
+        tables = [cases.groupby(keys, sort=False).agg(value="mean", n="count").reset_index()]
+        if self.pooled:
+            tables.append(pooled.by_task(self.answers, POOLED))
+        return pd.concat(tables, ignore_index=True)

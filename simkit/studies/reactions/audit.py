@@ -1,0 +1,159 @@
+"""The parameters of the audit notebook, and what it reads."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from simkit.core.params import AnyList, ModelName, Params, PathText, Positive
+from simkit.core.run import Run
+from simkit.errors import InputError
+from simkit.io import Case, Truth, load_cases
+from simkit.io.case_records import MAX_OBJECTIONS
+from simkit.io.records import Whole
+from simkit.io.sheets import objections_in
+from simkit.io.tables import numbers, read_table
+from simkit.llm import open_model
+from simkit.settings import bundled, resolve, setting
+from simkit.studies.reactions.data.predictions import read_predictions
+from simkit.studies.reactions.data.review import PAIR
+from simkit.studies.reactions.metrics import EmbeddingJudge, Judge, LLMJudge, match
+from simkit.studies.reactions.metrics.judges import GivenJudge
+from simkit.studies.reactions.metrics.scores import objection_scores
+
+SECOND_LABELS = "second_labels.csv"
+_ANSWERS = {
+    "1": 1.0,
+    "yes": 1.0,
+    "y": 1.0,
+    "true": 1.0,
+    "0": 0.0,
+    "no": 0.0,
+    "n": 0.0,
+    "false": 0.0,
+}
+
+
+class AuditParams(Params):
+    """The parameters of `notebooks/audit.ipynb`."""
+
+    cases: PathText = "cases"
+    run: PathText = "outputs/reference/reactions-quick"
+    judge_model: ModelName | None = None
+    judge_pairs: Positive | None = None
+    thresholds: AnyList = [0.35, 0.4, 0.55, 0.65]
+    cases_to_label: Positive = 15
+    labelled_pairs: PathText | None = None
+    instrument_labels: Annotated[Whole, Field(ge=0)] | None = None
+    studies: Annotated[Whole, Field(ge=10)] = 1000
+
+    @property
+    def datasets(self) -> Path | None:
+        """The folder of datasets, if it has people's labels."""
+        folder = resolve(setting("SIMKIT_DATA") or ".")
+        return folder if (folder / "labels" / "argkp").is_dir() else None
+
+    def check(self) -> None:
+        if not all(isinstance(each, float) and 0 < each <= 1 for each in self.thresholds):
+            raise InputError(f"thresholds: found {self.thresholds}. Give numbers from 0 to 1.")
+        self.second_labels()
+        self.lists()
+        self.labels()
+
+    def second_labels(self) -> dict[str, Truth]:
+        """The table beside the cases: case, for, against, neutral and objections."""
+        if not (path := resolve(self.cases) / SECOND_LABELS).is_file():
+            return {}
+        table = read_table(path, ["case", "for", "against", "neutral"])
+        counts = pd.DataFrame(
+            {side: numbers(table[side], path) for side in ("for", "against", "neutral")}
+        )
+        labels = {}
+        for line, cells in table.iterrows():
+            fields = {"stances": counts.loc[line].to_dict(), "objections": objections_in(cells)}
+            labels[cells["case"]] = Truth.parse(fields, f"{path}: line {line}")
+        return labels
+
+    @property
+    def audited(self) -> Run:
+        run = Run.read(bundled(self.run))
+        if run.notebook != "reactions":
+            raise InputError(f"run: {self.run} is a {run.notebook} run. Name a reaction study.")
+        return run
+
+    def lists(self) -> pd.DataFrame:
+        """A row for each trial of `run` that has objections to score, with its `Case`."""
+        cases, run = {case.id: case for case in load_cases(self.cases)}, self.audited
+        if absent := run.manifest["cases"].keys() - cases.keys():
+            raise InputError(f"cases: {self.cases} lacks {min(absent)}, which {self.run} used.")
+        rows = [
+            (row.case, row.predictor, row.seed, listed[:MAX_OBJECTIONS], cases[row.case])
+            for row in read_predictions(run.folder / "predictions.jsonl")
+            if row.prediction
+            and (listed := row.prediction.objections) is not None
+            and cases[row.case].reaction.objections is not None
+        ]
+        return pd.DataFrame(rows, columns=["case", "predictor", "seed", "listed", "record"])
+
+    def labels(self) -> pd.DataFrame | None:
+        """The user's answers to whether two objections match. A blank is NaN."""
+        if not self.labelled_pairs:
+            return None
+        table = read_table(path := resolve(self.labelled_pairs), [*PAIR, "match"])
+        for line, cell in table["match"].items():
+            if cell and cell.lower() not in _ANSWERS:
+                raise InputError(f"{path}: line {line}: match: found '{cell}'. Write yes or no.")
+        return table[PAIR].assign(match=table["match"].str.lower().map(_ANSWERS))
+
+    @contextmanager
+    def judges(self) -> Iterator[dict[str, Judge]]:
+        with ExitStack() as stack:
+            found: dict[str, Judge] = {"embedding": EmbeddingJudge()}
+            if self.judge_model:
+                found[self.judge_model] = LLMJudge(
+                    stack.enter_context(open_model(self.judge_model))
+                )
+            yield found
+
+
+def f1_scores(lists: pd.DataFrame, judge: Judge) -> pd.DataFrame:
+    """The score table that this judge gives to those trials."""
+
+    def f1(listed: tuple[str, ...], case: Case) -> float:
+        true = case.reaction.objections or ()
+        pairs = match(listed, true, judge, case.subject)
+        return objection_scores(len(pairs), len(listed), len(true))["objection_f1"]
+
+    values = list(map(f1, lists["listed"], lists["record"]))
+    return lists[["case", "predictor", "seed"]].assign(metric="objection_f1", value=values)
+
+
+def pairs_of(lists: pd.DataFrame) -> pd.DataFrame:
+    """Every pair of objections in those trials, once, with no sign of who predicted it."""
+    rows = {
+        (row.case, *pair)
+        for row in lists.itertuples()
+        for pair in product(row.listed, row.record.reaction.objections)
+    }
+    return pd.DataFrame(sorted(rows), columns=PAIR)
+
+
+def labelled_scores(lists: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """The F1 by the user's own labels, for the listed cases in which they labelled every pair.
+
+    A case with no true objection has no pair, and a row of blanks stands for it.
+    """
+    answers = {
+        (case, ours, theirs): same for case, ours, theirs, same in labels.dropna().to_numpy()
+    }
+    open_ = {pair[0] for pair in map(tuple, pairs_of(lists).to_numpy()) if pair not in answers}
+    done = lists[lists["case"].isin(set(labels["case"]) - open_)]
+    parts = [
+        f1_scores(rows, GivenJudge({key[1:]: v for key, v in answers.items() if key[0] == case}))
+        for case, rows in done.groupby("case")
+    ]
+    return pd.concat(parts) if parts else f1_scores(done, GivenJudge({}))

@@ -1,0 +1,171 @@
+"""What a sceptic would ask of a result: is it specific, is it remembered, is it our wording?"""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+
+import pandas as pd
+
+from simkit import stats
+from simkit.core.trials import Trial, in_threads
+from simkit.errors import TrialFailed
+from simkit.io import Case
+from simkit.llm import Call
+from simkit.seeds import derive_seed
+from simkit.studies.reactions import lineup
+from simkit.studies.reactions.data.cutoffs import Cutoff, cutoff_of
+from simkit.studies.reactions.data.originals import find_originals, post_fields
+from simkit.studies.reactions.metrics import LLMJudge, score_reaction
+from simkit.studies.reactions.study import ReactionStudy, Scored, run_lineup
+
+SHUFFLED = ("sentiment_brier", "objection_f1")
+SHUFFLES = 20
+
+PROBE = """\
+Here is the first half of the title of a real post on {platform}. Give the second half, word for \
+word, and nothing else.
+
+{half}"""
+SHORTEST_TITLE = 6
+RECALLED = 0.8
+# A model that never saw a title may still guess a stock phrase now and then.
+GUESSED = 0.02
+
+
+class Controls:
+    """Run these before the study is closed. `calls` gathers what they asked of the model."""
+
+    def __init__(self, study: ReactionStudy, scored: Scored) -> None:
+        self.study, self.scored = study, scored
+        self.calls: list[Call] = []
+        self.sample = list(study.cases.values())[: study.params.control_cases]
+        asks = bool(study.model.info.digest) and not study.material.forecast
+        self.originals = find_originals(self.sample) if asks and not study.material.real else {}
+
+    def shuffle(self) -> pd.DataFrame:
+        """Contrasts of each predictor's score with its score against other cases' truth.
+
+        The other cases are of the same platform, and each serves equally often, so that one
+        answer given to every case gains exactly nothing.
+        """
+        study, tables = self.study, []
+        shifts = 1 if isinstance(study.judge, LLMJudge) else SHUFFLES
+        for metric in SHUFFLED:
+            own = self.scored.scores.query("metric == @metric and status == 'ok'")
+            for name, rows in own.groupby("predictor", sort=False):
+                others = _others([study.cases[case] for case in rows["case"].unique()], shifts)
+                trials = {(t.case, t.seed): t for t in self.scored.trials if t.predictor == name}
+                rows = rows[rows["case"].isin(others.keys())]
+                values = [
+                    self._against(trials[case, seed], others[case], metric)
+                    for case, seed in zip(rows["case"], rows["seed"], strict=True)
+                ]
+                if values:
+                    shuffled = rows.assign(predictor="other cases", value=values)
+                    both = pd.concat([rows, shuffled])
+                    tables.append(stats.contrast(both, "other cases", study.params.margins))
+        return stats.combine(tables) if tables else pd.DataFrame()
+
+    def _against(self, trial: Trial, others: Sequence[Case], metric: str) -> float:
+        part = "objections" if metric.startswith("objection") else "sentiment"
+        dropped = {"objections": None, "sentiment": None} | {part: getattr(trial.prediction, part)}
+        prediction = trial.prediction.model_copy(update=dropped)
+        try:
+            scores = [
+                score_reaction(prediction, case.reaction, self.study.judge, case.subject)[0]
+                for case in others
+            ]
+        except TrialFailed:
+            return float("nan")
+        return sum(each[metric] for each in scores) / len(scores)
+
+    @property
+    def cutoff(self) -> Cutoff | None:
+        if given := self.study.params.training_cutoff:
+            return Cutoff(given, "the parameter training_cutoff")
+        return cutoff_of(self.study.model_info.name)
+
+    def sides(self) -> pd.Series:
+        """By case: whether its date is before the model's cutoff, after it, or not known."""
+        cutoff, sides = self.cutoff, {}
+        for name, case in self.study.cases.items():
+            if cutoff and case.date:
+                sides[name] = "after the cutoff" if case.date > cutoff.date else "before the cutoff"
+            else:
+                sides[name] = "not known"
+        return pd.Series(sides)
+
+    def probe(self) -> pd.DataFrame:
+        """A score table: 1 where the model gave the rest of a real title from its first half."""
+        study = self.study
+        titles = {name: thread.title for name, thread in self.originals.items()}
+        if study.material.real and study.model.info.digest:
+            titles = {case.id: case.title for case in self.sample}
+        asked = [name for name, title in titles.items() if len(title.split()) >= SHORTEST_TITLE]
+        model = study.model.for_trial(0)
+
+        def recalled(name: str) -> float | None:
+            words = titles[name].split()
+            half, rest = words[: len(words) // 2], words[len(words) // 2 :]
+            prompt = PROBE.format(platform=study.cases[name].platform, half=" ".join(half))
+            try:
+                reply = model.write(prompt, max_tokens=4 * len(words), temperature=0)
+            except TrialFailed:
+                return None
+            return float(_recalls(reply, " ".join(rest)))
+
+        threads = study.params.concurrency or model.backend.concurrency
+        values = in_threads(recalled, asked, threads, "Memory probe") if asked else []
+        self.calls += model.calls
+        table = pd.DataFrame({"case": asked, "value": values}).dropna()
+        return table.assign(predictor="the model", metric="titles_recalled")
+
+    def sensitivity(self) -> pd.DataFrame:
+        """The baseline and the leading predictor on the real post, against them on our account."""
+        study = self.study
+        leading = {study.params.baseline, study.primary and study.primary[0]}
+        predictors = [
+            lineup.with_budget(each, self.scored.trials) if lineup.awaits_budget(each) else each
+            for each in study.predictors
+            if each.name in leading and each.uses_model
+        ]
+        stimuli = {
+            name: study.cases[name].model_copy(update=post_fields(thread)).as_stimulus()
+            for name, thread in self.originals.items()
+        }
+        if not predictors or not stimuli:
+            return pd.DataFrame()
+        once = study.params.model_copy(update={"runs": 1})
+        trials = run_lineup(predictors, stimuli, study.model, study.material.examples, once)
+        self.calls += [call for trial in trials for call in trial.calls]
+        ours = self.scored.scores.query("seed == 0")
+        ours, tables = ours[ours["case"].isin(stimuli.keys())], []
+        for name, rows in study.tables(trials).scores.groupby("predictor", sort=False):
+            account = ours[ours["predictor"] == name].assign(predictor="account")
+            both = pd.concat([rows, account])
+            both = both[both["metric"].isin(SHUFFLED)]
+            if both["predictor"].nunique() == 2:
+                tables.append(stats.contrast(both, "account", study.params.margins))
+        return stats.combine(tables) if tables else pd.DataFrame()
+
+
+def _others(cases: Sequence[Case], shifts: int) -> Mapping[str, list[Case]]:
+    """For each case, the next so many of its platform, in a fixed shuffle that wraps around."""
+    others = {}
+    for platform in {case.platform for case in cases}:
+        ring = sorted((c for c in cases if c.platform == platform), key=lambda c: derive_seed(c.id))
+        for at, case in enumerate(ring if len(ring) > 1 else []):
+            others[case.id] = (ring[at + 1 :] + ring[:at])[:shifts]
+    return others
+
+
+def _recalls(reply: str, rest: str) -> bool:
+    """Whether nearly all the words of `rest` stand in the reply, in order and side by side."""
+    ours, real = (re.findall(r"\w+", text.lower()) for text in (reply, rest))
+    longest = SequenceMatcher(None, ours, real, autojunk=False).find_longest_match().size
+    return longest >= max(3, RECALLED * len(real))
+
+
+def tripped(probe: pd.DataFrame) -> bool:
+    """Whether more titles were recalled than guessing would explain."""
+    return len(probe) > 0 and bool(stats.summarize(probe).at[0, "low"] > GUESSED)

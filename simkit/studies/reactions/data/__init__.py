@@ -1,0 +1,1 @@
+"""What the reaction study reads and writes, beyond the cases themselves."""

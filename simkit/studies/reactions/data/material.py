@@ -1,0 +1,118 @@
+"""What `cases` names: labelled cases, threads whose scores are the truth, or a sealed forecast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from simkit.errors import InputError
+from simkit.io import Case, load_cases
+from simkit.io.cases import YAML_SUFFIXES, case_files
+from simkit.io.datasets import locate
+from simkit.io.sheets import has_column
+from simkit.io.tables import is_table
+from simkit.io.threads import Thread, load_threads
+from simkit.io.threads.formats import FOLDER_SUFFIXES
+from simkit.seeds import derive_seed
+from simkit.settings import bundled
+from simkit.studies.reactions.data.forecasts import Forecast, is_forecast, read_forecast
+from simkit.studies.reactions.data.originals import (
+    POST_WORDS,
+    as_case,
+    case_id,
+    find_originals,
+    post_fields,
+)
+from simkit.studies.reactions.data.predictions import PredictionRow
+
+EARLIER_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class Material:
+    """`known` are all cases' ids, before `n_cases`. `real` means that stimuli are real posts."""
+
+    cases: list[Case]
+    examples: list[Case]
+    known: list[str]
+    notes: list[str] = field(default_factory=list)
+    real: bool = False
+    forecast: Forecast | None = None
+
+    @property
+    def sealed(self) -> list[PredictionRow]:
+        return list(self.forecast.sealed.predictions) if self.forecast else []
+
+
+def gather(source: str, count: int | None, dev: str | None, original: bool) -> Material:
+    path = locate(source)
+    if is_forecast(path):
+        return _from_forecast(path)
+    if from_threads := _holds_threads(path):
+        every, earlier, threads = _from_threads(path)
+    else:
+        every = load_cases(path)
+        folder = next((p for p in (path / "dev", bundled("cases/dev")) if p.is_dir()), None)
+        earlier = load_cases(folder) if folder and not dev else []
+        threads = find_originals(every[:count]) if original else {}
+    cases, notes = every[:count], []
+    if count and count > len(every):
+        notes.append(f"{count} cases were asked for, and only {len(every)} exist.")
+    examples = _apart(load_cases(dev) if dev else earlier, cases)
+    if original and not from_threads:
+        if absent := [case.id for case in cases if case.id not in threads]:
+            raise InputError(
+                f"stimulus: the original of {absent[0]} is not at hand. Run "
+                "`simkit fetch reddit hackernews`, or set stimulus to account."
+            )
+        cases = [case.model_copy(update=post_fields(threads[case.id])) for case in cases]
+    real = original or from_threads
+    if real and (cut := sum(len(threads[c.id].text.split()) > POST_WORDS for c in cases)):
+        notes.append(f"Predictors saw only the first {POST_WORDS} words of {cut} posts.")
+    return Material(cases, examples, [case.id for case in every], notes, real)
+
+
+def _apart(examples: Sequence[Case], cases: Sequence[Case]) -> list[Case]:
+    """The examples, less any that is being predicted, by id or by text."""
+    taken = {key for case in cases for key in (case.id, case.as_stimulus().text)}
+    return [case for case in examples if not {case.id, case.as_stimulus().text} & taken]
+
+
+def _holds_threads(path: Path) -> bool:
+    if path.is_dir():
+        suffixes = (suffix.lower() for file in path.rglob("*") for suffix in file.suffixes)
+        return not case_files(path) and not FOLDER_SUFFIXES.isdisjoint(suffixes)
+    if is_table(path):
+        return has_column(path, "parent")
+    return path.exists() and path.suffix.lower() not in YAML_SUFFIXES
+
+
+def _from_threads(path: Path) -> tuple[list[Case], list[Case], dict[str, Thread]]:
+    """The posts to predict, in a fixed shuffle; the earlier posts; and all the threads."""
+    threads = [t for t in load_threads(path) if t.score is not None and t.opening]
+    if any(thread.split == "test" for thread in threads):
+        earlier = [thread for thread in threads if thread.split != "test"]
+        later = [thread for thread in threads if thread.split == "test"]
+    elif threads and all(thread.created for thread in threads):
+        threads.sort(key=lambda thread: thread.created.timestamp() if thread.created else 0)
+        edge = int(EARLIER_SHARE * len(threads))
+        earlier, later = threads[:edge], threads[edge:]
+    else:
+        earlier, later = [], threads
+    if not later:
+        raise InputError(f"{path}: score: no thread has both a post and a score to predict.")
+    later = sorted(later, key=lambda thread: derive_seed(thread.id))
+    return list(map(as_case, later)), list(map(as_case, earlier)), {case_id(t): t for t in threads}
+
+
+def _from_forecast(path: Path) -> Material:
+    forecast = read_forecast(path)
+    if not (cases := forecast.cases):
+        raise InputError(f"{path}: reactions: none is filled in yet. Add those that are known.")
+    known = [each.id for each in forecast.sealed.announcements]
+    notes = [
+        f"A forecast sealed at {forecast.sealed.made}, scored by its sealed plan. It counts as "
+        f"one only if {forecast.digest} was published before the reactions came."
+    ]
+    if open_ := len(known) - len(cases):
+        notes.append(f"{open_} of {len(known)} forecasts have no reaction yet, and are left out.")
+    return Material(cases, [], known, notes, forecast=forecast)

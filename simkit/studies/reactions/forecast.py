@@ -1,0 +1,102 @@
+"""Forecasting reactions that are not yet known, and what each forecaster's record is."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+
+from simkit.core import outputs
+from simkit.core.run import Run, find_runs
+from simkit.core.trials import Trial
+from simkit.engines import check_engines
+from simkit.errors import InputError, suggest
+from simkit.io import SENTIMENTS, load_cases
+from simkit.llm import Model, ModelInfo
+from simkit.settings import bundled
+from simkit.studies.reactions.data.forecasts import Sealed, Wording
+from simkit.studies.reactions.data.predictions import PredictionRow
+from simkit.studies.reactions.params import UNSEALED, ReactionParams
+from simkit.studies.reactions.study import run_lineup
+
+PARTS = [*SENTIMENTS, "magnitude", "polarization"]
+
+
+def forecast(
+    announcements: Sequence[Wording], params: ReactionParams, model: Model | None = None
+) -> Sealed:
+    """Every predictor's forecast of every announcement, with the plan for scoring them."""
+    originals = [each.id for each in announcements if not each.variant_of]
+    for each in announcements:
+        if each.variant_of and each.variant_of not in originals:
+            raise InputError(
+                f"{each.id}: variant_of: no first wording has the id '{each.variant_of}'. "
+                f"{suggest(each.variant_of, originals)}"
+            )
+    predictors = params.lineup()
+    params.check_plan([each.name for each in predictors])
+    examples = load_cases(params.dev_cases or bundled("cases/dev"))
+    opened = model or params.open_model(any(each.uses_model for each in predictors))
+    trials: list[Trial] = []
+    try:
+        check_engines(predictors, opened)
+        firsts = [each for each in announcements if not each.variant_of]
+        for group in [firsts, *([each] for each in announcements if each.variant_of)]:
+            # Seeds follow from the id, so a variant runs under that of its first wording.
+            named = {each.variant_of or each.id: each for each in group}
+            stimuli = {name: each.as_stimulus() for name, each in named.items()}
+            made = run_lineup(predictors, stimuli, opened, examples, params)
+            trials += [replace(trial, case=named[trial.case].id) for trial in made]
+    finally:
+        if not model:
+            opened.close()
+    outputs.require_results(trials, params.baseline)
+    plan = outputs.manifest_of("reactions", params)["parameters"]
+    left_out = {*UNSEALED, "n_cases", "predictions", "dev_cases"}
+    return Sealed(
+        made=datetime.now(UTC).isoformat(timespec="seconds"),
+        model=asdict(opened.info),
+        plan={name: value for name, value in plan.items() if name not in left_out},
+        announcements=tuple(announcements),
+        predictions=tuple(
+            PredictionRow(**r | {"notes": {}}) for r in outputs.trial_records(trials)
+        ),
+    )
+
+
+def as_table(sealed: Sealed) -> pd.DataFrame:
+    """A row for each finished trial, and a column for each number that it forecast."""
+    rows = [
+        {"case": row.case, "predictor": row.predictor, "seed": row.seed}
+        | row.prediction.model_dump()
+        | (row.prediction.sentiment or {})
+        for row in sealed.predictions
+        if row.prediction
+    ]
+    table = pd.DataFrame(rows).reindex(columns=["case", "predictor", "seed", *PARTS, "objections"])
+    return table.astype(dict.fromkeys(PARTS, float))
+
+
+def wording_gaps(sealed: Sealed) -> pd.DataFrame:
+    """Each variant less its first wording, seed by seed: the mean, the least and the most."""
+    table, gaps = as_table(sealed).set_index(["case", "predictor", "seed"])[PARTS], {}
+    for each in sealed.announcements:
+        if {each.id, each.variant_of} <= set(table.index.get_level_values("case")):
+            paired = (table.loc[each.id] - table.loc[each.variant_of]).rename_axis(columns="part")
+            by_part = paired.stack().dropna().groupby(["predictor", "part"], sort=False)
+            gaps[each.id] = by_part.agg(["mean", "min", "max", "size"])
+    return pd.concat(gaps, names=["case"]).reset_index() if gaps else pd.DataFrame()
+
+
+def track_record(model: ModelInfo, places: Sequence[str | Path] = ()) -> Run | None:
+    """The reaction study of that very model with the most labelled cases, and then the newest."""
+    found, _ = find_runs(places or ["outputs", bundled("outputs/reference")], missing_ok=True)
+    own = [
+        run
+        for run in found
+        if run.notebook == "reactions"
+        and run.model_version == Run.version_of(asdict(model))
+        and "sentiment_brier" in set(run.table("summary")["metric"])
+    ]
+    return max(own, key=lambda run: (len(run.manifest["cases"]), run.finished), default=None)

@@ -1,0 +1,6 @@
+"""Scoring predicted reactions."""
+
+from simkit.studies.reactions.metrics.judges import EmbeddingJudge, Judge, LLMJudge, match
+from simkit.studies.reactions.metrics.scores import DIRECTIONS, RANKED, score_reaction
+
+__all__ = ["DIRECTIONS", "RANKED", "EmbeddingJudge", "Judge", "LLMJudge", "match", "score_reaction"]

@@ -1,0 +1,179 @@
+"""Plots and tables of the reaction study."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simkit.io import SENTIMENTS, Case
+from simkit.report.plots import GREY, PALETTE, panels
+from simkit.report.sentences import label, number
+
+ACCURACY = "sentiment_accuracy"
+
+
+def confusion_matrices(sentiments: pd.DataFrame) -> Figure | None:
+    """True against likeliest sentiment, in cases: each seed counts for its share of a case."""
+    if sentiments.empty:
+        return None
+    total = sentiments.groupby(["predictor", "case"])["weight"].transform("sum")
+    rows = sentiments.assign(cases=sentiments["weight"] / total)
+    matrices = {
+        name: own.pivot_table("cases", "true", "predicted", "sum")
+        .reindex(index=SENTIMENTS, columns=SENTIMENTS)
+        .fillna(0)
+        for name, own in rows.groupby("predictor", sort=False)
+    }
+    stuck = sum(m.sum().max() >= 0.9 * m.sum().sum() for m in matrices.values())
+    title = f"{stuck} of {len(matrices)} predictors give one sentiment nine times in ten or more"
+    most = max(matrix.to_numpy().max() for matrix in matrices.values())
+    with panels(title, len(matrices), 3, 2.5) as (figure, axes):
+        for ax, (name, matrix) in zip(axes, matrices.items(), strict=True):
+            sns.heatmap(matrix, annot=True, fmt=".3g", cmap="Blues", vmax=most, cbar=False, ax=ax)
+            ax.set(title=name, xlabel="predicted", ylabel="true")
+            ax.tick_params(axis="y", rotation=0)
+    return figure
+
+
+def _mark_ceiling(ax: Axes, ceiling: float | None) -> None:
+    if ceiling is not None:
+        ax.axvline(
+            ceiling, color=PALETTE[2], linestyle="--", label="the best that the labels allow"
+        )
+
+
+def scores_plot(
+    summary: pd.DataFrame, ceilings: Mapping[str, float], baseline: str
+) -> Figure | None:
+    """The sentiment scores, beside the baseline's and the ceiling that noisy labels set."""
+    rows = summary[summary["metric"].str.startswith("sentiment")].dropna(subset="estimate")
+    if rows.empty:
+        return None
+    title = f"The best accuracy is {rows.loc[rows['metric'] == ACCURACY, 'estimate'].max():.2f}"
+    if ACCURACY in ceilings:
+        title += f", where knowing the public's true split would earn {ceilings[ACCURACY]:.2f}"
+    height = 1.1 + 0.3 * rows["predictor"].nunique()
+    with panels(title, 2, 2, height, sharey=True) as (figure, axes):
+        for ax, (metric, own) in zip(axes, rows.groupby("metric", sort=False), strict=True):
+            ax.hlines(own["predictor"], own["low"], own["high"], PALETTE[0], linewidth=2)
+            ax.plot(own["estimate"], own["predictor"], "o", color=PALETTE[0], label="95% interval")
+            for value in own.loc[own["predictor"] == baseline, "estimate"]:
+                ax.axvline(value, color="black", linewidth=1, label=baseline)
+            _mark_ceiling(ax, ceilings.get(metric))
+            ax.set_xlim(left=0)
+            ax.set_xlabel(
+                f"{label(metric)} ({'higher' if metric == ACCURACY else 'lower'} is better)"
+            )
+        axes[0].set_ylim(rows["predictor"].nunique() - 0.5, -0.5)
+        keys = axes[0].get_legend_handles_labels()
+        figure.legend(*keys, loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def rho_plot(
+    summary: pd.DataFrame,
+    by_seed: pd.DataFrame,
+    floors: pd.DataFrame,
+    ceilings: Mapping[str, float],
+) -> Figure | None:
+    """Each ρ with its interval and its per-seed values, over the band that chance fills."""
+    rows = summary.merge(floors, on=["predictor", "metric"])
+    defined = rows.dropna(subset="estimate")
+    if defined.empty:
+        return None
+    clear = int((defined["estimate"] > defined["floor"]).sum())
+    title = f"{clear} of {len(defined)} rank correlations rise above the noise floor"
+    names, metrics = list(rows["predictor"].unique()), list(rows["metric"].unique())
+    with panels(title, len(metrics), 2, 1.2 + 0.4 * len(names), sharey=True) as (figure, axes):
+        for ax, metric in zip(axes, metrics, strict=True):
+            for row in rows[rows["metric"] == metric].itertuples():
+                y = names.index(row.predictor)
+                if pd.isna(row.estimate):
+                    ax.text(0.03, y, "n/a", va="center", color=GREY)
+                    continue
+                seeds = by_seed.query("predictor == @row.predictor and metric == @metric")["rho"]
+                ax.barh(y, 2 * row.floor, 0.8, -row.floor, color="0.88", label="95% of shuffles")
+                ax.hlines(y, row.low, row.high, PALETTE[0], linewidth=2)
+                ax.plot(row.estimate, y, "o", color=PALETTE[0], label="ρ, with 95% interval")
+                ax.plot(seeds, [y + 0.22] * len(seeds), "x", color=PALETTE[1], label="one seed")
+            ax.axvline(0, color="black", linewidth=1)
+            _mark_ceiling(ax, ceilings.get(metric))
+            ax.set(title=label(metric), xlim=(-1, 1), ylim=(len(names) - 0.5, -0.5))
+            ax.set_xticks([-1, -0.5, 0, 0.5, 1])
+            ax.set_xlabel("Spearman's ρ with the truth, within platform")
+            ax.set_yticks(range(len(names)), names)
+        keys = {k: h for ax in axes for h, k in zip(*ax.get_legend_handles_labels(), strict=True)}
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, frameon=False)
+    return figure
+
+
+def score_against_cost(summary: pd.DataFrame, costs: pd.DataFrame, baseline: str) -> Figure | None:
+    """One metric's estimates and intervals, against tokens and against seconds.
+
+    A line joins the sizes of one predictor that a sweep tried.
+    """
+    rows = summary.dropna(subset="estimate").merge(costs, on="predictor")
+    rows = rows.assign(
+        tokens=rows["prompt_tokens"] + rows["output_tokens"],
+        family=rows["predictor"].str.partition(" (")[0] if len(rows) else "",
+        size=rows["predictor"].str.extract(r" \((.*)\)")[0].fillna(""),
+    )
+    paid = rows[rows["seconds"] > 0]
+    if len(paid) < 2:
+        return None
+    cheap, dear = (paid.loc[i] for i in (paid["seconds"].idxmin(), paid["seconds"].idxmax()))
+    metric = label(paid["metric"].iloc[0])
+    title = (
+        f"{dear['predictor']} takes {dear['seconds'] / cheap['seconds']:.1f} times as long as "
+        f"{cheap['predictor']}, and its {metric} is {number(dear['estimate'])} against "
+        f"{number(cheap['estimate'])}"
+    )
+    with panels(title, 2, 2, 4, sharey=True) as (figure, axes):
+        for ax, cost in zip(axes, ("tokens", "seconds"), strict=True):
+            for i, (family, own) in enumerate(paid.groupby("family", sort=False)):
+                own = own[own[cost] > 0].sort_values(cost)
+                errors = [own["estimate"] - own["low"], own["high"] - own["estimate"]]
+                style = {"color": PALETTE[i % 10], "marker": "osD^vP"[i % 6], "capsize": 3}
+                ax.errorbar(own[cost], own["estimate"], errors, label=family, **style)
+                for size, *place in own[["size", cost, "high"]].itertuples(index=False):
+                    text = size.replace(", ", "\n")
+                    ax.annotate(text, place, (0, 4), "data", "offset points", ha="center", size=6.5)
+            for value in rows.loc[rows["predictor"] == baseline, "estimate"]:
+                ax.axhline(value, color="black", linewidth=1, label=f"{baseline}'s score")
+            ax.set(xlabel=f"{cost} a trial", xlim=(0, 1.1 * paid[cost].fillna(1).max()))
+            ax.margins(y=0.15)
+        axes[0].set_ylabel(f"{metric}, with 95% interval")
+        figure.legend(
+            *axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+        )
+    return figure
+
+
+def side_by_side(case: Case, trials: Iterable[Any], names: Sequence[str]) -> pd.DataFrame:
+    """The truth beside each named predictor's first finished trial. ✓ marks a matched objection."""
+    truth = case.reaction
+    score = None if truth.magnitude is None else f"score {truth.magnitude:g}"
+    columns = {"truth": [truth.sentiment, _listed(truth.objections), score, truth.polarization]}
+    for trial in trials:
+        if trial.case == case.id and trial.predictor in names and not trial.error:
+            guess = trial.prediction
+            matched = {ours for ours, _ in trial.notes.get("matched", [])}
+            percentile = None if guess.magnitude is None else f"percentile {guess.magnitude:.0%}"
+            cells = [_odds(guess.sentiment), _listed(guess.objections, matched), percentile]
+            columns.setdefault(trial.predictor, [*cells, guess.polarization])
+    fields = ["sentiment", "objections", "magnitude", "polarization"]
+    return pd.DataFrame({"": fields, **columns}).fillna("n/a")
+
+
+def _odds(sentiment: Mapping[str, float] | None) -> str | None:
+    return ", ".join(f"{name} {p:.0%}" for name, p in sentiment.items()) if sentiment else None
+
+
+def _listed(objections: Sequence[str] | None, matched: Iterable[int] = ()) -> str | None:
+    if objections is None:
+        return None
+    lines = [f"{'✓' if i in matched else '•'} {text}" for i, text in enumerate(objections)]
+    return "\n".join(lines) or "none"

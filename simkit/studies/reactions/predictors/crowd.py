@@ -1,0 +1,88 @@
+"""The one step that turns any simulated crowd's comments and votes into a prediction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import dirichlet_multinomial
+
+from simkit.core.context import Context
+from simkit.errors import TrialFailed
+from simkit.io.case_records import SENTIMENTS, Reaction, Stances, Stimulus
+from simkit.studies.reactions.predictors.shared import list_objections, post_text
+
+THREAD_SIZE = 12
+PRIOR = 0.5
+MAX_READ_WORDS = 1500
+
+STANCE = """\
+A reader commented: "{comment}"
+
+Is this comment supportive of the post, critical of it, or neutral?"""
+STANCES = ("supportive", "critical", "neutral")
+
+OBJECTIONS = """\
+Readers commented:
+{comments}
+
+What do these comments criticise or doubt? List their objections, the most common first."""
+
+_THREADS = [
+    Stances(for_=pro, against=con, neutral=THREAD_SIZE - pro - con)
+    for pro in range(THREAD_SIZE + 1)
+    for con in range(THREAD_SIZE + 1 - pro)
+]
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """What `size` agents did with a post. Votes may be expected values, and so fractions."""
+
+    comments: Sequence[str]
+    upvotes: float
+    downvotes: float
+    size: int
+
+
+def read_crowd(stimulus: Stimulus, crowd: Crowd, context: Context) -> Reaction:
+    """Labels the simulated comments much as the real ones were labelled."""
+    if not crowd.comments:
+        raise TrialFailed("Nobody in the simulation spoke.")
+    post = post_text(stimulus)
+    stances = context.model.each(
+        [post + STANCE.format(comment=text) for text in crowd.comments],
+        lambda model, prompt: model.choose(prompt, STANCES),
+        label="reader ",
+    )
+    sentiment, polarization = thread_odds([sum(s[side] for s in stances) for side in STANCES])
+
+    read = most_critical(crowd.comments, stances)
+    listed = "\n".join(f"- {text}" for text in read)
+    context.notes.update(stances=stances, comments_read_for_objections=len(read))
+    return Reaction(
+        sentiment=sentiment,
+        objections=list_objections(context.model, post + OBJECTIONS.format(comments=listed)),
+        magnitude=float(np.clip((1 + (crowd.upvotes - crowd.downvotes) / crowd.size) / 2, 0, 1)),
+        polarization=polarization,
+    )
+
+
+def most_critical(comments: Sequence[str], stances: Sequence[Mapping[str, float]]) -> list[str]:
+    """As many comments as fit a model's context, the most critical first."""
+    ranked = np.argsort([-stance["critical"] for stance in stances], kind="stable")
+    words = np.cumsum([len(comments[i].split()) for i in ranked])
+    return [comments[i] for i in ranked[: max(1, int((words <= MAX_READ_WORDS).sum()))]]
+
+
+def thread_odds(counts: Sequence[float]) -> tuple[dict[str, float], float]:
+    """The chance of each sentiment, and the expected polarization, of a dozen more comments.
+
+    `counts` are the crowd's stances: for, against and neutral. A larger crowd gives surer odds.
+    """
+    threads = [(thread.for_, thread.against, thread.neutral) for thread in _THREADS]
+    chances = dirichlet_multinomial.pmf(threads, np.add(counts, PRIOR), THREAD_SIZE)
+    labels = np.array([thread.sentiment for thread in _THREADS])
+    splits = np.array([thread.polarization for thread in _THREADS], dtype=float)
+    sided = ~np.isnan(splits)
+    sentiment = {label: float(chances[labels == label].sum()) for label in SENTIMENTS}
+    return sentiment, float(np.average(splits[sided], weights=chances[sided]))

@@ -1,0 +1,52 @@
+"""How far a post's words and topic alone foretell its score."""
+
+import threading
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.core.context import Context
+from simkit.core.predictors import predictor
+from simkit.errors import TrialFailed
+from simkit.io import Reaction, Stimulus
+
+_FITTING = threading.Lock()
+_FITTED: dict[int, tuple[object, Any]] = {}
+
+
+@predictor(uses_model=False)
+def text_regression(stimulus: Stimulus, context: Context) -> Reaction:
+    """Ridge regression on TF-IDF and topic, fitted on the examples' percentiles of magnitude."""
+    with _FITTING:
+        # All trials of a run share one tuple of examples, and hashing it would take too long.
+        if id(context.examples) not in _FITTED:
+            _FITTED.clear()
+            _FITTED[id(context.examples)] = (context.examples, _fit(context.examples))
+        _, model = _FITTED[id(context.examples)]
+    return Reaction(magnitude=float(np.clip(model.predict(_table([stimulus]))[0], 0, 1)))
+
+
+def _table(stimuli: list[Stimulus]) -> pd.DataFrame:
+    rows = [(f"{each.title} {each.text}", f"{each.platform} {each.topic}") for each in stimuli]
+    return pd.DataFrame(rows, columns=["text", "topic"])
+
+
+def _fit(examples: Any) -> Any:
+    from sklearn.compose import make_column_transformer
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    known = [case for case in examples if case.reaction.magnitude is not None]
+    if len(known) < 2:
+        raise TrialFailed("text_regression needs development cases that have a magnitude.")
+    scores = pd.Series([case.reaction.magnitude for case in known])
+    percentiles = scores.groupby([case.platform for case in known]).rank(pct=True)
+    features = make_column_transformer(
+        (TfidfVectorizer(sublinear_tf=True), "text"),
+        (OneHotEncoder(handle_unknown="ignore"), ["topic"]),
+    )
+    model = make_pipeline(features, Ridge(alpha=3.0))
+    return model.fit(_table([case.as_stimulus() for case in known]), percentiles)

@@ -1,0 +1,62 @@
+"""What the lone model and the swarms have in common, so that they meet on matched terms."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from simkit.io.case_records import MAX_OBJECTIONS, Stimulus
+from simkit.llm import Model
+
+# It opens every prompt about a case, so a back end computes it once.
+POST = """\
+A post{where}. Its readers: {audience}.
+
+{title}{text}
+
+"""
+
+LIST_FORMAT = """ \
+Give three to five different ones, each as one short sentence. \
+Reply in JSON, with the list under "objections"."""
+
+# This steers the decoding of small models, which ramble or stop early. It refuses no reply.
+_ONE_SENTENCE = r'^[A-Z]([^".\x5c\x00-\x1f]|[.][0-9])+[.]$'
+# One that is caught in a loop must be made to end.
+_SHORT_SENTENCE = _ONE_SENTENCE.replace(")+", "){1,150}")
+
+
+class Objections(BaseModel):
+    objections: list[str] = Field(json_schema_extra={"maxItems": MAX_OBJECTIONS})
+
+
+class SteeredObjections(Objections):
+    objections: list[Annotated[str, Field(json_schema_extra={"pattern": _ONE_SENTENCE})]] = Field(
+        json_schema_extra={"minItems": 3, "maxItems": MAX_OBJECTIONS}
+    )
+
+
+class ShortObjections(Objections):
+    objections: list[Annotated[str, Field(json_schema_extra={"pattern": _SHORT_SENTENCE})]] = Field(
+        json_schema_extra={"minItems": 3, "maxItems": 3}
+    )
+
+
+def post_text(stimulus: Stimulus) -> str:
+    """The stimulus as every prompt shows it."""
+    where = f" on {stimulus.platform}" if stimulus.platform else ""
+    where += f" ({stimulus.topic})" if stimulus.topic else ""
+    where += f", {stimulus.date:%B %Y}" if stimulus.date else ""
+    title = f"Title: {stimulus.title}\n" if stimulus.title else ""
+    audience = stimulus.audience.rstrip(".")
+    return POST.format(where=where, audience=audience, title=title, text=stimulus.text)
+
+
+def list_objections(model: Model, prompt: str) -> tuple[str, ...]:
+    """The objections that the model gives in answer to `prompt`, without repeats."""
+    schema, stricter = (
+        (SteeredObjections, ShortObjections) if model.info.small else (Objections, None)
+    )
+    reply: Objections = model.fill(
+        prompt + LIST_FORMAT, schema, max_tokens=250, temperature=0.6, stricter=stricter
+    )
+    return tuple(dict.fromkeys(text.strip() for text in reply.objections if text.strip()))

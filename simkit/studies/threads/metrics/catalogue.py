@@ -1,0 +1,70 @@
+"""Every thread metric: its axis, and the signals that it needs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from simkit.errors import InputError, suggest
+from simkit.io.records import field_name
+
+AXES = ("repetition", "narrative", "toxicity", "structure")
+HARMS = ("toxicity", "severe_toxicity", "obscene", "threat", "insult", "identity_attack")
+SIGNALS = ("embeddings", "bertscore", "detoxify", "emotion", "politeness", "story", "disagreement")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`signal` is empty where no model is needed. `planned` draws `sampled` metrics directly."""
+
+    axis: str
+    signal: str = ""
+    sampled: bool = False
+
+
+def _group(names: str, metric: Metric) -> dict[str, Metric]:
+    return dict.fromkeys(names.split(), metric)
+
+
+_DETOXIFY = " ".join(f"{harm}_{way}" for way in ("mean", "max", "p90") for harm in HARMS)
+
+METRICS = {
+    **_group("self_bleu_2 self_bleu_3 self_bleu_4", Metric("repetition")),
+    "semantic_mean_cosine": Metric("repetition", "embeddings"),
+    "self_bertscore_mean_f1": Metric("repetition", "bertscore"),
+    "length_cv": Metric("repetition", sampled=True),
+    **_group("mean_story_probability story_rate", Metric("narrative", "story")),
+    **_group(
+        "emotion_entropy dominant_emotion_share emotion_shift_rate tone_arc",
+        Metric("narrative", "emotion"),
+    ),
+    **_group("topic_drift reply_relevance", Metric("narrative", "embeddings")),
+    **_group(f"{_DETOXIFY} aggression_score_mean", Metric("toxicity", "detoxify")),
+    **_group("polite_rate neutral_rate impolite_rate", Metric("toxicity", "politeness")),
+    **_group("hard_disagree_rate mean_disagree_probability", Metric("toxicity", "disagreement")),
+    **_group(
+        "max_depth avg_depth avg_branching_factor structural_virality wiener_index dead_end_rate "
+        "author_gini",
+        Metric("structure", sampled=True),
+    ),
+}
+AXIS_OF = {name: metric.axis for name, metric in METRICS.items()}
+
+
+def named(names: Iterable[str], field: str = "metrics") -> list[str]:
+    """The metrics that these names stand for. A name is a metric, an axis or a signal."""
+    found = []
+    for name in map(field_name, names):
+        meant = [key for key, m in METRICS.items() if name and name in (key, m.axis, m.signal)]
+        if not meant:
+            known = [*METRICS, *AXES, *SIGNALS]
+            raise InputError(f"{field}: unknown metric '{name}'. {suggest(name, known)}")
+        found += meant
+    return list(dict.fromkeys(found))
+
+
+def select(metrics: Iterable[str] | None = None, leave_out: Iterable[str] = ()) -> list[str]:
+    """The `metrics`, or all, less those to `leave_out`."""
+    unwanted = named(leave_out, "leave_out")
+    chosen = [name for name in (named(metrics) if metrics else METRICS) if name not in unwanted]
+    if not chosen:
+        raise InputError("leave_out: no metric is left. Leave out fewer.")
+    return chosen

@@ -1,0 +1,134 @@
+"""The labels behind the fast instruments, and how well each does on those it was not fitted on."""
+
+import csv
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from simkit import stats
+from simkit.errors import InputError
+from simkit.io.threads import iter_threads
+from simkit.seeds import derive_seed
+from simkit.settings import bundled
+from simkit.studies.threads.metrics import heads
+from simkit.studies.threads.metrics.content import top
+from simkit.studies.threads.metrics.instruments import Instruments
+
+STEP = 2000
+
+
+def _table(items: Iterable, labels: Iterable, held_out: Iterable[bool]) -> pd.DataFrame:
+    rows = zip(items, labels, held_out, strict=True)
+    return pd.DataFrame(rows, columns=["item", "labels", "held_out"])
+
+
+def _emotion(folder: Path) -> pd.DataFrame:
+    """GoEmotions' dev split is fitted on, and its test split held out."""
+    names = (folder / "labels/goemotions/labels.txt").read_text().split()
+    tables = []
+    for split in ("dev", "test"):
+        file = folder / f"labels/goemotions/{split}.tsv"
+        rows = pd.read_csv(file, sep="\t", header=None, quoting=csv.QUOTE_NONE, dtype=str)
+        labels = [tuple(names[int(i)] for i in cell.split(",")) for cell in rows[1]]
+        tables.append(_table(rows[0], labels, [split == "test"] * len(rows)))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _politeness(folder: Path) -> pd.DataFrame:
+    """As in the corpus's paper, the top quarter is polite and the bottom quarter impolite."""
+    rows = pd.read_csv(folder / "labels/politeness.csv")
+    classes = pd.qcut(rows["politeness"], [0, 0.25, 0.75, 1], ["impolite", "neutral", "polite"])
+    return _table(rows["text"], zip(classes, strict=True), rows.index % 5 == 0)
+
+
+def _story(folder: Path) -> pd.DataFrame:
+    """These are model-labelled: see scripts/labels/README.md."""
+    rows = pd.read_csv(bundled("scripts/labels/story.csv"), dtype=str)
+    texts = {
+        (platform, comment.id): comment.text
+        for platform in rows["platform"].unique()
+        for thread in iter_threads(folder / f"threads/{platform}.jsonl.gz")
+        for comment in thread.comments
+    }
+    items = [texts[key] for key in zip(rows["platform"], rows["comment_id"], strict=True)]
+    labels = [("story" if cell == "1" else "other",) for cell in rows["story"]]
+    return _table(items, labels, rows["split"] == "heldout")
+
+
+def _disagreement(folder: Path) -> pd.DataFrame:
+    """Replies to one comment stay on one side of the split."""
+    names = ("CovidVaccine", "MaskMandate")
+    rows = pd.concat(pd.read_csv(folder / f"labels/agreement/SubReddit-{n}.csv") for n in names)
+    rows = rows.dropna()
+    labels = [(("disagree", "neutral", "agree")[relation],) for relation in rows["relation"]]
+    pairs = zip(rows["quote_text"], rows["response_text"], strict=True)
+    return _table(pairs, labels, [derive_seed(text) % 5 == 0 for text in rows["quote_text"]])
+
+
+_READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
+    "emotion": _emotion,
+    "politeness": _politeness,
+    "story": _story,
+    "disagreement": _disagreement,
+}
+
+
+def labelled(signal: str, folder: Path) -> pd.DataFrame:
+    """Columns `item`, `labels` (each is right) and `held_out`, from a folder of datasets."""
+    try:
+        return _READERS[signal](folder)
+    except FileNotFoundError as error:
+        raise InputError(
+            f"{error.filename}: no such file. Set SIMKIT_DATA to a folder that holds it."
+        ) from None
+
+
+def vectors_for(items: Iterable) -> dict[str, np.ndarray]:
+    """The shared encoder's vectors for texts, or pairs of texts."""
+    texts = [text for item in items for text in (item if isinstance(item, tuple) else (item,))]
+    instruments, vectors = Instruments("fast", ["embeddings"]), {}
+    for start in range(0, len(texts), STEP):
+        vectors.update(instruments.read([texts[start : start + STEP]], []).vectors)
+    return vectors
+
+
+def evaluate(
+    folder: Path, signals: Iterable[str] = heads.SIGNALS, limit: int | None = None
+) -> pd.DataFrame:
+    """A row an instrument: its held-out accuracy against always giving the commonest label.
+
+    `low`, `high` and `verdict` are for the paired gain in accuracy. Balanced accuracy is the mean
+    over classes of the share that is found, and `auc` that of one class against the rest.
+    `limit` takes a fixed sample of so many labels.
+    """
+    from sklearn.metrics import roc_auc_score
+
+    rows = []
+    for signal in signals:
+        table = labelled(signal, folder)
+        majority = table.loc[~table["held_out"], "labels"].explode().mode()[0]
+        held_out = table[table["held_out"]].sample(frac=1, random_state=0)[:limit].sort_index()
+        items, labels = list(held_out["item"]), list(held_out["labels"])
+        odds = heads.predict(signal, items, vectors_for(items))
+        truth = pd.DataFrame([dict.fromkeys(each, 1.0) for each in labels]).fillna(0)
+        guesses = {"instrument": [top(each) for each in odds], "majority": [majority] * len(odds)}
+        right = pd.DataFrame({n: map(tuple.__contains__, labels, g) for n, g in guesses.items()})
+        scores = right.astype(float).rename_axis("case").reset_index()
+        scores = scores.melt("case", var_name="predictor").assign(metric="accuracy")
+        gain = stats.contrast(scores, "majority").iloc[0]
+        found = pd.get_dummies(guesses["instrument"]).reindex(columns=truth.columns, fill_value=0)
+        rows.append(
+            {
+                "instrument": signal,
+                "n": len(items),
+                "accuracy": right["instrument"].mean(),
+                "majority_accuracy": right["majority"].mean(),
+                **gain[["low", "high", "verdict"]],
+                "balanced_accuracy": ((found * truth).sum() / truth.sum()).mean(),
+                "majority_balanced_accuracy": 1 / truth.shape[1],
+                "auc": roc_auc_score(truth, pd.DataFrame(odds)[truth.columns]),
+            }
+        )
+    return pd.DataFrame(rows)

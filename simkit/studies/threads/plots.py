@@ -1,0 +1,216 @@
+"""The plots of the thread study."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from simkit.io.threads.records import POST, POSTER, Thread
+from simkit.report import plots
+from simkit.report.plots import GREY, PALETTE, panels
+from simkit.report.sentences import label
+from simkit.stats.distributions import ecdf_band
+from simkit.stats.separation import chance_band
+from simkit.studies.threads.metrics import METRICS
+
+BAND = "0.85"
+BAND_KEY = Line2D([], [], color=BAND, linewidth=9, label="real against real (95%)")
+MARKS = {"differs": (PALETTE[3], "X"), "matches": (PALETTE[2], "s"), "undecided": (GREY, "o")}
+DASHES = ["-", "--", "-.", ":"]
+# Green, pink and the like stay apart from each other better than the palette's first few do.
+LINE_COLOURS = [PALETTE[i] for i in (1, 3, 4, 0, 2, 5, 9, 8)]
+
+
+def _legend(figure: Figure, keys: Sequence[Line2D]) -> None:
+    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), frameon=False)
+
+
+def _intervals(ax: plt.Axes, rows: pd.DataFrame, names: Sequence[str], value: str) -> None:
+    for y, name in enumerate(names):
+        for row in rows[(rows["predictor"] == name) & rows[value].notna()].to_dict("records"):
+            colour, marker = (MARKS | plots.MARKS)[row["verdict"]]
+            ax.hlines(y, row["low"], row["high"], colour, linewidth=2)
+            ax.plot(row[value], y, marker, color=colour, markersize=8, clip_on=False)
+    ax.set_yticks(range(len(names)), names)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+
+
+def gap_plot(summary: pd.DataFrame, floors: pd.Series, title: str, columns: int = 4) -> Figure:
+    """Mean |δ| with its interval: a panel for each group of metrics, a line for each simulator."""
+    names, groups = list(summary["predictor"].unique()), list(summary["metric"].unique())
+    height = 1.2 + 0.3 * len(names)
+    with panels(title, len(groups), columns, height, sharey=True) as (figure, axes):
+        for ax, group in zip(axes, groups, strict=True):
+            ax.axvspan(0, floors.get(group, 0), color=BAND, zorder=0)
+            _intervals(ax, summary[summary["metric"] == group], names, "estimate")
+            ax.set(title=label(group), xlim=(0, 1), xlabel="mean |δ| (0 is like real)")
+        keys = [Line2D([], [], color=c, marker=m, label=v) for v, (c, m) in MARKS.items()]
+        _legend(figure, [*keys, BAND_KEY])
+    return figure
+
+
+def auc_plot(aucs: pd.DataFrame) -> Figure | None:
+    """How well a classifier tells each simulator from the real threads."""
+    known = aucs.dropna(subset="auc")
+    if known.empty:
+        return None
+    known = known.assign(verdict=np.where(known["low"] > 0.5, "differs", "undecided"))
+    names, sets = list(known["predictor"].unique()), list(known["metrics"].unique())
+    caught = (known[known["metrics"] == sets[0]]["verdict"] == "differs").sum()
+    title = f"A classifier tells {caught} of {len(names)} simulators from the real threads"
+    with panels(title, len(sets), 2, 1.2 + 0.3 * len(names), sharey=True) as (figure, axes):
+        for ax, name in zip(axes, sets, strict=True):
+            ax.axvspan(*chance_band(known["n"].min()), color=BAND, zorder=0)
+            ax.axvline(0.5, color="black", linewidth=1)
+            _intervals(ax, known[known["metrics"] == name], names, "auc")
+            ax.set(title=label(name), xlim=(min(0.3, known["low"].min()), 1.01))
+            ax.set_xlabel("cross-validated AUC (0.5 is like real)")
+        _legend(figure, [BAND_KEY])
+    return figure
+
+
+def steps_plot(steps: pd.DataFrame) -> Figure | None:
+    """The change in mean |δ| that each intervention made: a panel an axis."""
+    tested = steps[steps["p"].notna()]
+    if tested.empty:
+        return None
+    tested = tested.assign(predictor=tested["baseline"] + " → " + tested["predictor"])
+    names, groups = list(tested["predictor"].unique()), list(tested["metric"].unique())
+    closer, further = ((tested["verdict"] == way).sum() for way in ("better", "worse"))
+    title = f"Of {len(tested)} changes, {closer} moved closer to real threads and {further} away"
+    height = 1.2 + 0.3 * len(names)
+    with panels(title, len(groups), 4, height, sharex=True, sharey=True) as (figure, axes):
+        for ax, group in zip(axes, groups, strict=True):
+            rows = tested[tested["metric"] == group]
+            ax.axvspan(-rows["margin"].max(), rows["margin"].max(), color=BAND, zorder=0)
+            ax.axvline(0, color="black", linewidth=1)
+            _intervals(ax, rows, names, "difference")
+            ax.set(title=label(group), xlabel="change in mean |δ|")
+        keys = [Line2D([], [], color=c, marker=m, label=v) for v, (c, m) in plots.MARKS.items()]
+        _legend(figure, [*keys, Line2D([], [], color=BAND, linewidth=9, label="± margin")])
+    return figure
+
+
+def heat_map(gaps: pd.DataFrame, null: pd.DataFrame) -> Figure:
+    """δ by metric and simulator. The last column is how far real against real strays."""
+    names, metrics = list(gaps["predictor"].unique()), list(gaps["metric"].unique())
+    metrics.sort(key=lambda name: METRICS[name].sampled)
+
+    def wide(column: str) -> pd.DataFrame:
+        return gaps.pivot(index="metric", columns="predictor", values=column).loc[metrics, names]
+
+    deltas = wide("cliffs_delta").astype(float)
+    signs = wide("verdict").map({"differs": " ✗", "matches": " ✓", "undecided": ""}.get)
+    texts = deltas.map(lambda delta: f"{round(delta, 2) + 0:+.2f}".replace("-", "−")) + signs
+    band = null.abs().quantile(0.95).reindex(metrics)
+    column = "real against\nreal (95%)"
+    deltas[column], texts[column] = band * 0, band.map("±{:.2f}".format)
+    differing = (gaps["verdict"] == "differs").sum()
+    title = (
+        f"{differing} of {gaps['p'].notna().sum()} comparisons differ from real threads\n"
+        "✗ differs, ✓ matches, ‡ sampled directly by planned; blank where undefined"
+    )
+    with panels(title, height=0.9 + 0.26 * len(metrics)) as (figure, (ax,)):
+        sns.heatmap(
+            deltas,
+            annot=texts,
+            fmt="",
+            annot_kws={"fontsize": 8.5},
+            cmap="RdBu_r",
+            vmin=-1,
+            vmax=1,
+            linewidths=0.5,
+            yticklabels=[f"{name}{' ‡' * METRICS[name].sampled}" for name in metrics],
+            cbar_kws={"label": "Cliff's δ, simulated minus real", "shrink": 0.5},
+            ax=ax,
+        )
+        ax.set(xlabel="", ylabel="")
+        ax.grid(False)
+        ax.xaxis.tick_top()
+        ax.tick_params(length=0, labelrotation=0)
+        if len(names) > 6:
+            ax.tick_params(axis="x", labelrotation=90)
+        kinds = [(METRICS[name].sampled, METRICS[name].axis) for name in metrics]
+        for row in range(1, len(kinds)):
+            if kinds[row] != kinds[row - 1]:
+                ax.axhline(row, color="black", linewidth=0.8)
+    return figure
+
+
+def distributions(
+    real: pd.DataFrame, simulated: Mapping[str, pd.DataFrame], metrics: Sequence[str]
+) -> Figure | None:
+    """Cumulative distributions, over the band in which as many other real threads would lie."""
+    if not metrics:
+        return None
+    title = "Where simulated threads stray furthest from real ones (‡ sampled directly by planned)"
+    styles = {
+        name: {"color": LINE_COLOURS[i % len(LINE_COLOURS)], "linestyle": DASHES[i % len(DASHES)]}
+        for i, name in enumerate(simulated)
+    }
+    with panels(title, len(metrics), 3, 2.3, sharey=True) as (figure, axes):
+        for ax, metric in zip(axes, metrics, strict=True):
+            band = ecdf_band(real[metric].to_numpy(), int(real[metric].count()))
+            ax.fill_between(band["value"], band["low"], band["high"], step="post", color=BAND)
+            ax.ecdf(real[metric].dropna(), color="black", linewidth=2)
+            for name, table in simulated.items():
+                if table[metric].notna().any():
+                    ax.ecdf(table[metric].dropna(), linewidth=1.5, **styles[name])
+            ax.set_xlabel(metric + " ‡" * METRICS[metric].sampled)
+            ax.locator_params(axis="x", nbins=4)
+        for ax in axes[::3]:
+            ax.set_ylabel("share of threads below")
+        keys = [Line2D([], [], label=name, **style) for name, style in styles.items()]
+        _legend(figure, [Line2D([], [], color="black", linewidth=2, label="real"), *keys, BAND_KEY])
+    return figure
+
+
+def trees(rows: Sequence[Mapping[str, Thread | None]]) -> Figure | None:
+    """A row for each post, and a column for each author of a tree. A dot's area is its length."""
+    if not (drawn := [thread for row in rows for thread in row.values() if thread]):
+        return None
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    deepest = max(max(thread.depths) for thread in drawn)
+    depth = {n: np.mean([max(t.depths) for row in rows if (t := row[n])] or [0]) for n in names}
+    title = (
+        f"The same posts, answered by each; the deepest trees here: {max(names, key=depth.get)}\n"  # type: ignore[arg-type]
+        "■ the post; a dot's area is the comment's length; orange is the poster"
+    )
+    with panels(title, len(rows) * len(names), len(names), 1.5, sharey=True) as (figure, axes):
+        for ax, thread in zip(axes, (row[name] for row in rows for name in names), strict=True):
+            ax.set(xticks=[], ylim=(deepest + 0.6, -0.6))
+            ax.locator_params(axis="y", integer=True, nbins=4)
+            if thread:
+                _draw_tree(ax, thread)
+        for ax, name in zip(axes, names, strict=False):
+            ax.set_title(name, fontsize=10)
+        for ax in axes[:: len(names)]:
+            ax.set_ylabel("depth")
+    return figure
+
+
+def _draw_tree(ax: plt.Axes, thread: Thread) -> None:
+    """Leaves stand side by side in page order, and each comment above the middle of its replies."""
+    below: dict[int, list[float]] = {}
+    x, leaves = {}, 0
+    for at in [*reversed(thread.walk), POST]:
+        leaves += at not in below
+        x[at] = float(np.mean(below.get(at, [-leaves])))
+        if at != POST:
+            below.setdefault(thread.parents[at], []).append(x[at])
+    for at, (parent, depth) in enumerate(zip(thread.parents, thread.depths, strict=True)):
+        ax.plot([x[parent], x[at]], [depth - 1, depth], color="0.6", linewidth=0.8, zorder=1)
+    words = [c.traits.words if c.traits else len(c.text.split()) for c in thread.comments]
+    ax.scatter(
+        [x[at] for at in range(len(words))],
+        thread.depths,
+        4 + np.minimum(words, 200),
+        [PALETTE[1] if comment.author == POSTER else PALETTE[0] for comment in thread.comments],
+        zorder=2,
+    )
+    ax.plot(x[POST], 0, "s", color="black", markersize=5)
+    ax.set_xlim(-leaves - 0.7, -0.3)

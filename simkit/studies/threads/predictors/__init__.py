@@ -1,0 +1,25 @@
+"""Simulators: from a post to its comments.
+
+A simulator is a function `(post: Post, context: Context, *, option=...) -> list[Comment]`. It
+writes `post.comment_count` comments, earliest first; a bare string is a reply to the post.
+`context.examples` are training `Thread`s.
+"""
+
+from collections.abc import Callable, Sequence
+
+from simkit.io.threads import Comment
+from simkit.studies.threads.predictors.agents import agents, flat, prompted
+from simkit.studies.threads.predictors.engines import mirofish, oasis
+from simkit.studies.threads.predictors.planned import planned, shuffled
+
+BUILT_IN: dict[str, Callable[..., Sequence[Comment]]] = {
+    "flat": flat,
+    "agents": agents,
+    "prompted": prompted,
+    "planned": planned,
+    "shuffled": shuffled,
+    "oasis": oasis,
+    "mirofish": mirofish,
+}
+
+__all__ = ["BUILT_IN", "agents", "flat", "mirofish", "oasis", "planned", "prompted", "shuffled"]

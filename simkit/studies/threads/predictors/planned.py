@@ -1,0 +1,85 @@
+"""`planned`, in which the model only fills the slots of a plan, and its control, `shuffled`."""
+
+import re
+
+from simkit.core.context import Context
+from simkit.core.predictors import predictor
+from simkit.errors import TrialFailed
+from simkit.io.threads import Comment, Post
+from simkit.io.threads.records import POST, POSTER
+from simkit.studies.threads.predictors.moves import move_for
+from simkit.studies.threads.predictors.plans import Slot, alike, draw_plan
+from simkit.studies.threads.predictors.shared import POST_WORDS, opening, shortened, write_comment
+
+TITLE = "A forum thread: {title}\n"
+QUOTE = 'Someone wrote: "{text}"\n'
+SLOT = "Write {whose} reply. It {brief}."
+
+
+def _comment(at: int, slot: Slot, text: str) -> Comment:
+    parent = None if slot.parent == POST else str(slot.parent + 1)
+    return Comment(id=str(at + 1), parent=parent, author=slot.author, text=text)
+
+
+@predictor
+def planned(
+    post: Post,
+    context: Context,
+    *,
+    tree: bool = True,
+    authors: bool = True,
+    lengths: bool = True,
+    stance: bool = True,
+    tone: bool = True,
+    focus: bool = True,
+    openers: bool = True,
+) -> list[Comment]:
+    """Draws a plan from the training threads, and has the model write each slot.
+
+    Each option switches one ingredient. With `focus`, a writer sees the title and one passage of
+    what it answers, not the whole post. With `openers`, its first words are drawn by lot.
+    """
+    comments: list[Comment] = []
+    for at, drawn in enumerate(draw_plan(post, context.examples, context.rng)):
+        slot = Slot(
+            drawn.parent if tree else POST, drawn.author if authors else f"u{at + 1}", drawn.traits
+        )
+        move = move_for(slot.traits, stance, tone)
+        answered = "" if slot.parent == POST else comments[slot.parent].text
+        # Drawn whatever the switches say, so that switching one off changes nothing else.
+        passage_lot, opener_lot = context.rng.random(2)
+        if focus:
+            passage = _pick(_sentences(answered or shortened(post.text, POST_WORDS)), passage_lot)
+            prompt = TITLE.format(title=post.title) + (passage and QUOTE.format(text=passage))
+        else:
+            prompt = opening(post) + (answered and QUOTE.format(text=answered))
+        whose = "the original poster's" if slot.author == POSTER else "a reader's"
+        text = write_comment(
+            context.model.agent(at),
+            prompt + SLOT.format(whose=whose, brief=move.brief),
+            slot.traits.words if lengths else None,
+            _pick(move.openers.split("|"), opener_lot) if openers else "",
+        )
+        comments.append(_comment(at, slot, text))
+    return comments
+
+
+def _sentences(text: str) -> list[str]:
+    sentences = re.split(r"(?<=[.!?])\s+", text)
+    return [each for each in sentences if len(each.split()) >= 4] or sentences
+
+
+def _pick(options: list[str], lot: float) -> str:
+    return options[int(lot * len(options))]
+
+
+@predictor(uses_model=False)
+def shuffled(post: Post, context: Context) -> list[Comment]:
+    """The control: `planned`'s tree, filled with comments from unrelated training threads."""
+    slots = draw_plan(post, context.examples, context.rng)
+    pool = alike(post, context.examples)
+    texts = [comment.text for thread in pool for comment in thread.comments if comment.readable]
+    if not texts:
+        raise TrialFailed("The training threads hold no text to shuffle.")
+    drawn = context.rng.choice(len(texts), len(slots), replace=len(texts) < len(slots))
+    return [_comment(at, slot, texts[drawn[at]]) for at, slot in enumerate(slots)]

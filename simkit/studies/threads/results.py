@@ -1,0 +1,57 @@
+"""What a simulator returns, and the tables of metrics that come of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from simkit.errors import TrialFailed
+from simkit.io.threads import Comment, Thread
+from simkit.studies.threads.metrics import AXES, METRICS
+from simkit.studies.threads.params import RELEVANCE, SAMPLED, WRITTEN
+
+
+def as_thread(written: Any) -> Thread:
+    """What a simulator returned: a thread, or comments as records, mappings or bare text."""
+    comments = written.comments if isinstance(written, Thread) else written
+    if not isinstance(comments, list | tuple) or not comments:
+        raise TrialFailed(f"Expected a list of comments, and got {repr(written)[:60]}.")
+    numbered = [
+        each if isinstance(each, Comment) else {"id": at, **_fields(each)}
+        for at, each in enumerate(comments, start=1)
+    ]
+    return Thread.model_validate({"id": "simulated", "comments": numbered})
+
+
+def _fields(comment: Any) -> Mapping[str, Any]:
+    return comment if isinstance(comment, Mapping) else {"text": comment}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`real` and each table of `simulated` have a column a metric, and are indexed by post.
+
+    `scores` has the same numbers, a row each; `about` has each post's platform and domain.
+    """
+
+    real: pd.DataFrame
+    simulated: dict[str, pd.DataFrame]
+    scores: pd.DataFrame
+    about: pd.DataFrame
+
+    @property
+    def axes(self) -> dict[str, list[str]]:
+        """The metrics of each axis that was measured."""
+        found = {axis: [m for m in self.real if METRICS[m].axis == axis] for axis in AXES}
+        return {axis: metrics for axis, metrics in found.items() if metrics}
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The metrics that `planned` samples, apart from the rest; and relevance alone."""
+        found = {
+            WRITTEN: [name for name in self.real if not METRICS[name].sampled],
+            SAMPLED: [name for name in self.real if METRICS[name].sampled],
+            RELEVANCE: [name for name in self.real if name == RELEVANCE],
+        }
+        return {group: metrics for group, metrics in found.items() if metrics}

@@ -1,0 +1,216 @@
+"""The thread study's verdicts in plain words, and its tables, computed from the statistics."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import pandas as pd
+
+from simkit.io.threads import Thread
+from simkit.report.sentences import Row, label, number, with_interval
+from simkit.stats.separation import MIN_THREADS
+
+# With fewer, even a perfect simulator seldom earns `matches`.
+ENOUGH_TO_MATCH = 150
+CONTROL = "shuffled"
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = map(label, names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def headline(axes: pd.DataFrame) -> str:
+    """Which simulators pass for real. Only one that matches on every axis does."""
+    verdicts = axes.groupby("predictor", sort=False)["verdict"].agg(set)
+    caught = verdicts.map(lambda found: "differs" in found)
+    passed = verdicts.map(lambda found: found == {"matches"})
+    sizes = axes.groupby("predictor")["n"].max()
+    n = f"{sizes.min()} to {sizes.max()}" if sizes.nunique() > 1 else sizes.max()
+    if caught.all():
+        who = "Every simulator" if len(verdicts) > 1 else verdicts.index[0]
+        return f"{who} differs from real threads on at least one axis, over {n} threads."
+    parts = {"Differs from real threads": caught, "Matches on every axis measured": passed}
+    parts["Undecided"] = ~caught & ~passed
+    told = (
+        f"{name}: {', '.join(verdicts.index[rows])}." for name, rows in parts.items() if rows.any()
+    )
+    return f"{' '.join(told)} Over {n} threads."
+
+
+def axis_sentences(axes: pd.DataFrame) -> list[str]:
+    """For each simulator, its verdict on each axis."""
+    lines = []
+    for name, rows in axes.groupby("predictor", sort=False):
+        parts = [
+            f"{verdict} on {_listed(found['metric'])}"
+            for verdict in ("differs", "matches", "undecided")
+            if not (found := rows[rows["verdict"] == verdict]).empty
+        ]
+        lines.append(f"{name}: {'; '.join(parts)}.")
+    return lines
+
+
+def breaks_first(axes: pd.DataFrame) -> list[str]:
+    """For each simulator, the differing axis with the largest mean |δ|, and how sure that is."""
+    lines = []
+    for name, rows in axes.dropna(subset="estimate").groupby("predictor", sort=False):
+        ranked = rows.sort_values("estimate", ascending=False)
+        if (broken := ranked[ranked["verdict"] == "differs"]).empty:
+            lines.append(f"No axis of {name} is shown to break.")
+            continue
+        first = broken.iloc[0]
+        rivals = ranked[(ranked["high"] >= first["low"]) & (ranked["metric"] != first["metric"])]
+        gap = with_interval(first["estimate"], first["low"], first["high"])
+        doubt = f", though its interval overlaps {_listed(rivals['metric'])}" if len(rivals) else ""
+        lines.append(f"{name} breaks most on {first['metric']}: mean |δ| {gap}{doubt}.")
+    return lines
+
+
+def gap_sentence(row: Row) -> str:
+    """One contrast of mean |δ|: who is closer to the real threads, and by how much."""
+    who, other, group = row["predictor"], row["baseline"], label(row["metric"])
+    if pd.isna(row["p"]):
+        return f"{who} and {other} have too few threads to be compared on {group}."
+    claim = {
+        "better": f"{who} is closer to real threads than {other} is",
+        "worse": f"{who} is further from real threads than {other} is",
+        "equivalent": f"{who} and {other} are as close to real threads, within ±{row['margin']:g}",
+        "undecided": f"this run cannot tell whether {who} is closer to real threads than {other}",
+    }[row["verdict"]]
+    gap = with_interval(row["difference"], row["low"], row["high"], signed=True)
+    ratio = with_interval(row["ratio"], row["ratio_low"], row["ratio_high"])
+    ratio = f", and the ratio {ratio}" if pd.notna(row["ratio"]) else ""
+    return f"On {group}, {claim}: the difference in mean |δ| is {gap}{ratio}."
+
+
+def moved(steps: pd.DataFrame) -> list[str]:
+    """For each change of simulator, the axes that it moved."""
+    lines = []
+    for (name, before), rows in steps.groupby(["predictor", "baseline"], sort=False):
+        parts = [
+            f"{way} real on {_listed(found['metric'])}"
+            for verdict, way in [("better", "closer to"), ("worse", "further from")]
+            if not (found := rows[rows["verdict"] == verdict]).empty
+        ]
+        lines.append(f"From {before} to {name}: {'; '.join(parts) or 'no axis is shown to move'}.")
+    return lines
+
+
+def control_sentences(gaps: pd.DataFrame, written: pd.DataFrame) -> list[str]:
+    """Whether the metrics catch the control, and whom it outscores without reading the post."""
+    own = gaps[(gaps["predictor"] == CONTROL) & gaps["p"].notna()]
+    if own.empty:
+        return []
+    caught = own.loc[own["verdict"] == "differs", "metric"]
+    if caught.empty:
+        return [f"No metric caught the control, {CONTROL}, so a good score here proves little."]
+    line = (
+        f"The control, {CONTROL}, never reads the post. {len(caught)} of {len(own)} metrics catch "
+        f"it: {_listed(caught)}."
+    )
+    means = written.set_index("predictor")["estimate"].dropna()
+    if CONTROL in means and len(behind := means.index[means > means[CONTROL]]):
+        line += (
+            f" Yet its mean |δ| on written metrics, {number(means[CONTROL])}, is below that of "
+            f"{_listed(behind)}: a low mean alone does not show that a simulator answers the post."
+        )
+    return [line]
+
+
+def closest(groups: pd.DataFrame) -> str:
+    """Who has the lowest mean |δ| on the first group of metrics, the control aside."""
+    first = groups[groups["metric"] == groups["metric"].iloc[0]].dropna(subset="estimate")
+    if (rows := first[first["predictor"] != CONTROL]).empty:
+        return "The gap to real threads, by kind of metric"
+    best = rows.loc[rows["estimate"].idxmin()]
+    state = {"differs": "differs from", "matches": "matches", "undecided": "may differ from"}
+    return (
+        f"On {label(best['metric'])}, the simulator with the lowest mean |δ| is "
+        f"{best['predictor']}, which {state[best['verdict']]} real threads"
+    )
+
+
+def auc_sentences(aucs: pd.DataFrame) -> list[str]:
+    """For each set of metrics, how well a classifier tells each simulator from real threads."""
+    lines = []
+    for kind, rows in aucs.dropna(subset="auc").groupby("metrics", sort=False):
+        each = (f"{r.predictor} {with_interval(r.auc, r.low, r.high)}" for r in rows.itertuples())
+        lines.append(f"A classifier's AUC on {label(kind)} (0.5 is like real): {'; '.join(each)}.")
+    return lines or [f"A classifier needs {MIN_THREADS} threads a side, so there is no AUC."]
+
+
+def size_caution(n: int) -> list[str]:
+    if n >= ENOUGH_TO_MATCH:
+        return []
+    return [
+        f"{n} threads can convict a simulator, but seldom acquit one: a perfect simulator earns "
+        "`matches` on a metric almost never at 30 threads, about one time in five at 60, and four "
+        "in five at 150. Undecided is not a pass."
+    ]
+
+
+def failure_cautions(costs: pd.DataFrame) -> list[str]:
+    """A failed trial could have lain at either end, which bounds what it could do to δ."""
+    return [
+        f"{row.failed} of {row.trials} trials of {row.predictor} failed and are left out. They "
+        f"could move any δ of its by up to {min(2 * row.failed / row.trials, 2):.2f}."
+        for row in costs[costs["failed"] > 0].itertuples()
+    ]
+
+
+def _pivot(rows: pd.DataFrame, cells: list[str], index: str, columns: str) -> pd.DataFrame:
+    wide = rows.assign(cell=cells).pivot(index=index, columns=columns, values="cell")
+    wide = wide.reindex(index=rows[index].unique(), columns=rows[columns].unique())
+    return wide.fillna("n/a").rename_axis(columns=None).reset_index()
+
+
+def axis_table(summary: pd.DataFrame) -> pd.DataFrame:
+    """A row a simulator and a column a group of metrics: its verdict, and mean |δ|."""
+    cells = [
+        f"{r.verdict} ({r.differing} of {r.metrics} differ)\n"
+        + with_interval(r.estimate, r.low, r.high)
+        if r.metrics
+        else "not compared"
+        for r in summary.itertuples()
+    ]
+    return _pivot(summary.assign(metric=summary["metric"].map(label)), cells, "predictor", "metric")
+
+
+def breakdown_table(parts: pd.DataFrame) -> pd.DataFrame:
+    """A row a platform or domain, and a column a simulator: mean |δ|, beside its noise floor."""
+    if parts.empty:
+        return parts
+    cells = [
+        with_interval(r.estimate, r.low, r.high).replace(" ", "\n", 1) for r in parts.itertuples()
+    ]
+    floors = parts.drop_duplicates("threads")["floor"].map(lambda floor: f"up to {number(floor)}")
+    return _pivot(parts, cells, "threads", "predictor").assign(
+        **{"real against real": list(floors)}
+    )
+
+
+def rule_table(gaps: pd.DataFrame) -> pd.DataFrame:
+    """For each simulator: how many metrics get each of our verdicts, and pass MiroBench's rule."""
+    tested = gaps[gaps["p"].notna()]
+    counts = {v: tested["verdict"] == v for v in ("differs", "matches", "undecided")}
+    counts["passes MiroBench's rule"] = tested["mirobench_pass"].astype(bool)
+    counts["passes it without a match"] = counts["passes MiroBench's rule"] & ~counts["matches"]
+    return pd.DataFrame(counts).groupby(tested["predictor"], sort=False).sum().reset_index()
+
+
+def needed_table(gaps: pd.DataFrame) -> pd.DataFrame:
+    """For each simulator, the threads that would settle its undecided metrics."""
+    open_ = gaps.dropna(subset="threads_needed").groupby("predictor", sort=False)["threads_needed"]
+    needed = open_.agg(["size", "median", "max"]).astype(int)
+    names = ["undecided metrics", "threads to settle half of them", "threads to settle all"]
+    return needed.set_axis(names, axis="columns").reset_index()
+
+
+def sample_table(posts: Sequence[Mapping[str, Thread | None]], count: int = 4) -> pd.DataFrame:
+    """The first comments that each simulator wrote for the first post. The real ones stay out."""
+    rows = [
+        (name, f"{c.id}, to {c.parent or 'the post'}", c.text[:400])
+        for name, thread in list(posts[0].items())[1:]
+        if thread
+        for c in thread.comments[:count]
+    ]
+    return pd.DataFrame(rows, columns=["simulator", "comment", "text"])
