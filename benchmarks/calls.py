@@ -15,6 +15,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from simkit import load_cases
+from simkit.core.prompts import post_text
 from simkit.llm import EMBEDDED, Cache, Model
 from simkit.llm.cache import cache_key
 from simkit.llm.local.hardware import best_precision
@@ -22,7 +23,6 @@ from simkit.llm.local.hub import model_folder
 from simkit.llm.names import CONTEXT_TOKENS
 from simkit.llm.ollama_server import ollama_server
 from simkit.studies.reactions import ReactionParams, ReactionStudy
-from simkit.studies.reactions.predictors.shared import post_text
 from simkit.studies.reactions.predictors.swarm import COMMENT_TOKENS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -6,7 +6,7 @@ Usage: simkit fetch reddit hackernews && python scripts/store_threads.py [--deto
 import sys
 from pathlib import Path
 
-from simkit.io import load_cases
+from simkit.io.cases import load_cases
 from simkit.io.datasets import require_dataset
 from simkit.io.files import write_text
 from simkit.io.threads import load_threads

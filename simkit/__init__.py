@@ -1,21 +1,66 @@
-"""simkit checks whether a simulation of people predicts real people better than a baseline."""
+"""simkit checks whether a simulation of people predicts real people better than a baseline.
+
+    run = simkit.run("reactions", cases=frame, predictors=["single_llm", my_function])
+    run.verdict, run.summary, run.contrasts, run.plot()
+    run.save(folder)
+    simkit.load_run(folder)
+
+`predictor` declares what a function needs. `Study`, `Metric` and `Item` make a study of your own.
+`simkit.stats` has the confidence intervals, contrasts and power, and `simkit.report` the plots.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from simkit import _compat
+
 if TYPE_CHECKING:
-    from simkit.core import Context, predictor
-    from simkit.io import Case, Reaction, Stimulus, load_cases
-    from simkit.llm import open_model
+    from simkit import report as report
+    from simkit import stats as stats
+    from simkit.api import load_run as load_run
+    from simkit.api import rescore as rescore
+    from simkit.api import run as run
+    from simkit.core.context import Context as Context
+    from simkit.core.metric import Metric as Metric
+    from simkit.core.predictors import Budget as Budget
+    from simkit.core.predictors import predictor as predictor
+    from simkit.core.run import Run as Run
+    from simkit.core.study import Item as Item
+    from simkit.core.study import Study as Study
+    from simkit.io.case_records import Case as Case
+    from simkit.io.case_records import Stimulus as Stimulus
+    from simkit.io.cases import load_cases as load_cases
+    from simkit.llm import open_model as open_model
+    from simkit.studies.reactions.data.predictions import Reaction as Reaction
 
 __version__ = "0.1.0"
-__all__ = ["Case", "Context", "Reaction", "Stimulus", "load_cases", "open_model", "predictor"]
 
-_HOMES = {"Context": "core", "predictor": "core", "open_model": "llm"}
+_HOMES = {
+    "api": "run load_run rescore",
+    "core.run": "Run",
+    "core.study": "Study Item",
+    "core.metric": "Metric",
+    "core.predictors": "predictor Budget",
+    "core.context": "Context",
+    "io.case_records": "Case Stimulus",
+    "io.cases": "load_cases",
+    "llm": "open_model",
+    "studies.reactions.data.predictions": "Reaction",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+__all__ = sorted([*_HOME_OF, "report", "stats"])
+
+_compat.install()
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that the command line starts at once."""
-    if name not in __all__:
-        raise AttributeError(f"module 'simkit' has no attribute '{name}'")
-    return getattr(import_module(f"simkit.{_HOMES.get(name, 'io')}"), name)
+    if name in _HOME_OF:
+        return getattr(import_module(f"simkit.{_HOME_OF[name]}"), name)
+    if name in __all__:
+        return import_module(f"simkit.{name}")
+    raise AttributeError(f"module 'simkit' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

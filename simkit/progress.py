@@ -5,42 +5,66 @@ progress to a file, and the command draws the bar from that.
 """
 
 import json
+import math
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Protocol
 
 from tqdm import tqdm
+from tqdm.notebook import tqdm as notebook_tqdm
 
 RELAY = "SIMKIT_PROGRESS_FILE"
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed} so far, {remaining} left]"
 LOG_INTERVAL = 20.0
 
 
+class Advance(Protocol):
+    """Moves a bar on. `left` is the seconds left, where steps differ in size; NaN is unknown."""
+
+    def __call__(self, steps: int, left: float | None = None) -> object: ...
+
+
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], object]]:
+def progress(label: str, total: int) -> Iterator[Advance]:
     """Shows a bar with a time estimate. Yields a function that advances it by some steps."""
     if relay := os.environ.get(RELAY):
         with Path(relay).open("a", buffering=1, encoding="utf-8") as file:
             print(json.dumps({"label": label, "total": total}), file=file)
-            yield lambda steps: print(json.dumps({"steps": steps}), file=file)
-    elif "ipykernel" in sys.modules:
-        from tqdm.notebook import tqdm as widget
-
-        with widget(desc=label, total=total, smoothing=0, leave=False) as bar:
-            yield bar.update
+            yield lambda steps, left=None: print(
+                json.dumps({"steps": steps, "left": left}), file=file
+            )
     else:
-        with _terminal_bar(label, total) as bar:
-            yield bar.update
+        with _bar(label, total) as bar:
+            yield bar.advance
 
 
-def _terminal_bar(label: str, total: int) -> tqdm:
-    interval = 0.2 if sys.stderr.isatty() else LOG_INTERVAL
-    return tqdm(
-        desc=label, total=total, smoothing=0, miniters=0, mininterval=interval, bar_format=BAR
-    )
+def _bar(label: str, total: int) -> Any:
+    in_notebook = hasattr(sys.stdout, "pub_thread")  # as a Jupyter kernel's output has
+
+    class Bar(notebook_tqdm if in_notebook else tqdm):  # type: ignore[misc]
+        due: float | None = None
+
+        def advance(self, steps: int, left: float | None = None) -> None:
+            self.due = None if left is None else time.monotonic() + left
+            self.update(steps)
+
+        @property
+        def format_dict(self) -> dict[str, Any]:
+            """tqdm works the time left out from the rate, and shows ? for a rate of 0."""
+            facts = super().format_dict
+            if self.due is not None and self.n < self.total:
+                left = max(self.due - time.monotonic(), 1)
+                facts["rate"] = 0 if math.isnan(left) else (self.total - self.n) / left
+            return facts
+
+    interval = 0.2 if in_notebook or sys.stderr.isatty() else LOG_INTERVAL
+    options = {"smoothing": 0, "miniters": 0, "mininterval": interval, "leave": not in_notebook}
+    return Bar(desc=label, total=total, bar_format=BAR, **options)
 
 
 @contextmanager
@@ -67,9 +91,9 @@ def _follow(file: Path, done: threading.Event) -> None:
                 if "label" in event:
                     if bar is not None:
                         bar.close()
-                    bar = _terminal_bar(event["label"], event["total"])
+                    bar = _bar(event["label"], event["total"])
                 elif bar is not None:
-                    bar.update(event["steps"])
+                    bar.advance(event["steps"], event["left"])
                     if bar.n >= bar.total:
                         bar.close()
             if bar is not None:

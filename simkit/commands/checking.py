@@ -8,11 +8,11 @@ import pandas as pd
 
 from simkit.commands.notebooks import plan
 from simkit.errors import InputError
-from simkit.io import Case, read_scores
-from simkit.io.case_records import Announcement
+from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
 from simkit.io.files import read_yaml
 from simkit.io.records import field_name
+from simkit.io.scores import read_scores
 from simkit.io.sheets import has_column
 from simkit.io.tables import read_table
 from simkit.io.threads import Source, census, iter_threads

@@ -2,12 +2,13 @@
 
 import argparse
 
+import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit import stats
 from simkit.errors import InputError, suggest
 from simkit.io.files import parse_yaml
 from simkit.io.scores import read_scores
 from simkit.io.tables import require_csv, write_table
-from simkit.report.sentences import as_text
+from simkit.report.tables import as_text
 
 
 def compare(arguments: argparse.Namespace) -> int:

@@ -8,7 +8,7 @@ from importlib import metadata
 from simkit.commands.notebooks import notebook_paths
 from simkit.engines import mirofish, oasis_install
 from simkit.errors import InputError, SimkitError
-from simkit.io import load_cases
+from simkit.io.cases import load_cases
 from simkit.llm import EMBEDDED, RECOMMENDED, Cache, open_model
 from simkit.llm.local.encoder import DEFAULT_ENCODER
 from simkit.llm.local.hub import downloaded

@@ -2,8 +2,9 @@
 
 import argparse
 
+import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit.core.run import Run
-from simkit.errors import InputError, suggest
+from simkit.errors import InputError
 from simkit.io.files import write_text
 from simkit.io.tables import write_table
 from simkit.report.export import FORMS, for_readers
@@ -11,16 +12,11 @@ from simkit.report.export import FORMS, for_readers
 
 def export(arguments: argparse.Namespace) -> int:
     run, out = Run.read(arguments.run), arguments.out
-    names = [file.stem for file in run.folder.glob("*.csv")]
-    if arguments.table not in names:
-        raise InputError(
-            f"{run.folder}: it has no table '{arguments.table}'. {suggest(arguments.table, names)}"
-        )
     table = for_readers(run.table(arguments.table))
     suffix = out.suffix.lower() if out else ".md"
     if suffix not in (*FORMS, ".csv"):
         raise InputError(f"--out: {out} should end in .csv, .md or .tex.")
-    if out and out.resolve().parent == run.folder.resolve() and out.name in run.manifest["files"]:
+    if out and out.resolve().parent == run.path().resolve() and out.name in run.manifest["files"]:
         raise InputError(f"--out: {out} is one of the run's own files. Name another.")
     if not out:
         print(FORMS[suffix](table), end="")

@@ -1,12 +1,15 @@
 """What a predictor gets besides the stimulus."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
 from simkit.llm import Model
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,20 @@ class Context:
     rng: np.random.Generator
     examples: Sequence[Any] = ()
     notes: dict[str, Any] = field(default_factory=dict)
+
+    def fitted(self, fit: Callable[[Sequence[Any]], T]) -> T:
+        """`fit(examples)`, worked out once for all the trials that have these same examples."""
+        return _fitted(fit, _ByIdentity(id(self.examples), self.examples))
+
+
+@dataclass(frozen=True)
+class _ByIdentity:
+    """A key for examples that cannot be hashed, or would take too long."""
+
+    identity: int
+    examples: Sequence[Any] = field(compare=False)
+
+
+@lru_cache(maxsize=16)
+def _fitted(fit: Callable[[Sequence[Any]], Any], key: _ByIdentity) -> Any:
+    return fit(key.examples)

@@ -6,7 +6,6 @@ import os
 import platform
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -17,19 +16,21 @@ from typing import Any
 
 import pandas as pd
 
+from simkit.core.entries import PREDICTIONS_FORMAT
 from simkit.core.params import Params
 from simkit.core.predictors import name_of
-from simkit.core.trials import Trial
+from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.files import read_text, write_text
+from simkit.io.frames import Frame
 from simkit.io.tables import write_table
 from simkit.llm import Call
 from simkit.settings import resolve
-from simkit.studies.reactions.data.predictions import PREDICTIONS_FORMAT
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 REPORTS = ("report.html", "report.ipynb")
+IN_MEMORY = "a DataFrame"
 STAGING = "SIMKIT_STAGING"
 PACKAGES = "simkit numpy pandas scipy statsmodels torch transformers sentence-transformers ollama"
 
@@ -50,7 +51,8 @@ def require_results(trials: Sequence[Trial], baseline: str) -> None:
     """Fails a run with nothing to compare, so that it never replaces a finished one."""
     asking = [trial for trial in trials if trial.calls]
     own = [trial for trial in trials if trial.predictor == baseline]
-    for group, whose in [(own, f"of the baseline {baseline}"), (asking, "that asked the model")]:
+    groups = [(own, f"of the baseline {baseline}"), (asking, "that asked the model")]
+    for group, whose in [*groups, (trials, "of the run")]:
         if group and all(trial.error for trial in group):
             raise ModelUnavailable(f"Every trial {whose} failed. The first cause: {group[0].error}")
 
@@ -65,7 +67,7 @@ def trial_records(trials: Iterable[Trial]) -> list[dict[str, Any]]:
             "seed": trial.seed,
             "status": trial.status,
             "error": trial.error or None,
-            "prediction": trial.prediction and trial.prediction.model_dump(mode="json"),
+            "prediction": as_json(trial.prediction),
             "notes": trial.notes,
         }
         for trial in trials
@@ -77,6 +79,7 @@ def call_records(trials: Iterable[Trial]) -> list[dict[str, Any]]:
     return [
         {"case": trial.case, "predictor": trial.predictor, "seed": trial.seed, **asdict(call)}
         for trial in trials
+        if not trial.reworked
         for call in trial.calls
     ]
 
@@ -95,14 +98,11 @@ def spending(calls: Sequence[Call]) -> dict[str, Any]:
     }
 
 
-def study_facts(trials: Sequence[Trial], calls: Sequence[Call], start: float) -> dict[str, Any]:
-    """What every study's manifest says of its work. `start` is by `time.monotonic`."""
-    return {
-        "trials": len(trials),
-        "failures": sum(bool(trial.error) for trial in trials),
-        **spending(calls),
-        "seconds": round(time.monotonic() - start, 1),
-    }
+def _described(value: Any) -> str:
+    """A parameter that JSON cannot hold: a DataFrame, or a function."""
+    if isinstance(value, Frame | pd.DataFrame):
+        return IN_MEMORY
+    return name_of(value)
 
 
 def manifest_of(notebook: str, params: Params, **facts: Any) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def manifest_of(notebook: str, params: Params, **facts: Any) -> dict[str, Any]:
         "format": FORMAT,
         "notebook": notebook,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "parameters": json.loads(json.dumps(params.model_dump(), default=name_of)),
+        "parameters": json.loads(json.dumps(params.model_dump(), default=_described)),
         **facts,
         "packages": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in PACKAGES.split()},
@@ -124,13 +124,16 @@ def save_run(
     tables: Mapping[str, pd.DataFrame],
     records: Mapping[str, Iterable[Mapping[str, Any]]] | None = None,
     files: Mapping[str, bytes] | None = None,
+    folder: str | Path | None = None,
 ) -> Path:
     """Writes `tables` as NAME.csv, `records` as JSON lines, other `files` and the manifest.
 
-    Under `simkit run` they go to a staging folder, and the command publishes them with the report.
+    With no `folder` they go to the run's `output_dir`. Under `simkit run` that is a staging
+    folder, and the command publishes them with the report.
     """
-    named = manifest["parameters"]["output_dir"] or f"outputs/{manifest['notebook']}/interactive"
-    folder = Path(os.environ.get(STAGING) or resolve(named))
+    usual = manifest["parameters"]["output_dir"] or f"outputs/{manifest['notebook']}/interactive"
+    named, staging = folder or usual, None if folder else os.environ.get(STAGING)
+    folder = Path(staging or resolve(named))
     check_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
@@ -141,8 +144,8 @@ def save_run(
             write_text(draft / title, "".join(f"{_json(row)}\n" for row in rows))
         for title, content in (files or {}).items():
             (draft / title).write_bytes(content)
-        listed = sorted(file.name for file in draft.iterdir())
-        written = {"files": listed, "checksums": {name: _checksum(draft / name) for name in listed}}
+        listed = sorted(file.name for file in draft.iterdir() if file.name not in REPORTS)
+        written = {"files": listed, "checksums": {name: checksum(draft / name) for name in listed}}
         write_text(draft / MANIFEST, _json({**manifest, **written}, indent=2) + "\n")
         publish(draft, folder)
     return Path(named)
@@ -152,7 +155,7 @@ def _json(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
-def _checksum(file: Path) -> str:
+def checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
 
@@ -164,7 +167,7 @@ def _written_by_a_run(folder: Path) -> set[str]:
     except (InputError, TypeError, ValueError):
         return set()
     found = (file for file in folder.iterdir() if file.name in checksums and file.is_file())
-    return {MANIFEST, *(file.name for file in found if _checksum(file) == checksums[file.name])}
+    return {MANIFEST, *(file.name for file in found if checksum(file) == checksums[file.name])}
 
 
 def _set_aside(file: Path) -> None:

@@ -2,17 +2,20 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+import pandas as pd
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from simkit.core.predictors import name_of
+from simkit.core.models import no_model
+from simkit.core.predictors import name_of, resolve_predictors
 from simkit.errors import InputError, suggest
 from simkit.io.files import parse_yaml
+from simkit.io.frames import Frame
 from simkit.io.records import Number, Record, Whole
 from simkit.llm import Model, open_model
-from simkit.llm.backend import NoBackend
 from simkit.llm.names import CONTEXT_TOKENS, TIMEOUT, split_name
+from simkit.stats.verdicts import parse_primary
 
 
 def _as_list(value: Any) -> Any:
@@ -33,6 +36,21 @@ def _as_paths(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
+def _as_table(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, pd.DataFrame):
+        return Frame(value, info.field_name or "the table")
+    if not isinstance(value := _as_text(value), str | Frame):
+        raise ValueError(f"found {value!r:.60}. Give a path or a DataFrame.")
+    return value
+
+
+def _as_entries(value: Any) -> Any:
+    """A mapping gives each table its predictor's name."""
+    if not isinstance(value, Mapping):
+        return _as_paths(value)
+    return {k: Frame(v, k) if isinstance(v, pd.DataFrame) else v for k, v in value.items()}
+
+
 def _model_name(value: Any) -> Any:
     if isinstance(value, str) and value.strip().lower() != "auto":
         split_name(value)
@@ -45,13 +63,11 @@ Listed = BeforeValidator(_as_list)
 AnyList = Annotated[list[Any], Listed]
 PathText = Annotated[str, BeforeValidator(_as_text)]
 PathList = Annotated[list[PathText], BeforeValidator(_as_paths)]
+Table = Annotated[Any, BeforeValidator(_as_table)]
+Entries = Annotated[list[Table] | dict[str, Table], BeforeValidator(_as_entries)]
+PrimaryContrast = Annotated[tuple[str, str] | None, BeforeValidator(parse_primary)]
 ModelName = Annotated[str, BeforeValidator(_model_name)]
 Margin = AboveZero | dict[str, AboveZero] | None
-
-
-def margins_over(defaults: dict[str, float], given: Margin) -> dict[str, float]:
-    """One number is every metric's margin. A mapping changes those that it names."""
-    return dict.fromkeys(defaults, given) if isinstance(given, float) else defaults | (given or {})
 
 
 class Params(Record):
@@ -91,11 +107,20 @@ def assigned_names(source: str) -> list[str]:
 
 
 class StudyParams(Params):
-    """The parameters of any notebook that runs predictors."""
+    """The parameters that every study takes. A study's subclass adds its own.
+
+    The defaults of `predictors` and `baseline` are the study's built-ins, and the first of them.
+    """
+
+    study: ClassVar[Any]
 
     model: ModelName = "auto"
-    predictors: AnyList
-    baseline: str
+    predictors: AnyList = []
+    predictions: Entries = []
+    baseline: str = ""
+    primary: PrimaryContrast = None
+    margin: Margin = None
+    cases: Table | None = None
     n_cases: Positive | None = None
     runs: Annotated[Positive, Field(le=1000)] = 1
     seed: Whole = 0
@@ -114,21 +139,68 @@ class StudyParams(Params):
             raise ValueError("an address holds a password, which the report would show. Remove it.")
         return given
 
-    @field_validator("predictors")
-    @classmethod
-    def _not_empty(cls, entries: list[Any]) -> list[Any]:
-        if not entries:
-            raise ValueError("empty. List at least one predictor.")
-        return entries
+    def model_post_init(self, _: Any) -> None:
+        if not self.predictors and "predictors" not in self.model_fields_set:
+            vars(self)["predictors"] = list(self.study.built_in)
+        if not self.predictors and not self.entries:
+            raise ValueError("predictors: empty. List at least one, or give `predictions`.")
+        vars(self)["baseline"] = self.baseline or next(iter(self.names), "")
+
+    @property
+    def entries(self) -> list[tuple[str | None, Any]]:
+        """Each table of `predictions`, after any name that it was given."""
+        given = self.predictions
+        return list(given.items()) if isinstance(given, dict) else [(None, each) for each in given]
+
+    @property
+    def margins(self) -> dict[str, float]:
+        """The smallest difference that matters, for every metric that gets a verdict.
+
+        One number in `margin` is every metric's. A mapping changes those that it names.
+        """
+        usual = {metric.name: metric.margin for metric in self.study.metrics if metric.direction}
+        if isinstance(self.margin, float):
+            return dict.fromkeys(usual, self.margin)
+        return usual | (self.margin or {})
 
     @property
     def names(self) -> list[str]:
         """The predictors' names, as the tables give them."""
         return [name_of(entry) for entry in self.predictors]
 
+    def lineup(self) -> Any:
+        """The predictors that `predictors` names. Each gets its study's `shared_options`."""
+        shared = {name: getattr(self, name) for name in self.study.shared_options}
+        return resolve_predictors(self.predictors, self.study.built_in, shared)
+
+    def prepare(self) -> Any:
+        """The study, with all that the parameters name found and checked, and no model open."""
+        return self.study.suited_to(self)(self, ready=False)
+
+    def check(self) -> None:
+        self.prepare()
+
     def case_count(self) -> int:
         """How many cases the run has."""
-        raise NotImplementedError
+        return len(self.prepare().cases)
+
+    def check_plan(self, names: Sequence[str]) -> tuple[str, str] | None:
+        """Checks the analysis against those who take part, and gives the contrast that leads."""
+        self.check_baseline(names)
+        metrics = {metric.name: metric for metric in self.study.metrics if metric.direction}
+        for name in self.margins.keys() - metrics.keys():
+            raise InputError(f"margin: unknown metric '{name}'. {suggest(name, metrics)}")
+        if not self.primary:
+            return None
+        name, metric = self.primary
+        if name not in {*names, *self.study.built_in}:
+            raise InputError(f"primary: unknown predictor '{name}'. {suggest(name, names)}")
+        if metric not in (leading := [each.name for each in metrics.values() if each.can_lead]):
+            problem = "cannot lead" if metric in metrics else "is unknown"
+            raise InputError(
+                f"primary: the metric '{metric}' {problem}. {suggest(metric, leading)}"
+            )
+        return self.primary if name in set(names) - {self.baseline} else None
 
     def check_baseline(self, names: Sequence[str] = ()) -> None:
         """`names` are all who take part, where that is more than `predictors`."""
@@ -141,7 +213,7 @@ class StudyParams(Params):
     def open_model(self, needed: bool = True, name: str | None = None) -> Model:
         """The study's model, or another by `name`. One that is not `needed` is not opened."""
         if not needed:
-            return Model(NoBackend())
+            return no_model()
         return open_model(
             name or self.model,
             timeout=self.timeout,

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, create_model
 
 from simkit.core.context import Context
+from simkit.io.records import Whole
 
 MAX_ROLES = 8
 
@@ -51,3 +52,8 @@ def draw_panel(audience: str, size: int, context: Context) -> list[Persona]:
         for pair in context.rng.permutation(TEMPERAMENTS):
             temperaments.extend(context.rng.permutation(pair).tolist())
     return [Persona(roles[i % len(roles)], temperaments[i]) for i in range(size)]
+
+
+Agents = Annotated[Whole, Field(ge=1, le=1000)]
+
+Rounds = Annotated[Whole, Field(ge=0, le=100)]

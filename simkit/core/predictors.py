@@ -1,9 +1,9 @@
-"""From the `predictors` list of a params file to functions."""
+"""What a predictor declares, and the way from the `predictors` list to functions."""
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any, TypeVar, overload
 
@@ -12,6 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from simkit.core.context import Context
 from simkit.errors import InputError, suggest
 from simkit.io.records import explain
+from simkit.llm import Call, Model
+from simkit.llm.names import split_name
 from simkit.settings import workspace
 
 Function = Callable[..., Any]
@@ -20,42 +22,114 @@ F = TypeVar("F", bound=Function)
 _OWN: dict[str, Function] = {}
 
 
+def tokens_spent(calls: Sequence[Call]) -> int:
+    return sum(call.prompt_tokens + call.output_tokens for call in calls)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A predictor's claim to spend what another one spent.
+
+    Args:
+        option: The keyword-only argument that receives the number of tokens.
+        of: The function to match where the entry names no `match`. If it is not in the run,
+            the option keeps its default.
+        count: Gives the tokens that count, from one trial's calls.
+        by_case: Whether each case gets its own budget, rather than the mean over all.
+    """
+
+    option: str
+    of: Function | None = None
+    count: Callable[[Sequence[Call]], int] = tokens_spent
+    by_case: bool = False
+
+
 @overload
 def predictor(function: F) -> F: ...
-@overload
-def predictor(*, uses_model: bool = True, uses_answers: bool = False) -> Callable[[F], F]: ...
-def predictor(function: Any = None, *, uses_model: bool = True, uses_answers: bool = False) -> Any:
-    """Lets `predictors` name this function of `(stimulus, context)`.
 
-    Its keyword-only arguments are its options. A run in which nothing `uses_model` opens none.
-    In the people study, only one that `uses_answers` gets other people's, in `context.examples`.
+
+@overload
+def predictor(
+    *,
+    uses_model: bool = ...,
+    uses_answers: bool = ...,
+    budget: Budget | str | None = ...,
+    needs: Collection[str] = ...,
+    setup: Callable[[Model], object] | None = ...,
+) -> Callable[[F], F]: ...
+
+
+def predictor(
+    function: Any = None,
+    *,
+    uses_model: bool = True,
+    uses_answers: bool = False,
+    budget: Budget | str | None = None,
+    needs: Collection[str] = (),
+    setup: Callable[[Model], object] | None = None,
+) -> Any:
+    """Declares what a function of `(stimulus, context)` needs, and lets `predictors` name it.
+
+    Its keyword-only arguments are its options. A function needs no mark to be passed to
+    `simkit.run`: the model is then opened only if the function uses it.
+
+    Args:
+        uses_model: Whether it calls `context.model`. A run in which nothing does opens no model.
+        uses_answers: Whether it learns from `context.examples`. A run that has none is refused.
+            In the people study, only such a predictor gets other people's answers.
+        budget: The option that receives the tokens spent by another predictor, which the entry
+            names, as in `{use: mine, match: other}`. A `Budget` says more.
+        needs: Extras that a study prepares on request, which it lists in `Study.offers`.
+        setup: Called with the model before any trial, to load or check something once.
+
+    Example:
+        >>> @predictor(uses_model=False, uses_answers=True)
+        ... def usual(stimulus, context):
+        ...     return statistics.mean(example.truth for example in context.examples)
     """
 
     def register(function: F) -> F:
-        function.uses_model = uses_model  # type: ignore[attr-defined]
-        function.uses_answers = uses_answers  # type: ignore[attr-defined]
-        if not function.__module__.startswith("simkit."):
+        declared = {"uses_model": uses_model, "uses_answers": uses_answers, "needs": tuple(needs)}
+        optional = {"budget": Budget(budget) if isinstance(budget, str) else budget, "setup": setup}
+        vars(function).update(declared | {key: value for key, value in optional.items() if value})
+        if not _is_built_in(function):
             _OWN[function.__name__] = function
         return function
 
     return register(function) if function else register
 
 
+def _is_built_in(function: Function) -> bool:
+    return getattr(function, "__module__", "").startswith("simkit.")
+
+
 @dataclass(frozen=True)
 class Predictor:
-    """A function with its options, under the name that the tables give it."""
+    """A function with its options, under the name that the tables give it.
+
+    `model` is its own, if it has one. `match` names the predictor whose budget it gets.
+    """
 
     name: str
     function: Function
     options: Mapping[str, Any] = field(default_factory=dict)
+    model: str | None = None
+    match: str | None = None
 
     @property
     def uses_model(self) -> bool:
-        return getattr(self.function, "uses_model", True)
+        return self.declared("uses_model", True)
 
     @property
     def uses_answers(self) -> bool:
-        return getattr(self.function, "uses_answers", False)
+        return self.declared("uses_answers", False)
+
+    def declared(self, need: str, default: Any = None) -> Any:
+        """What its function was marked with."""
+        return getattr(self.function, need, default)
+
+    def with_options(self, **options: Any) -> "Predictor":
+        return replace(self, options={**self.options, **options})
 
     def __call__(self, stimulus: Any, context: Context) -> Any:
         return self.function(stimulus, context, **self.options)
@@ -65,7 +139,13 @@ def name_of(entry: Any) -> str:
     """The name in the tables of one entry of `predictors`."""
     if isinstance(entry, Mapping):
         return str(entry.get("name") or name_of(entry.get("use", "")))
-    return entry.rpartition(":")[2] if isinstance(entry, str) else getattr(entry, "__name__", "")
+    if isinstance(entry, str):
+        return entry.rpartition(":")[2]
+    return getattr(getattr(entry, "func", entry), "__name__", type(entry).__name__)
+
+
+def by_name(*functions: Function) -> dict[str, Function]:
+    return {name_of(function): function for function in functions}
 
 
 def resolve_predictors(
@@ -94,10 +174,14 @@ def _resolve(entry: Any, known: Mapping[str, Function], shared: Mapping[str, Any
     name = name_of(entry)
     signature = inspect.signature(function)
     taken = {key: p for key, p in signature.parameters.items() if p.kind is p.KEYWORD_ONLY}
+    model = None if "model" in taken else options.pop("model", None)
+    match = options.get("match") if hasattr(function, "budget") else None
+    if match and "match" not in taken:
+        del options["match"]
     for key, value in options.items():
         if key not in taken:
             raise InputError(f"predictors: {name} has no option '{key}'. {suggest(key, taken)}")
-        if function.__module__.startswith("simkit."):
+        if _is_built_in(function):
             try:
                 options[key] = TypeAdapter(taken[key].annotation).validate_python(value)
             except ValidationError as error:
@@ -109,7 +193,9 @@ def _resolve(entry: Any, known: Mapping[str, Function], shared: Mapping[str, Any
         raise InputError(
             f"predictors: {name} cannot be called as {name}(stimulus, context): {error}."
         ) from None
-    return Predictor(name, function, options)
+    if model:
+        split_name(str(model))
+    return Predictor(name, function, options, model, match)
 
 
 def _find(use: Any, known: Mapping[str, Function]) -> Function:

@@ -1,6 +1,8 @@
-"""Tidying what a model wrote."""
+"""How a post is shown to a model, and how what it wrote is tidied."""
 
 import re
+
+from simkit.io.case_records import Stimulus
 
 
 def whole_sentences(text: str) -> str:
@@ -8,3 +10,22 @@ def whole_sentences(text: str) -> str:
     text = " ".join(text.split()).strip('"“”')
     ends = list(re.finditer(r"[.!?]['\")”]?(?=\s|$)", text))
     return text[: ends[-1].end()] if ends else text
+
+
+# It opens every prompt about a case, so a back end computes it once.
+POST = """\
+A post{where}. Its readers: {audience}.
+
+{title}{text}
+
+"""
+
+
+def post_text(stimulus: Stimulus) -> str:
+    """The stimulus as every prompt shows it."""
+    where = f" on {stimulus.platform}" if stimulus.platform else ""
+    where += f" ({stimulus.topic})" if stimulus.topic else ""
+    where += f", {stimulus.date:%B %Y}" if stimulus.date else ""
+    title = f"Title: {stimulus.title}\n" if stimulus.title else ""
+    audience = stimulus.audience.rstrip(".")
+    return POST.format(where=where, audience=audience, title=title, text=stimulus.text)

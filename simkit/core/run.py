@@ -1,40 +1,87 @@
-"""Finding finished runs, ours or anyone's, and reading what they wrote."""
+"""A finished run, in memory or in its folder."""
 
 import io
+import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from simkit.core.outputs import MANIFEST, read_manifest
-from simkit.errors import InputError
+from simkit import stats
+from simkit.core import outputs
+from simkit.core.entries import KEYS, StoredTrial
+from simkit.core.outputs import MANIFEST, REPORTS, read_manifest
+from simkit.core.trials import Trial
+from simkit.errors import InputError, suggest
 from simkit.io.files import read_jsonl, read_text
 from simkit.io.tables import unescape
+from simkit.llm import Call
+from simkit.report import display, plots
 from simkit.settings import resolve
 
 _TEXT = ("case", "predictor", "baseline", "metric", "cluster")
+PREDICTIONS, CALLS = "predictions.jsonl", "calls.jsonl.gz"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Run:
-    """One output folder."""
+    """The results of one study, from `simkit.run` or `simkit.load_run`.
 
-    folder: Path
+    In a notebook cell it shows its verdict and its main plot.
+
+    Attributes:
+        folder: Where it was read from or last saved, if anywhere.
+        manifest: What was run, on what, and at what cost.
+        tables: DataFrames by name. One that you add here is saved with the rest.
+        study: The `Study` that ran, with its cases. A run that was read from a folder has none.
+
+    Example:
+        >>> run = simkit.run("reactions", predictors=["dumb", "base_rate"], baseline="dumb")
+        >>> run.contrasts.query("verdict == 'better'")
+        >>> run.save("outputs/first")
+    """
+
+    folder: Path | None
     manifest: dict[str, Any]
+    kind: Any = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    lines: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    study: Any = None
 
     @classmethod
     def read(cls, folder: str | Path) -> "Run":
+        """Reads the manifest. Tables are read when they are asked for."""
         run = cls(resolve(folder), read_manifest(resolve(folder)))
         for name in ("notebook", "finished", "parameters"):
             if name not in run.manifest:
-                raise InputError(f"{run.folder / MANIFEST}: {name}: missing. Run the study again.")
+                raise InputError(f"{run.path(MANIFEST)}: {name}: missing. Run the study again.")
         return run
+
+    def verify(self) -> None:
+        """Refuses a folder whose files are not as the run wrote them."""
+        for name, checksum in dict(self.manifest.get("checksums", {})).items():
+            if (
+                not (found := self.path(name).is_file())
+                or outputs.checksum(self.path(name)) != checksum
+            ):
+                problem = "has been changed or damaged" if found else "is missing"
+                raise InputError(
+                    f"{self.folder}: {name} {problem}, so restore it or run the study again."
+                )
+
+    def path(self, name: str = "") -> Path:
+        """One of its files."""
+        if self.folder is None:
+            raise InputError("This run has not been saved. Call `run.save(folder)` first.")
+        return self.folder / Path(name).name
 
     @property
     def name(self) -> str:
-        return "/".join(self.folder.absolute().parts[-2:])
+        return "/".join(self.folder.absolute().parts[-2:]) if self.folder else self.notebook
 
     @property
     def notebook(self) -> str:
@@ -58,21 +105,156 @@ class Run:
         digest = str(model.get("digest", ""))
         return model.get("name", ""), digest.removesuffix("-float32").removesuffix("-bfloat16")
 
+    @property
+    def verdict(self) -> str:
+        """The verdict in words: the leading result, any cautions, the rest, and the model."""
+        lines = self.manifest.get("verdict", [])
+        return "\n".join([*lines[1:], *lines[:1]])
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Each predictor's estimate on each metric, with a 95% confidence interval."""
+        return self.table("summary")
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """Each predictor against the baseline, with p-values, verdicts and sample sizes."""
+        return self.table("contrasts")
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for each case, predictor, seed and metric."""
+        return self.table("scores")
+
+    @property
+    def costs(self) -> pd.DataFrame:
+        """What a trial costs each predictor when nothing is cached."""
+        return self.table("costs")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each trial, with its `prediction` and `notes`."""
+        return pd.DataFrame(self.records(PREDICTIONS), columns=[*KEYS, "prediction", "notes"])
+
+    @property
+    def calls(self) -> pd.DataFrame:
+        """Every prompt and reply of every trial, unless the run withheld them."""
+        columns = [*KEYS[:3], *(each.name for each in fields(Call))]
+        return pd.DataFrame(self.records(CALLS), columns=columns)
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """A row for each failed trial, with its cause."""
+        failed = self.predictions.query("status != 'ok'").rename(columns={"error": "cause"})
+        return failed[["predictor", "case", "seed", "cause"]].reset_index(drop=True)
+
+    @property
+    def table_names(self) -> list[str]:
+        files = self.manifest.get("files", [])
+        saved = (name.removesuffix(".csv") for name in files if name.endswith(".csv"))
+        return list(dict.fromkeys([*self.tables, *saved]))
+
     def table(self, name: str) -> pd.DataFrame:
-        path = self.folder / f"{name}.csv"
-        text = io.StringIO(read_text(path))
-        try:
-            table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape))
-        except ValueError as error:
-            raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
-        for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):
-            table[column] = table[column].map(lambda c: unescape(c) if isinstance(c, str) else c)
-        return table
+        """Any of its tables, by the name of its CSV file."""
+        if name not in self.tables:
+            if name not in self.table_names and not (
+                self.folder and self.path(f"{name}.csv").exists()
+            ):
+                raise InputError(
+                    f"{self.name}: it has no table '{name}'. {suggest(name, self.table_names)}"
+                )
+            self.tables[name] = _read_table(self.path(f"{name}.csv"))
+        return self.tables[name]
 
     def records(self, name: str) -> list[dict[str, Any]]:
         """The lines of one of its JSONL files, or none if the run withheld it."""
-        path = self.folder / name
-        return [row for _, row in read_jsonl(path)] if path.exists() else []
+        if name not in self.lines and self.folder and self.path(name).exists():
+            self.lines[name] = [row for _, row in read_jsonl(self.path(name))]
+        return self.lines.get(name, [])
+
+    def trials(self, kind: type[StoredTrial] = StoredTrial) -> list[Trial]:
+        """Its trials with their calls, which count as cached."""
+        calls = defaultdict(list)
+        for row in self.records(CALLS):
+            call = Call(**{key: value for key, value in row.items() if key not in KEYS[:3]})
+            calls[row["case"], row["predictor"], row["seed"]].append(replace(call, sent=0))
+        outside = set(self.costs.loc[self.costs["seconds"].isna(), "predictor"])
+        trials = (kind.parse(row, self.name).as_trial() for row in self.records(PREDICTIONS))
+        return [
+            replace(t, calls=calls[t.case, t.predictor, t.seed], elsewhere=t.predictor in outside)
+            for t in trials
+        ]
+
+    def power(
+        self, effect: float | None = None, predictor: str | None = None, metric: str | None = None
+    ) -> pd.DataFrame:
+        """The sample size that gives 80% statistical power, for each number of seeds a case.
+
+        Args:
+            effect: The smallest difference that matters. The default is the metric's margin.
+            predictor: Who is compared with the baseline. The default is that of the primary
+                contrast, or else the first.
+            metric: A metric that is scored case by case, with the same default.
+        """
+        rows = self.contrasts[self.contrasts["metric"].isin(self.scores["metric"])]
+        for column, wanted in {"predictor": predictor, "metric": metric}.items():
+            rows = rows[rows[column] == wanted] if wanted else rows
+        if rows.empty:
+            raise InputError("This run has no such contrast that is scored case by case.")
+        row = rows.sort_values("primary", ascending=False, kind="stable").iloc[0]
+        variance = stats.variance_parts(self.scores, *row[["predictor", "baseline", "metric"]])
+        return variance.plans(effect or row["margin"]).drop(columns="cost")
+
+    def plot(self) -> Figure:
+        """The study's main plot, as a matplotlib figure."""
+        return self.kind.plot(self) if self.kind else plots.main_plot(self.summary, self.contrasts)
+
+    def save(self, folder: str | Path | None = None) -> Path:
+        """Writes an ordinary output folder, with `report.html`, and returns its path.
+
+        Args:
+            folder: The default is the run's `output_dir`, or `outputs/STUDY/interactive`.
+        """
+        from simkit.report.html import render_run  # nbconvert is slow to import
+
+        if self.study is None:
+            self.verify()
+            names = [*self.manifest.get("files", []), *REPORTS]
+            files = {p.name: p.read_bytes() for p in map(self.path, names) if p.is_file()}
+            tables = {n: t for n, t in self.tables.items() if f"{n}.csv" not in files}
+        else:
+            files = {self.kind.plot_file: plots.png(self.plot())}
+            tables = {name: table for name, table in self.tables.items() if len(table.columns)}
+        # Under `simkit run` the report is the notebook itself.
+        if REPORTS[0] not in files and (folder or outputs.STAGING not in os.environ):
+            files[REPORTS[0]] = render_run(self).encode()
+        records = self.lines if self.study else {}
+        saved = outputs.save_run(self.manifest, tables, records, files, folder)
+        self.folder = resolve(saved)
+        return saved
+
+    def _repr_html_(self) -> str:
+        heading, *lines = self.manifest["verdict"]
+        cautions = self.manifest.get("cautions", [])
+        box = display.verdict_html(heading, [n for n in lines if n not in cautions], cautions)
+        return box + display.figure_html(self.plot()) if "summary" in self.table_names else box
+
+    def __repr__(self) -> str:
+        return self.verdict
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    text = io.StringIO(read_text(path))
+    try:
+        converters = dict.fromkeys(_TEXT, unescape)
+        table = pd.read_csv(text, converters=converters, float_precision="round_trip")
+    except ValueError as error:
+        raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
+    for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):
+        table[column] = table[column].map(lambda c: unescape(c) if isinstance(c, str) else c)
+    if "p_adjusted" in table and "warning" in table:
+        return table.astype({"warning": object, "cases_needed": "Int64"}).fillna({"warning": ""})
+    return table
 
 
 def find_runs(

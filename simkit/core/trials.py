@@ -1,17 +1,24 @@
-"""Running predictors × cases × seeds. All studies share this."""
+"""Running predictors × cases × seeds."""
 
 import json
-import queue
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import product
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
 
-from simkit.core import Context, Predictor
+from simkit.core.budgets import budgets_of
+from simkit.core.context import Context
+from simkit.core.models import Models
+from simkit.core.pace import Pace
+from simkit.core.predictors import Predictor
+from simkit.core.workers import run_jobs
 from simkit.errors import ModelUnavailable, SimkitError
 from simkit.io.records import explain
 from simkit.llm import Call, Model
@@ -31,54 +38,124 @@ class Trial:
     notes: dict[str, Any] = field(default_factory=dict, repr=False)
     calls: Sequence[Call] = field(default=(), repr=False)
     elsewhere: bool = False
+    reworked: bool = False
 
     @property
     def status(self) -> str:
         return "failed" if self.error else "ok"
 
+    def derived(self, name: str, prediction: Any, error: str = "") -> "Trial":
+        """A trial that reworks this one's prediction. It costs the same, and sends nothing."""
+        changes = {"prediction": prediction, "error": error, "notes": {}, "reworked": True}
+        return replace(self, predictor=name, **changes)
 
-def run_trials(
-    predictors: Sequence[Predictor],
-    stimuli: Mapping[str, Any],
-    model: Model,
-    *,
-    accept: Callable[[Any], Any],
-    examples: Sequence[Any] = (),
-    runs: int = 1,
-    seed: int = 0,
-    concurrency: int | None = None,
-) -> list[Trial]:
-    """Every trial, ordered by case, seed and predictor. `stimuli` are by case id, without truth.
 
-    `accept` turns what a predictor returned into a prediction, or raises.
+class _OnDemand:
+    """Opens a trial's model when a predictor that declares nothing first touches it."""
+
+    def __init__(self, opener: Callable[[], Model]) -> None:
+        self._open = opener
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._open(), name)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs trials on equal terms.
+
+    `accept(returned, case)` turns what a predictor returned into a prediction, or raises.
+    `examples(case, predictor)` is what it may learn from. Both take the case's id.
     """
-    cancelled, examples = threading.Event(), tuple(examples)
 
-    def run(job: tuple[str, int, Predictor]) -> Trial:
-        case, replicate, predictor = job
-        # The seed leaves the predictor out, so that predictors that ask alike share their calls.
-        trial_seed = derive_seed(seed, case, replicate)
-        asked = model.for_trial(trial_seed, cancelled)
-        context = Context(asked, np.random.default_rng(trial_seed), examples)
+    models: Models
+    accept: Callable[[Any, str], Any]
+    examples: Callable[[str, Predictor], Sequence[Any]]
+    runs: int = 1
+    seed: int = 0
+    concurrency: int | None = None
+
+    def __call__(
+        self,
+        predictors: Sequence[Predictor],
+        stimuli: Mapping[str, Any],
+        earlier: Sequence[Trial] = (),
+    ) -> list[Trial]:
+        """Every trial, by case, seed and predictor. `stimuli` are by case id, without truth.
+
+        Predictors that match another's budget come last, and may find it in `earlier` trials.
+        """
+        # A case's trials run together, while the back end still holds their shared prefix.
+        jobs = list(product(stimuli, range(self.runs), predictors))
+        if not jobs:
+            return []
+        waiting = [job for job in jobs if job[2].match]
+        free = [job for job in jobs if not job[2].match]
+        pace, cancelled = Pace(each.name for *_, each in jobs), threading.Event()
+        done: dict[tuple[str, int, str], Trial] = {}
+        budgets: dict[str, dict[str, int | None]] = {}
+
+        def run(job: tuple[str, int, Predictor]) -> None:
+            case, replicate, each = job
+            if each.match and (tokens := budgets[each.name][case]):
+                each = each.with_options(**{each.declared("budget").option: tokens})
+            with pace.timing(each.name):
+                trial = self._trial(each, case, replicate, stimuli[case], cancelled)
+            done[case, replicate, each.name] = trial
+
+        def threads() -> int:
+            return self.concurrency or self.models.concurrency
+
         try:
-            prediction = accept(predictor(stimuli[case], context))
-            notes = json.loads(json.dumps(context.notes, default=_plain))
+            with progress("Trials", len(jobs)) as advance:
+
+                def step() -> None:
+                    advance(1, pace.left())
+
+                # Predictors with no model gain nothing from threads, and can then cache a fit.
+                run_jobs(run, [job for job in free if not job[2].uses_model], lambda: 1, step)
+                run_jobs(run, [job for job in free if job[2].uses_model], threads, step)
+                for each in (each for each in predictors if each.match):
+                    budgets[each.name] = budgets_of(each, [*earlier, *done.values()])
+                run_jobs(run, waiting, threads, step)
+        finally:
+            cancelled.set()
+        return [done[case, replicate, each.name] for case, replicate, each in [*free, *waiting]]
+
+    def _trial(
+        self, predictor: Predictor, case: str, replicate: int, stimulus: Any, stop: threading.Event
+    ) -> Trial:
+        # The seed leaves the predictor out, so that predictors that ask alike share their calls.
+        seed, calls = derive_seed(self.seed, case, replicate), list[Call]()
+
+        @cache
+        def own_model() -> Model:
+            model = self.models.of(predictor).for_trial(seed, stop)
+            model.calls = calls
+            return model
+
+        is_open = predictor.model in self.models.opened or not predictor.uses_model
+        model = own_model() if is_open else cast(Model, _OnDemand(own_model))
+        context = Context(model, np.random.default_rng(seed), self.examples(case, predictor))
+        try:
+            prediction = self.accept(predictor(stimulus, context), case)
+            notes = as_json(context.notes)
         except ModelUnavailable:
             raise
         except Exception as error:
-            return Trial(case, predictor.name, replicate, error=cause_of(error), calls=asked.calls)
-        return Trial(case, predictor.name, replicate, prediction, notes=notes, calls=asked.calls)
+            return Trial(case, predictor.name, replicate, error=cause_of(error), calls=calls)
+        return Trial(case, predictor.name, replicate, prediction, notes=notes, calls=calls)
 
-    # A case's trials run together, while the back end still holds their shared prefix.
-    jobs = [(case, i, each) for case in stimuli for i in range(runs) for each in predictors]
-    try:
-        return in_threads(run, jobs, concurrency or model.backend.concurrency, "Trials")
-    finally:
-        cancelled.set()
+
+def as_json(value: Any) -> Any:
+    """Records, arrays and the like as plain lists, mappings, numbers and text."""
+    return json.loads(json.dumps(value, default=_plain))
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return to_jsonable_python(value, by_alias=False, fallback=str)
 
 
 def cause_of(error: Exception) -> str:
@@ -86,40 +163,6 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, ValidationError):
         return f"Not a valid {error.title}: {'; '.join(explain(error))}"
     return str(error) if isinstance(error, SimkitError) else f"{type(error).__name__}: {error}"
-
-
-def in_threads(work: Callable[[Any], Any], jobs: Sequence[Any], threads: int, label: str) -> list:
-    """`work(job)` for each job, with a progress bar. The first exception stops the rest.
-
-    The threads are daemons, unlike an executor's, so that Ctrl-C never waits for a slow server.
-    """
-    waiting = iter(enumerate(jobs))
-    finished: queue.SimpleQueue[tuple[int, Any, BaseException | None]] = queue.SimpleQueue()
-    stop = threading.Event()
-
-    def worker() -> None:
-        for index, job in waiting:
-            if stop.is_set():
-                return
-            try:
-                finished.put((index, work(job), None))
-            except BaseException as error:
-                finished.put((index, None, error))
-                return
-
-    results: list[Any] = [None] * len(jobs)
-    try:
-        with progress(label, len(jobs)) as advance:
-            for _ in range(min(threads, len(jobs))):
-                threading.Thread(target=worker, daemon=True).start()
-            for _ in jobs:
-                index, results[index], error = finished.get()
-                if error is not None:
-                    raise error
-                advance(1)
-    finally:
-        stop.set()
-    return results
 
 
 def cost_table(trials: Sequence[Trial]) -> pd.DataFrame:

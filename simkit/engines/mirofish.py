@@ -15,7 +15,7 @@ from simkit.core.personas import draw_panel
 from simkit.engines.mirofish_client import Client, Data, Forgotten, Overdue, Refused, gist
 from simkit.engines.simulation import Simulation
 from simkit.errors import ModelUnavailable, TrialFailed
-from simkit.io import Stimulus
+from simkit.io.case_records import Stimulus
 from simkit.io.files import read_text, write_text
 from simkit.io.forum import Forum
 from simkit.io.records import Number, Whole

@@ -16,7 +16,7 @@ from simkit.core.personas import draw_panel
 from simkit.engines import oasis_install
 from simkit.engines.simulation import Simulation
 from simkit.errors import ModelUnavailable, TrialFailed
-from simkit.io import Stimulus
+from simkit.io.case_records import Stimulus
 from simkit.io.forum import Forum, read_forum
 from simkit.llm import Model
 from simkit.processes import tethered

@@ -1,13 +1,9 @@
 """One finished simulation, in the same shape from either engine."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 from simkit.errors import TrialFailed
 from simkit.io.forum import CommentRow, Forum, PostRow
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -36,17 +32,3 @@ class Simulation:
         """Silence is a failure, and never a neutral reaction."""
         if not self.speech:
             raise TrialFailed(f"Nobody in the {engine} simulation spoke. {why}")
-
-
-def engine(name: str) -> Callable[[F], F]:
-    """Marks a predictor as running on that engine."""
-
-    def mark(function: F) -> F:
-        function.engine = name  # type: ignore[attr-defined]
-        return function
-
-    return mark
-
-
-def engine_of(function: Callable[..., Any]) -> str | None:
-    return getattr(function, "engine", None)

@@ -1,13 +1,10 @@
 """Plots and sentences of the leaderboard notebook."""
 
-from typing import Any
-
 import matplotlib.dates as mdates
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from simkit.report.plots import GREY, PALETTE, panels
+from simkit.report.plots import GREY, PALETTE, add_legend, interval_plot, panels, series_style
 from simkit.report.sentences import label
 
 STANDINGS = {
@@ -35,24 +32,14 @@ def standings(rows: pd.DataFrame, study: str) -> str:
     )
 
 
-def board_plot(board: pd.DataFrame, study: str) -> Figure:
+def board_plot(board: pd.DataFrame, study: str) -> Figure | None:
     """A panel for each metric, and a line for each entrant."""
-    names, count = list(board["entrant"].unique()), board["metric"].nunique()
+    count = board["metric"].nunique()
     clear = sum(has_clear_leader(rows) for _, rows in board.groupby("metric"))
     title = f"{study.capitalize()}: {clear} of {count} metrics have a clear leader"
-    with panels(title, count, 2, 1 + 0.28 * len(names), sharey=True) as (figure, axes):
-        for ax, (metric, rows) in zip(axes, board.groupby("metric", sort=False), strict=True):
-            for row in rows.itertuples():
-                colour, marker = STANDINGS[row.standing]
-                ax.hlines(names.index(row.entrant), row.low, row.high, colour, linewidth=2)
-                ax.plot(row.estimate, names.index(row.entrant), marker, color=colour)
-            ax.set_yticks(range(len(names)), names, fontsize=8)
-            ax.set(title=label(metric), ylim=(len(names) - 0.5, -0.5))
-            measure = "mean |δ|" if study == "threads" else "score"
-            ax.set_xlabel(f"{measure} ({rows['direction'].iloc[0]} is better)")
-        keys = [Line2D([], [], color=c, marker=m, label=name) for name, (c, m) in STANDINGS.items()]
-        figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
-    return figure
+    measure = "mean |δ|" if study == "threads" else "score"
+    rows, xlabel = board.assign(verdict=board["standing"]), measure + " ({direction} is better)"
+    return interval_plot(rows, title, y="entrant", xlabel=xlabel, marks=STANDINGS, columns=2)
 
 
 def history_plot(entries: pd.DataFrame, study: str) -> Figure:
@@ -62,14 +49,14 @@ def history_plot(entries: pd.DataFrame, study: str) -> Figure:
     )
     names = list(entries["predictor"].unique())
     with panels(title, entries["metric"].nunique(), 2, 2.8, sharex=True) as (figure, axes):
-        keys: dict[str, Any] = {}
         for ax, (metric, rows) in zip(axes, entries.groupby("metric", sort=False), strict=True):
             for name, own in rows.sort_values("finished").groupby("predictor"):
                 errors = [own["estimate"] - own["low"], own["high"] - own["estimate"]]
-                i = names.index(name)
-                style = {"color": PALETTE[i % 10], "marker": "osD^vP"[i % 6], "capsize": 3}
-                keys[name] = ax.errorbar(own["finished"], own["estimate"], errors, **style)
+                style = series_style(names.index(name))
+                ax.errorbar(
+                    own["finished"], own["estimate"], errors, capsize=3, label=name, **style
+                )
             ax.set(ylabel=label(metric), xlabel="finished (UTC)")
             ax.xaxis.set_major_formatter(mdates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
-        figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, frameon=False)
+        add_legend(figure)
     return figure

@@ -7,18 +7,23 @@ from typing import Any
 
 import pandas as pd
 
+from simkit.api import STUDIES
+from simkit.core.metric import directions_of
 from simkit.core.params import Params, PathList
 from simkit.core.run import Run, find_runs
 from simkit.errors import InputError
 from simkit.stats.verdicts import SUMMARY
 from simkit.studies.threads.metrics import AXES
 
+_RANKED_ON = {
+    "reactions": ["sentiment_brier", "objection_f1", "magnitude_rho", "polarization_rho"],
+    "threads": list(AXES),
+    "people": ["brier", "accuracy", "correlation"],
+}
 # What each study is ranked on, and which way is better.
 BOARDS = {
-    "reactions": {"sentiment_brier": "lower"}
-    | dict.fromkeys(["objection_f1", "magnitude_rho", "polarization_rho"], "higher"),
-    "threads": dict.fromkeys(AXES, "lower"),
-    "people": {"brier": "lower", "accuracy": "higher", "correlation": "higher"},
+    study: {name: directions_of(STUDIES[study].metrics)[name] for name in names}
+    for study, names in _RANKED_ON.items()
 }
 # The parameters that change what a score means.
 _BINDING: dict[str, list[str]] = {
@@ -56,10 +61,10 @@ class LeaderboardParams(Params):
         if not groups:
             said = f" {left_out[0][1]}" if left_out else ""
             raise InputError(f"folders: no finished study is in {', '.join(self.folders)}.{said}")
-        wanted, kept = {Run.read(folder).folder.resolve() for folder in self.like}, {}
+        wanted, kept = {Run.read(folder).path().resolve() for folder in self.like}, {}
 
         def weight(group: list[Run]) -> tuple[bool, int, int]:
-            named = any(run.folder.resolve() in wanted for run in group)
+            named = any(run.path().resolve() in wanted for run in group)
             return named, len(group), len(group[0].manifest["cases"])
 
         for study, sets in groups.items():
@@ -95,7 +100,7 @@ def entries_of(runs: Sequence[Run]) -> pd.DataFrame:
     for run in runs:
         rows = run.table("summary")[SUMMARY].astype(dict.fromkeys(SUMMARY[2:], float))
         rows = rows[rows["metric"].isin(BOARDS[run.notebook])].dropna(subset="estimate")
-        costs = run.table("costs") if (run.folder / "costs.csv").exists() else None
+        costs = run.table("costs") if run.path("costs.csv").exists() else None
         free = set() if costs is None else set(costs.loc[~(costs["calls"] > 0), "predictor"])
         model = run.model.rpartition("/")[2]
         sizes = [
@@ -126,7 +131,7 @@ def scores_of(runs: Sequence[Run], entries: pd.DataFrame) -> pd.DataFrame:
     """The case-by-case scores behind those entries, under the entrants' names."""
     tables = []
     for run in runs:
-        if run.notebook != "threads" and (run.folder / "scores.csv").exists():
+        if run.notebook != "threads" and run.path("scores.csv").exists():
             own = entries.loc[entries["folder"] == run.folder, ["predictor", "metric", "entrant"]]
             scores = run.table("scores").merge(own)
             tables.append(scores.assign(predictor=scores["entrant"]))

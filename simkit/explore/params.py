@@ -8,15 +8,14 @@ from simkit.core.params import ModelName, Params, PathText
 from simkit.core.run import Run
 from simkit.core.trials import Trial
 from simkit.errors import InputError
-from simkit.io import Case
+from simkit.io.case_records import Case
 from simkit.io.cases import case_files, read_case
 from simkit.io.datasets import find_dataset
 from simkit.io.threads import Thread, iter_threads
-from simkit.llm import Call
 from simkit.settings import bundled, resolve
 from simkit.studies.reactions.data.material import gather
 from simkit.studies.reactions.data.originals import PLATFORMS
-from simkit.studies.reactions.data.predictions import read_predictions
+from simkit.studies.reactions.data.predictions import PredictionRow
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,7 @@ class ExploreParams(Params):
         if not cases:
             raise InputError(f"{source}: it holds none of the cases that {self.run} used.")
         files = {read_case(file).id: file for file in case_files(resolve(source))}
-        calls = defaultdict(list)
-        for row in run.records("calls.jsonl.gz"):
-            key = row.pop("case"), row.pop("predictor"), row.pop("seed")
-            calls[key].append(Call(**row))
-        trials = [
-            Trial(*key, row.prediction, row.error or "", row.notes, calls[key])
-            for row in read_predictions(run.folder / "predictions.jsonl")
-            if (key := (row.case, row.predictor, row.seed))[0] in cases
-        ]
+        trials = [trial for trial in run.trials(PredictionRow) if trial.case in cases]
         return Reactions(run, cases, files, trials)
 
     def simulated_threads(self) -> dict[str, dict[str, Thread]]:

@@ -5,11 +5,12 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
+import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit import stats
 from simkit.core.params import AboveZero, Params, PathText, Positive
 from simkit.errors import InputError
-from simkit.io import read_scores
 from simkit.io.records import Number
+from simkit.io.scores import read_scores
 from simkit.settings import resolve
 
 NotNegative = Annotated[Number, Field(ge=0)]

@@ -1,13 +1,11 @@
-"""The records of the reaction study: what is shown, what happened, and what was predicted."""
+"""An announcement and the reaction that it drew, which the reaction and thread studies read."""
 
 import hashlib
-import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from simkit.errors import suggest
-from simkit.io.records import Date, Number, Record, Whole, check_format, lower
+from simkit.io.records import Date, Number, Record, Text, Whole, format_up_to, lower
 
 SENTIMENTS = ("positive", "mixed", "negative")
 MAX_OBJECTIONS = 5
@@ -17,7 +15,6 @@ CASE_FORMAT = 1
 Sentiment = Annotated[Literal["positive", "mixed", "negative"], BeforeValidator(lower)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Count = Annotated[Whole, Field(ge=0)]
-Text = Annotated[str, Field(min_length=1)]
 
 
 class Stimulus(Record):
@@ -100,7 +97,7 @@ class Correction(Record):
 class Announcement(Record):
     """A case whose reaction is not known."""
 
-    format: Whole = CASE_FORMAT
+    format: Annotated[Whole, format_up_to(CASE_FORMAT)] = CASE_FORMAT
     id: Text
     title: str = ""
     date: Date | None = None
@@ -111,11 +108,6 @@ class Announcement(Record):
     source: str = ""
     cluster: str = ""
     stimulus: Text
-
-    @field_validator("format")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        return check_format(version, CASE_FORMAT)
 
     def as_stimulus(self) -> Stimulus:
         """The case without its reaction, id or link."""
@@ -141,38 +133,6 @@ class Case(Announcement):
     labelled_by: str = ""
     correction: Correction | None = None
 
-
-class Reaction(Record):
-    """A prediction. A field left as None is not scored.
-
-    `sentiment` is a probability for each of positive, mixed and negative; a bare label stands for
-    certainty. `magnitude` is the post's percentile in its community, from 0 to 1.
-    """
-
-    sentiment: dict[Annotated[str, BeforeValidator(lower)], Share] | None = None
-    objections: tuple[Text, ...] | None = None
-    magnitude: Share | None = None
-    polarization: Share | None = None
-
-    @field_validator("sentiment", mode="before")
-    @classmethod
-    def _label_is_certain(cls, value: Any) -> Any:
-        return {value: 1.0} if isinstance(value, str) else value
-
-    @field_validator("sentiment")
-    @classmethod
-    def _sums_to_one(cls, given: dict[str, float] | None) -> dict[str, float] | None:
-        if given is None:
-            return None
-        for label in given.keys() - set(SENTIMENTS):
-            raise ValueError(f"'{label}' is not a sentiment. {suggest(label, SENTIMENTS)}")
-        total = math.fsum(given.values())
-        if abs(total - 1) > 0.015:  # allows for rounding to two places
-            raise ValueError(f"the probabilities sum to {total:.3g}. Make them sum to 1.")
-        return {label: given.get(label, 0.0) / total for label in SENTIMENTS}
-
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        if all(value is None for _, value in self):
-            raise ValueError("empty. Predict sentiment, objections, magnitude or polarization.")
-        return self
+    @property
+    def truth(self) -> Truth:
+        return self.reaction

@@ -1,16 +1,18 @@
 """Reading reaction cases: a YAML file each, or a spreadsheet with a row each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+
+import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
 from simkit.io.files import read_yaml, stem_of
+from simkit.io.frames import Frame, TableSource, as_source, place
 from simkit.io.records import field_name
 from simkit.io.sheets import has_column, objections_in, refuse_misspelt
 from simkit.io.tables import blank_missing, is_table, numbers, read_table
-from simkit.settings import resolve
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _STANCES = ("for", "against", "neutral")
@@ -31,7 +33,7 @@ def _in_file(path: Path) -> dict[str, Any]:
     return fields
 
 
-def _in_table(path: Path, kind: type[Announcement]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _in_table(path: TableSource, kind: type[Announcement]) -> Iterator[tuple[str, dict[str, Any]]]:
     """The reaction's fields are columns like any other, and so are the counts of its stances."""
     table = blank_missing(read_table(path, ["stimulus"]), keep=["id", "variant_of"])
     plain = [name for name in kind.model_fields if name not in ("reaction", "correction")]
@@ -47,7 +49,7 @@ def _in_table(path: Path, kind: type[Announcement]) -> Iterator[tuple[str, dict[
         if listed or (listed is not None and truth):
             truth["objections"] = listed
         fields = {"id": f"{stem_of(path)}-{row}"} | {n: cells[n] for n in plain if cells.get(n)}
-        yield f"{path}: line {line}", fields | ({"reaction": truth} if truth else {})
+        yield place(path, line), fields | ({"reaction": truth} if truth else {})
 
 
 def gives_reactions(sheet: Path) -> bool:
@@ -73,18 +75,20 @@ def case_sheets(folder: Path) -> list[Path]:
     return [file for file in shown if has_column(file, "stimulus")]
 
 
-def load_cases(path: str | Path) -> list[Case]:
-    """The cases in a file or a folder. One error lists every broken case and repeated id."""
+def load_cases(path: str | TableSource | pd.DataFrame) -> list[Case]:
+    """The cases in a file, a folder or a DataFrame. One error lists every broken case."""
     return load_as(Case, path)
 
 
-def load_as(kind: type[A], path: str | Path) -> list[A]:
-    path = resolve(path)
-    if not path.exists():
+def load_as(kind: type[A], given: str | TableSource | pd.DataFrame) -> list[A]:
+    path = as_source(given, "cases")
+    files: Sequence[TableSource] = [path]
+    if isinstance(path, Path) and not path.exists():
         raise InputError(f"{path}: no such file or folder of cases. Check the path.")
-    cases = _read_all(kind, [*case_files(path), *case_sheets(path)] if path.is_dir() else [path])
-    if not cases:
-        raise InputError(f"{path}: holds no cases. Add .yaml files like case_01_template.yaml.")
+    if isinstance(path, Path) and path.is_dir():
+        files = [*case_files(path), *case_sheets(path)]
+    if not (cases := _read_all(kind, files)):
+        raise InputError(f"{path}: holds no cases. Add rows, or files like case_01_template.yaml.")
     return cases
 
 
@@ -93,14 +97,15 @@ def read_cases(files: list[Path]) -> list[Case]:
     return _read_all(Case, files)
 
 
-def _read_all(kind: type[A], files: list[Path]) -> list[A]:
+def _read_all(kind: type[A], files: Sequence[TableSource]) -> list[A]:
     cases, problems = [], []
     first_seen: dict[str, str] = {}
     for file in files:
         try:
-            entries = (
-                list(_in_table(file, kind)) if is_table(file) else [(str(file), _in_file(file))]
-            )
+            if isinstance(file, Frame) or is_table(file):
+                entries = list(_in_table(file, kind))
+            else:
+                entries = [(str(file), _in_file(file))]
         except InputError as error:
             problems.append(str(error))
             continue

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simkit.errors import InputError, SimkitError, suggest
+from simkit.io.frames import Frame, TableSource
 from simkit.io.threads import upstream
 from simkit.settings import resolve, setting, user_cache
 
@@ -146,3 +147,8 @@ def _check_out(dataset: Dataset, folder: Path) -> None:
                 f"({' '.join(said.split())[:200]}). Check your connection, or set SIMKIT_DATA to a "
                 f"folder that holds {dataset.place}."
             ) from None
+
+
+def locate_table(source: str | Frame) -> TableSource:
+    """As `locate`, for a parameter that may also hold a DataFrame."""
+    return source if isinstance(source, Frame) else locate(source)

@@ -13,6 +13,7 @@ from typing import Any
 import yaml
 
 from simkit.errors import InputError
+from simkit.io.frames import TableSource
 from simkit.settings import decode
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -71,9 +72,9 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def stem_of(path: Path) -> str:
+def stem_of(path: TableSource) -> str:
     """`gpt-4.1` for `gpt-4.1.csv.gz`."""
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    return Path(path.stem).stem if path.name.lower().endswith(".gz") else path.stem
 
 
 def read_jsonl(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -7,7 +7,15 @@ from html import escape
 from typing import Annotated, Any, Self
 
 from dateutil import parser as dates
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from simkit.errors import InputError, suggest
 
@@ -53,6 +61,7 @@ def _no_flag(value: object) -> object:
     return value
 
 
+Text = Annotated[str, Field(min_length=1)]
 Date = Annotated[dt.date, BeforeValidator(parse_date)]
 Whole = Annotated[int, BeforeValidator(_no_flag)]
 Number = Annotated[float, BeforeValidator(_no_flag)]
@@ -138,8 +147,14 @@ def explain(error: ValidationError) -> list[str]:
     return lines
 
 
-def check_format(version: int, newest: int) -> int:
-    """Refuses a stored format that this release does not know."""
-    if not 1 <= version <= newest:
-        raise ValueError(f"found {version}, and this simkit reads up to {newest}. Upgrade simkit.")
-    return version
+def format_up_to(newest: int) -> AfterValidator:
+    """Makes a `format` field refuse a version that this release does not know."""
+
+    def check(version: int) -> int:
+        if not 1 <= version <= newest:
+            raise ValueError(
+                f"found {version}, and this simkit reads up to {newest}. Upgrade simkit."
+            )
+        return version
+
+    return AfterValidator(check)

@@ -5,15 +5,32 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from pathlib import Path
 
 import pandas as pd
 
 from simkit.errors import InputError
+from simkit.io.frames import TableSource
 from simkit.io.tables import MISSING, is_table, read_table
 
 _NO_OBJECTION = {*MISSING, "none", "-"}
 _OBJECTIONS = re.compile(r"objections?_?\d*")
+
+
+def has_column(path: TableSource, name: str) -> bool:
+    """Whether the file is a table with that column."""
+    try:
+        return is_table(path) and name in read_table(path, [name])
+    except InputError:
+        return False
+
+
+def refuse_misspelt(table: pd.DataFrame, known: Sequence[str], path: object) -> None:
+    """Other columns are the author's own notes, unless one looks like a field that is absent."""
+    absent = [name for name in known if name not in table]
+    for name in table:
+        if name not in known and not _OBJECTIONS.fullmatch(name):
+            for meant in get_close_matches(name, absent, n=1, cutoff=0.8):
+                raise InputError(f"{path}: {name}: unknown column. Did you mean '{meant}'?")
 
 
 def objections_in(cells: pd.Series) -> list[str] | None:
@@ -29,20 +46,3 @@ def _parts(text: str) -> list[str]:
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return [str(part) for part in ast.literal_eval(text)]
     return re.split(r"[\n|]", text)
-
-
-def has_column(path: Path, name: str) -> bool:
-    """Whether the file is a table with that column."""
-    try:
-        return is_table(path) and name in read_table(path, [name])
-    except InputError:
-        return False
-
-
-def refuse_misspelt(table: pd.DataFrame, known: Sequence[str], path: Path) -> None:
-    """Other columns are the author's own notes, unless one looks like a field that is absent."""
-    absent = [name for name in known if name not in table]
-    for name in table:
-        if name not in known and not _OBJECTIONS.fullmatch(name):
-            for meant in get_close_matches(name, absent, n=1, cutoff=0.8):
-                raise InputError(f"{path}: {name}: unknown column. Did you mean '{meant}'?")

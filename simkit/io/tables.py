@@ -15,6 +15,7 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_text, suffix_of, write_text
+from simkit.io.frames import Frame, TableSource, place, row_name
 from simkit.io.records import field_name
 
 MAX_TITLE_ROWS = 20
@@ -31,17 +32,19 @@ _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *_FOREIGN}
 Rows = list[tuple[int, list[str]]]
 
 
-def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
-    """A CSV, TSV, Excel or Stata table, with every cell as text, indexed by line number.
+def read_table(path: TableSource, required: Sequence[str]) -> pd.DataFrame:
+    """A CSV, TSV, Excel or Stata table, or a DataFrame, as text, indexed by line number.
 
     The header is the first row that holds the `required` columns, so a title may stand above it.
     Column names come back as `field_name` spells them: lower case, with underscores. A Qualtrics
     export loses its extra header rows, and a name that it repeats becomes `name.1`, `name.2`.
     """
     wanted, delimiter = {field_name(name) for name in required}, ""
-    if path.suffix.lower() in _FOREIGN:
+    if isinstance(path, Frame):
+        rows = [row for row in path.rows() if any(row[1])]
+    elif path.suffix.lower() in _FOREIGN:
         raise InputError(f"{path}: simkit reads no {path.suffix} files. Save it as .xlsx or .csv.")
-    if path.suffix.lower() in {".xlsx", ".xlsm"}:
+    elif path.suffix.lower() in {".xlsx", ".xlsm"}:
         rows = _sheet_rows(path, wanted)
     elif path.suffix.lower() == ".dta":
         rows = _stata_rows(path, wanted)
@@ -61,8 +64,9 @@ def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
     named = [name for name in header if name]
     if absent := [name for name in required if field_name(name) not in header]:
         raise InputError(
-            f"{path}: no column named {', '.join(map(repr, absent))}. Line {rows[start][0]} has "
-            f"{', '.join(named)[:300]}. Add or rename the column.{_near(absent[0], named)}"
+            f"{path}: no column named {', '.join(map(repr, absent))}. "
+            f"{row_name(path, rows[start][0]).capitalize()} has {', '.join(named)[:300]}. "
+            f"Add or rename the column.{_near(absent[0], named)}"
         )
     if repeated := sorted({name for name in named if named.count(name) > 1}):
         raise InputError(f"{path}: column '{repeated[0]}' appears twice. Remove or rename one.")
@@ -90,8 +94,8 @@ def blank_missing(table: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
     return table.mask(missing, "")
 
 
-def is_table(path: Path) -> bool:
-    return suffix_of(path) in _SUFFIXES
+def is_table(path: TableSource) -> bool:
+    return isinstance(path, Frame) or suffix_of(path) in _SUFFIXES
 
 
 def _near(name: str, header: list[str]) -> str:
@@ -183,24 +187,10 @@ def _stata_rows(path: Path, wanted: set[str]) -> Rows:
         raise InputError(
             f"{path}: not readable as a Stata file ({reason}). Save it again, or as .csv."
         ) from None
-    columns = [[name, *_texts(values)] for name, values in table.items()]
-    return list(enumerate(map(list, zip(*columns, strict=True)), 1))
+    return Frame(table, path.name).rows()
 
 
-def _texts(values: pd.Series) -> pd.Series:
-    texts = values.astype(str).astype(object)
-    if pd.api.types.is_float_dtype(values):
-        texts = texts.mask(values % 1 == 0, values.map("{:.0f}".format))
-    return texts.where(values.notna(), "").map(lambda text: str(text).strip())
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """A typed table in the form that `read_table` gives: 1.0 is `1`, and a missing value blank."""
-    columns = {field_name(name): _texts(values).tolist() for name, values in table.items()}
-    return pd.DataFrame(columns, index=range(2, len(table) + 2), dtype=object)
-
-
-def numbers(column: pd.Series, path: Path) -> pd.Series:
+def numbers(column: pd.Series, path: object) -> pd.Series:
     """A column of `read_table` as floats, with NaN where it is blank.
 
     The decimal mark is a point or a comma, whichever the column's unambiguous values use.
@@ -212,7 +202,7 @@ def numbers(column: pd.Series, path: Path) -> pd.Series:
 
     def refuse(cell: str, problem: str) -> InputError:
         line = cells.index[cells == cell][0]
-        return InputError(f"{path}: line {line}: {column.name}: '{column[line][:60]}' {problem}")
+        return InputError(f"{place(path, line)}: {column.name}: '{column[line][:60]}' {problem}")
 
     if marked and not marks and column.attrs.get(_POINT_IN_DOUBT):
         raise refuse(marked[0], "is ambiguous here. Write thousands with no mark.")

@@ -27,6 +27,8 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
 def for_readers(table: pd.DataFrame) -> pd.DataFrame:
     """Rounded text, with each interval beside its estimate, and less a contrast's workings."""
     shown = table.dropna(axis="columns", how="all") if len(table) else table
+    if "warning" in shown and not shown["warning"].any():
+        shown = shown.drop(columns="warning")
     if "p_adjusted" in shown:
         rates = [name for name in shown if name.endswith("failure_rate")]
         unused = [] if shown[rates].fillna(0).to_numpy().any() else rates

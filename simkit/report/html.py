@@ -1,14 +1,17 @@
-"""A finished notebook as one HTML file that needs nothing else."""
+"""A finished notebook or run as one HTML file that needs nothing else."""
 
 from collections.abc import Mapping
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import yaml
 from nbconvert import HTMLExporter
+from nbformat import v4
 
-from simkit.report.methods import methods
+from simkit.report.display import table_html
+from simkit.report.tables import contrast_table, cost_table, summary_table
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -19,6 +22,30 @@ def render_report(notebook: Path, manifest: Mapping[str, Any]) -> str:
     for cell in content.cells:
         if "outputs" in cell:
             cell.outputs = [out for out in cell.outputs if WIDGET not in out.get("data", {})]
+    return _render(content, manifest, notebook.stem)
+
+
+def render_run(run: Any) -> str:
+    """The report of a `Run` that no notebook made: its verdict, main plot and tables."""
+    costs, causes = run.costs, run.failures.value_counts(["predictor", "cause"])
+    sections = {
+        "Scores, with 95% confidence intervals": summary_table(run.summary),
+        "Differences from the baseline": contrast_table(run.contrasts, run.kind.unit),
+        "Cost of one trial": cost_table(costs),
+        "Failed trials": causes.head(20).reset_index(name="trials"),
+    }
+    body = run._repr_html_() + "".join(
+        f"<h2>{heading}</h2>{table_html(table)}"
+        for heading, table in sections.items()
+        if len(table)
+    )
+    shown = v4.new_output("display_data", {"text/html": body})
+    cell = v4.new_code_cell(outputs=[shown], metadata={"tags": ["no-code"]})
+    title = v4.new_markdown_cell(f"# {escape(run.manifest['question'], quote=False)}")
+    return _render(v4.new_notebook(cells=[title, cell]), run.manifest, run.notebook)
+
+
+def _render(content: Any, manifest: Mapping[str, Any], name: str) -> str:
     first = next((cell.source for cell in content.cells if cell.cell_type == "markdown"), "")
     exporter = HTMLExporter(
         template_name="basic",
@@ -28,10 +55,10 @@ def render_report(notebook: Path, manifest: Mapping[str, Any]) -> str:
         exclude_output_prompt=True,
         exclude_anchor_links=True,
     )
-    title = first.partition("\n")[0].lstrip("# ") or notebook.stem
+    title = first.partition("\n")[0].lstrip("# ") or name
     resources: dict[str, Any] = {"title": title}
     if manifest:
-        resources |= {"methods": methods(manifest), "recipe": _recipe(manifest)}
+        resources |= {"methods": manifest.get("methods"), "recipe": _recipe(manifest)}
     return exporter.from_notebook_node(content, resources)[0]
 
 

@@ -3,16 +3,16 @@
 import io
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from simkit.report.sentences import claim, label
+from simkit.report.sentences import Row, claim, label
 
 WIDTH = 9.5
 PALETTE = sns.color_palette("colorblind")
@@ -23,8 +23,12 @@ MARKS = {
     "better": (PALETTE[0], "^"),
     "worse": (PALETTE[3], "v"),
     "equivalent": (PALETTE[2], "s"),
+    "differs": (PALETTE[3], "X"),
+    "matches": (PALETTE[2], "s"),
     "undecided": (GREY, "o"),
 }
+BAND = "0.87"
+SHAPES = "osD^vP*Xph"
 
 
 @contextmanager
@@ -54,38 +58,127 @@ def png(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
+def series_style(index: int) -> dict[str, Any]:
+    """A colour and a shape that tell one series from the others."""
+    return {"color": PALETTE[index % len(PALETTE)], "marker": SHAPES[index % len(SHAPES)]}
+
+
+def add_legend(figure: Figure) -> None:
+    """One legend under the figure, for whatever its panels have labelled."""
+    pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
+    figure.legends.clear()
+    if keys := {name: handle for pair in pairs for handle, name in pair}:
+        with plt.rc_context({"text.parse_math": False}):
+            figure.legend(keys.values(), keys, loc="outside lower center", ncols=6, frameon=False)
+
+
+def interval_plot(
+    rows: pd.DataFrame,
+    title: str,
+    value: str = "estimate",
+    *,
+    y: str = "predictor",
+    panel: str = "metric",
+    xlabel: str = "",
+    legend: Mapping[str, str] | None = None,
+    marks: Mapping[str, tuple[Any, str]] = MARKS,
+    columns: int = 3,
+    share_y: bool = True,
+    xlim: tuple[float | None, float | None] | None = None,
+) -> Figure | None:
+    """Estimates with their confidence intervals: a panel a metric, and a line a predictor.
+
+    Args:
+        rows: Has `value`, `low`, `high`, `y` and `panel`. These columns are drawn if present:
+            `verdict` sets the mark, `primary` thickens the line, `reference` and `ceiling` are
+            vertical lines, and `band_low` and `band_high` shade a range behind the line.
+        title: The finding, in a sentence.
+        value: The column of estimates.
+        y: The column that names each line.
+        panel: The column that names each panel.
+        xlabel: May quote columns in braces, as in `"{direction} is better"`.
+        legend: What to call the `reference`, the `ceiling` and the `band`.
+        marks: A colour and a shape for each verdict.
+        columns: The most panels side by side.
+        share_y: Whether all panels list the same lines.
+        xlim: The ends of the horizontal axis.
+
+    Returns:
+        A figure, or None if there is no estimate to show.
+
+    Example:
+        >>> interval_plot(run.summary.assign(reference=0.5), "Everyone beats a coin")
+    """
+    parts = [p for _, p in rows.groupby(panel, sort=False) if p[value].notna().any()]
+    if not parts:
+        return None
+    lines = rows[y].nunique() if share_y else max(map(len, parts))
+    legend = legend or {}
+    with panels(title, len(parts), columns, 1.0 + 0.3 * lines, sharey=share_y) as (figure, axes):
+        for ax, part in zip(axes, parts, strict=True):
+            names = list((rows if share_y else part)[y].unique())
+            for row in part.to_dict("records"):
+                _draw_interval(ax, names.index(row[y]), row | {"value": row[value]}, marks, legend)
+            for at in (
+                at for at, name in enumerate(names) if part[part[y] == name][value].isna().all()
+            ):
+                ax.annotate(
+                    "n/a", (0.02, at), xycoords=("axes fraction", "data"), color=GREY, va="center"
+                )
+            first = part.iloc[0]
+            for line, style in {"reference": ("black", "-"), "ceiling": (PALETTE[2], "--")}.items():
+                if pd.notna(first.get(line)):
+                    ax.axvline(first[line], c=style[0], ls=style[1], lw=1, label=legend.get(line))
+            ax.set(title=label(first[panel]), ylim=(len(names) - 0.5, -0.5))
+            ax.set(xlabel=xlabel.format_map(first), xlim=xlim)
+            ax.set_yticks(range(len(names)), names)
+            ax.locator_params(axis="x", nbins=5)
+        add_legend(figure)
+    return figure
+
+
+def _draw_interval(
+    ax: plt.Axes, y: int, row: Row, marks: Mapping[str, tuple[Any, str]], legend: Mapping[str, str]
+) -> None:
+    if pd.notna(start := row.get("band_low")):
+        ax.barh(y, row["band_high"] - start, 1, start, color=BAND, lw=0, label=legend.get("band"))
+        ax.use_sticky_edges = False
+    if pd.notna(row["value"]):
+        colour, marker = marks.get(row.get("verdict", ""), (PALETTE[0], "o"))
+        ax.hlines(y, row["low"], row["high"], colour, linewidth=4 if row.get("primary") else 2)
+        key = row.get("verdict", "estimate, with 95% CI")
+        ax.plot(row["value"], y, marker, color=colour, markersize=8, label=key)
+
+
+def with_margin(contrasts: pd.DataFrame) -> pd.DataFrame:
+    """Contrasts for `interval_plot`, with zero and the margin marked. Untested ones are blank."""
+    margin, tested = contrasts["margin"], contrasts["difference"].where(contrasts["p"].notna())
+    return contrasts.assign(difference=tested, reference=0.0, band_low=-margin, band_high=margin)
+
+
 def forest(contrasts: pd.DataFrame) -> Figure | None:
     """Paired differences from the baseline with their 95% intervals, a panel for each metric."""
     tested = contrasts[contrasts["p"].notna()]
     if tested.empty:
         return None
-    names, metrics = list(contrasts["predictor"].unique()), list(tested["metric"].unique())
-    baseline = tested["baseline"].iloc[0]
-    counts = tested["verdict"].value_counts()
+    baseline, counts = tested["baseline"].iloc[0], tested["verdict"].value_counts()
     title = f"Against {baseline}: " + ", ".join(f"{counts[v]} {v}" for v in MARKS if v in counts)
     for row in tested[tested["primary"]].to_dict("records"):
         title = f"Primary contrast: {claim(row)}\n{title}"
-    height = 0.95 + 0.3 * len(names)
-    with panels(title, len(metrics), 3, height, sharey=True) as (figure, axes):
-        for ax, metric in zip(axes, metrics, strict=True):
-            rows = tested[tested["metric"] == metric].set_index("predictor")
-            margin, direction = rows.iloc[0][["margin", "direction"]]
-            ax.axvspan(-margin, margin, color="0.88", zorder=0)
-            ax.axvline(0, color="black", linewidth=1)
-            for y, name in enumerate(names):
-                if name not in rows.index:
-                    ax.annotate("n/a", (0, y), (5, -3), textcoords="offset points", color=GREY)
-                    continue
-                row = rows.loc[name]
-                colour, marker = MARKS[row["verdict"]]
-                ax.hlines(y, row["low"], row["high"], colour, linewidth=4 if row["primary"] else 2)
-                ax.plot(row["difference"], y, marker, color=colour, markersize=8)
-            ax.set(title=label(metric), ylim=(len(names) - 0.5, -0.5))
-            ax.locator_params(axis="x", nbins=5)
-            ax.set_xlabel(f"difference ({direction} is better)")
-            ax.set_yticks(range(len(names)), names)
-        keys = [Line2D([], [], color=c, marker=m, label=v) for v, (c, m) in MARKS.items()]
-        keys.append(Line2D([], [], color="black", linewidth=1, label=baseline))
-        keys.append(Line2D([], [], color="0.88", linewidth=9, label="± margin"))
-        figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    return interval_plot(
+        with_margin(contrasts),
+        title,
+        "difference",
+        xlabel="difference ({direction} is better)",
+        legend={"reference": baseline, "band": "± margin"},
+    )
+
+
+def main_plot(summary: pd.DataFrame, contrasts: pd.DataFrame) -> Figure:
+    """The contrasts or, where none was tested, the estimates."""
+    title = "No contrast was tested: these are each predictor's own estimates"
+    if figure := forest(contrasts) or interval_plot(summary, title, xlabel="estimate"):
+        return figure
+    with panels("This run has no estimate to show", height=0.2) as (figure, (ax,)):
+        ax.set_axis_off()
     return figure

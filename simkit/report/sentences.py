@@ -1,7 +1,7 @@
 """Verdicts in plain words, computed from the tables."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,16 +10,15 @@ from simkit.llm import ModelInfo
 from simkit.stats import Variance
 
 FEW_CASES = 30
-
-LABELS = {
-    "brier": "Brier score",
-    "sentiment_accuracy": "sentiment accuracy",
-    "sentiment_brier": "sentiment Brier score",
-    "objection_f1": "objection F1",
-    "magnitude_rho": "magnitude ρ",
-    "magnitude_rho_within_topic": "magnitude ρ within topic",
-    "polarization_rho": "polarization ρ",
+CLAIMS = {
+    "better": "{predictor} is better than {baseline} on {metric}",
+    "worse": "{predictor} is worse than {baseline} on {metric}",
+    "equivalent": "{predictor} and {baseline} are equivalent on {metric}, within ±{margin:g}",
+    "undecided": "this run cannot tell whether {predictor} beats {baseline} on {metric}",
 }
+
+# Each `Metric` that has a label enters it here.
+LABELS: dict[str, str] = {}
 
 Row = Mapping[str, Any]
 
@@ -41,15 +40,26 @@ def with_interval(value: float, low: float, high: float, signed: bool = False) -
     return f"{number(value, signed)} [{number(low, signed)}, {number(high, signed)}]"
 
 
-def claim(row: Row) -> str:
+def listed(names: Iterable[str]) -> str:
+    """Metrics' labels as a phrase: a, b and c."""
+    *others, last = map(label, names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def gap(row: Row) -> str:
+    """A contrast's difference, with its interval."""
+    return with_interval(row["difference"], row["low"], row["high"], signed=True)
+
+
+def claim(row: Row, wording: Mapping[str, str] = CLAIMS) -> str:
     """One contrast's verdict, as a clause."""
-    who, other, metric = row["predictor"], row["baseline"], label(row["metric"])
-    return {
-        "better": f"{who} is better than {other} on {metric}",
-        "worse": f"{who} is worse than {other} on {metric}",
-        "equivalent": f"{who} and {other} are equivalent on {metric}, within ±{row['margin']:g}",
-        "undecided": f"this run cannot tell whether {who} beats {other} on {metric}",
-    }[row["verdict"]]
+    return wording[row["verdict"]].format_map({**row, "metric": label(row["metric"])})
+
+
+def by_verdict(rows: pd.DataFrame, wording: Mapping[str, str]) -> list[str]:
+    """For each verdict in `wording` that these rows have: its words, and on which metrics."""
+    metrics = rows.groupby("verdict")["metric"].agg(listed)
+    return [f"{words} on {metrics[v]}" for v, words in wording.items() if v in metrics]
 
 
 def sentence(row: Row, unit: str = "cases") -> str:
@@ -74,11 +84,7 @@ def tally(contrasts: pd.DataFrame) -> list[str]:
     lines = []
     for (name, baseline), rows in contrasts.groupby(["predictor", "baseline"], sort=False):
         tested = rows[rows["p"].notna()]
-        parts = [
-            f"{verdict} on {', '.join(map(label, found['metric']))}"
-            for verdict in ("better", "worse", "equivalent")
-            if not (found := tested[tested["verdict"] == verdict]).empty
-        ]
+        parts = by_verdict(tested, {v: v for v in ("better", "worse", "equivalent")})
         if open_ := int((tested["verdict"] == "undecided").sum()):
             parts.append(f"undecided on {open_} of {len(tested)} metrics")
         lines.append(f"{name} against {baseline}: {'; '.join(parts) or 'too few cases to test'}.")
@@ -86,18 +92,21 @@ def tally(contrasts: pd.DataFrame) -> list[str]:
 
 
 def headline(contrasts: pd.DataFrame, unit: str = "cases") -> list[str]:
-    """The primary contrast first, then the tally."""
+    """The primary contrast first, or the only one; then the tally."""
     if contrasts.empty:
         return ["Only the baseline was run, so there is nothing to compare."]
-    lead = [sentence(row, unit) for row in contrasts[contrasts["primary"]].to_dict("records")]
+    if len(contrasts) == 1:
+        return [sentence(contrasts.iloc[0], unit)]
+    if contrasts["primary"].any():
+        return [sentence(contrasts[contrasts["primary"]].iloc[0], unit), *tally(contrasts)]
     none = "No primary contrast was tested, so all the contrasts share one correction."
-    return [*(lead or [none]), *tally(contrasts)]
+    lines = tally(contrasts)
+    return [*lines, none] if len(lines) == 1 else [none, *lines]
 
 
 def against_no_model(row: Row) -> str:
     """Whether a result also clears a baseline that uses no model."""
-    gap = with_interval(row["difference"], row["low"], row["high"], signed=True)
-    return f"Against a baseline with no model: {claim(row)} (difference {gap})."
+    return f"Against a baseline with no model: {claim(row)} (difference {gap(row)})."
 
 
 def model_line(model: ModelInfo) -> str:
@@ -148,77 +157,3 @@ def plan_sentences(
         even = (two["trials"] - first["trials"]) / (first["cases"] - two["cases"])
         way = f"More cases are the cheaper way, unless writing one costs over {even:.1f} trials."
     return [f"{need}, or {last['cases']:,.0f} with {last['seeds']:.0f}.", f"{split} {way}"]
-
-
-def _amount(value: float, places: int = 0) -> str:
-    return "not known" if pd.isna(value) else f"{value:,.{places}f}"
-
-
-def cost_table(costs: pd.DataFrame) -> pd.DataFrame:
-    """Costs, rounded for reading."""
-    shown = costs.rename(columns=lambda name: name.replace("_", " "))
-    for column, places in {
-        "calls": 1,
-        "prompt tokens": 0,
-        "output tokens": 0,
-        "seconds": 1,
-    }.items():
-        shown[column] = [_amount(value, places) for value in shown[column]]
-    # Only a model that gives no log-probabilities has to name one option outright.
-    unused = [] if costs["choices_without_odds"].any() else ["choices without odds"]
-    return shown.drop(columns=unused)
-
-
-def summary_table(summary: pd.DataFrame, costs: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A row a metric and a column a predictor, with intervals, and any `costs` beneath."""
-    cells = [
-        with_interval(r.estimate, r.low, r.high).replace(" ", f" (n = {r.n})\n", 1)
-        for r in summary.itertuples()
-    ]
-    wide = summary.assign(cell=cells).pivot(index="metric", columns="predictor", values="cell")
-    wide = wide.reindex(index=summary["metric"].unique(), columns=summary["predictor"].unique())
-    wide = wide.rename(index=label).astype(object)
-    if costs is not None:
-        spent = costs.set_index("predictor")
-        tokens = spent["prompt_tokens"] + spent["output_tokens"]
-        wide.loc["tokens a trial"] = tokens.map(_amount)
-        wide.loc["seconds a trial"] = spent["seconds"].map(lambda value: _amount(value, 1))
-    return wide.fillna("n/a").rename_axis(columns=None).reset_index()
-
-
-def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame:
-    """The contrasts as a reader wants them. Failure columns appear only if a trial failed."""
-    failures = contrasts[["failure_rate", "baseline_failure_rate"]].to_numpy(float) > 0
-    rows = []
-    for r in contrasts.itertuples():
-        untested = math.isnan(r.p)
-        row = {
-            "predictor": r.predictor,
-            "metric": label(r.metric) + (" (primary)" if r.primary else ""),
-            "difference [95%]": with_interval(r.difference, r.low, r.high, signed=True),
-            "adjusted p": "<0.001" if r.p_adjusted < 0.001 else number(r.p_adjusted),
-            "verdict": "n/a" if untested else r.verdict,
-            "n": r.n,
-            f"{unit} needed": f"{r.cases_needed:,}"
-            if r.verdict == "undecided" and not untested
-            else "",
-        }
-        if failures.any():
-            row["failed (it, baseline)"] = f"{r.failure_rate:.0%}, {r.baseline_failure_rate:.0%}"
-            row["warning"] = "failures could change it" if r.warning else ""
-        rows.append(row)
-    return pd.DataFrame(rows)
-
-
-def as_text(contrasts: pd.DataFrame) -> str:
-    """The table of contrasts for a terminal."""
-    lines = [contrast_table(contrasts).to_string(index=False)]
-    for direction, rows in contrasts.groupby("direction"):
-        lines.append(
-            f"{str(direction).capitalize()} is better: {', '.join(rows['metric'].unique())}."
-        )
-    if (fewest := contrasts["n"].min()) < FEW_CASES:
-        lines.insert(
-            0, f"Some contrasts rest on {fewest} cases. Under {FEW_CASES}, it is a trial run."
-        )
-    return "\n".join(lines)

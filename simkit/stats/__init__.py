@@ -2,7 +2,9 @@
 
 from simkit.stats.axes import contrast_axes, noise_floors, summarize_axes
 from simkit.stats.bootstrap import resampled
-from simkit.stats.distributions import Gaps, compare_distributions, real_against_real
+from simkit.stats.choice import TaskChoice
+from simkit.stats.distributions import Gaps, compare_distributions, ecdf_band, real_against_real
+from simkit.stats.gains import plan_gain
 from simkit.stats.means import contrast, summarize
 from simkit.stats.planning import (
     Variance,
@@ -19,6 +21,7 @@ from simkit.stats.verdicts import combine
 
 __all__ = [
     "Gaps",
+    "TaskChoice",
     "Variance",
     "cases_for_correlation",
     "cases_needed",
@@ -29,9 +32,11 @@ __all__ = [
     "contrast_axes",
     "contrast_rho",
     "detectable_effect",
+    "ecdf_band",
     "noise_floor",
     "noise_floors",
     "null_delta_sd",
+    "plan_gain",
     "power",
     "real_against_real",
     "resampled",

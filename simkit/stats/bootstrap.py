@@ -17,6 +17,9 @@ from numpy.typing import ArrayLike
 RESAMPLES = 10_000
 _CHUNK = 2_000_000
 
+Bounds = tuple[float, float]
+UNBOUNDED = (-np.inf, np.inf)
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -57,9 +60,15 @@ class Sample:
         return float(np.sqrt(count / (count - 1) * (residuals**2).sum()) / self.n)
 
 
-def scale_of(values: np.ndarray) -> tuple[float, float]:
-    """How low and high an unseen score might be, when the seen ones hardly vary."""
+def scale_of(values: np.ndarray, bounds: Bounds = UNBOUNDED) -> Bounds:
+    """How low and high an unseen score might be, when the seen ones hardly vary.
+
+    Scores that lie outside their supposed `bounds`, such as accuracy in percent, show that those
+    are wrong.
+    """
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    if low == high and -np.inf < bounds[0] <= low <= bounds[1] < np.inf:
+        return bounds
     if low >= 0 and high <= 1:
         return 0.0, 1.0
     return (low, high) if low < high else (low - abs(low), high + abs(high))

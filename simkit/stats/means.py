@@ -7,39 +7,46 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from simkit.stats.bootstrap import Resamples, Sample, percentile_interval, scale_of, tail_p
+from simkit.stats.bootstrap import (
+    UNBOUNDED,
+    Bounds,
+    Resamples,
+    Sample,
+    percentile_interval,
+    scale_of,
+    tail_p,
+)
 from simkit.stats.table import (
+    bounds_of,
     by_case,
-    check_baseline,
     checked,
     direction_of,
-    highest_possible,
-    is_unit_score,
-    margin_of,
 )
-from simkit.stats.verdicts import SUMMARY, Primary, decide, failure_rates, reading
+from simkit.stats.verdicts import SUMMARY, Primary, contrast_each, reading
 
 
-def summarize(scores: pd.DataFrame) -> pd.DataFrame:
+def summarize(scores: pd.DataFrame, bounds: Mapping[str, Bounds] | None = None) -> pd.DataFrame:
     """Each predictor's mean on each metric, with a 95% interval and the number of cases.
 
     `scores` has columns case, predictor, seed, metric and value, and optionally direction,
     cluster and status. Seeds are averaged within a case; then cases, or clusters, are resampled.
+    `bounds` gives the least and most that a case can score, by metric.
     """
     summary = []
     for metric, rows in checked(scores).groupby("metric", sort=False):
         for name, values in by_case(rows).items():
-            summary.append({"predictor": name, "metric": metric, **mean_interval(values)})
+            interval = mean_interval(values, bounds_of(metric, bounds))
+            summary.append({"predictor": name, "metric": metric, **interval})
     return pd.DataFrame(summary, columns=SUMMARY)
 
 
-def mean_interval(values: pd.Series) -> dict[str, float]:
+def mean_interval(values: pd.Series, bounds: Bounds = UNBOUNDED) -> dict[str, float]:
     """Estimate, low, high and n, from one value a case, indexed by cluster."""
     if not values.notna().any():
         return {"n": 0}
     sample = Sample.of(values)
     seen = (sample.means.min(), sample.means.max())
-    ends = scale_of(values.to_numpy()) if sample.mostly_tied else seen
+    ends = scale_of(values.to_numpy(), bounds) if sample.mostly_tied else seen
     low, high = Resamples(sample).interval(ends)
     return {"estimate": sample.mean, "low": low, "high": high, "n": sample.n}
 
@@ -49,6 +56,7 @@ def contrast(
     baseline: str = "single_llm",
     margin: float | Mapping[str, float] = 0.05,
     primary: Primary = None,
+    bounds: Mapping[str, Bounds] | None = None,
 ) -> pd.DataFrame:
     """Each predictor against `baseline` on each metric, paired by case, with a verdict.
 
@@ -56,22 +64,16 @@ def contrast(
     that matters: a number, or one for each metric. `primary`, a (predictor, metric) pair, is
     tested unadjusted; the other contrasts share a Holm correction.
     """
-    table = checked(scores)
-    check_baseline(baseline, table)
-    contrasts = []
-    for metric, rows in table.groupby("metric", sort=False):
-        terms = {"metric": metric, "baseline": baseline, "direction": direction_of(metric, rows)}
-        terms["margin"] = margin_of(metric, margin)
-        for name in rows["predictor"].unique():
-            if name != baseline:
-                pair = rows[rows["predictor"].isin([name, baseline])]
-                measured = _paired(pair, name, baseline) | failure_rates(pair, name, baseline)
-                measured["extremes"] = _extremes(pair, name, baseline)
-                contrasts.append({"predictor": name, **terms, **measured})
-    return decide(pd.DataFrame(contrasts), primary)
+
+    def measure(rows: pd.DataFrame, name: str) -> dict[str, Any]:
+        terms = (name, baseline, bounds_of(metric := rows["metric"].iloc[0], bounds))
+        measured = _paired(rows, *terms) | {"extremes": _extremes(rows, *terms)}
+        return measured | {"direction": direction_of(metric, rows)}
+
+    return contrast_each(checked(scores), baseline, margin, primary, measure)
 
 
-def _paired(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, Any]:
+def _paired(rows: pd.DataFrame, name: str, baseline: str, bounds: Bounds) -> dict[str, Any]:
     both = by_case(rows).reindex(columns=[name, baseline]).dropna()
     if both.empty:
         return {"n": 0}
@@ -82,8 +84,8 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, Any]:
     # `reach` is how far apart the two could be on a case that this sample happens to lack.
     scores = both.to_numpy()
     sparse = 2 * np.count_nonzero(sample.means) <= len(sample.means)
-    whole_scale = sparse or is_unit_score(rows["metric"].iloc[0])
-    low, high = scale_of(scores) if whole_scale else (scores.min(), scores.max())
+    whole_scale = sparse or np.isfinite(bounds).all()
+    low, high = scale_of(scores, bounds) if whole_scale else (scores.min(), scores.max())
     reach = high - low
     ends = (sample.means.min(), sample.means.max())
     if sparse:
@@ -110,16 +112,15 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, Any]:
     )
 
 
-def _extremes(rows: pd.DataFrame, name: str, baseline: str) -> list[dict[str, Any]]:
+def _extremes(rows: pd.DataFrame, name: str, baseline: str, bounds: Bounds) -> list[dict[str, Any]]:
     """The contrast again with failed trials scored at either extreme, opposite for each side."""
     if not rows["failed"].any() or rows["value"].isna().all():
         return []
     low, high = scale_of(rows["value"].to_numpy())
-    top = highest_possible(rows["metric"].iloc[0])
-    ends = (min(low, 0), top) if top > high else (low, high)
+    ends = (min(low, bounds[0]), max(high, bounds[1])) if np.isfinite(bounds).all() else (low, high)
     readings = []
     for ours, theirs in (ends, ends[::-1]):
         assumed = np.where(rows["predictor"] == name, ours, theirs)
         filled = rows.assign(value=rows["value"].mask(rows["failed"], assumed))
-        readings.append(_paired(filled, name, baseline))
+        readings.append(_paired(filled, name, baseline, bounds))
     return readings

@@ -14,8 +14,8 @@ import pandas as pd
 from scipy import stats
 
 from simkit.stats.bootstrap import percentile_interval, tail_p
-from simkit.stats.table import check_baseline, checked, margin_of
-from simkit.stats.verdicts import SUMMARY, Primary, decide, failure_rates, reading
+from simkit.stats.table import checked
+from simkit.stats.verdicts import SUMMARY, Primary, contrast_each, reading
 
 RESAMPLES = 2000
 MIN_CASES = 3
@@ -137,19 +137,12 @@ def contrast_rho(
     primary: Primary = None,
 ) -> pd.DataFrame:
     """Rows like those of `contrast`, for each predictor's ρ minus the baseline's."""
-    table = _checked(pairs)
-    check_baseline(baseline, table)
-    contrasts = []
-    for metric, rows in table.groupby("metric", sort=False):
-        terms = {"metric": metric, "baseline": baseline, "direction": "higher"}
-        terms["margin"] = margin_of(metric, margin)
-        for name in rows["predictor"].unique():
-            if name != baseline:
-                pair = rows[rows["predictor"].isin([name, baseline])]
-                measured = _paired(pair, name, baseline) | failure_rates(pair, name, baseline)
-                measured["extremes"] = _extremes(pair, name, baseline)
-                contrasts.append({"predictor": name, **terms, **measured})
-    return decide(pd.DataFrame(contrasts), primary)
+
+    def measure(rows: pd.DataFrame, name: str) -> dict[str, Any]:
+        extremes = _extremes(rows, name, baseline)
+        return _paired(rows, name, baseline) | {"extremes": extremes, "direction": "higher"}
+
+    return contrast_each(_checked(pairs), baseline, margin, primary, measure)
 
 
 def _paired(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, Any]:

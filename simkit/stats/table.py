@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.errors import InputError, suggest
+from simkit.stats.bootstrap import UNBOUNDED, Bounds
 
 FINISHED = {"", "ok", "success", "succeeded", "done", "complete", "completed", "finished"}
 _NO_CLUSTER = {"na", "n/a", "nan", "null", "none", "#n/a"}
@@ -24,7 +25,7 @@ _QUALIFIERS = (
     "neg negated negative minus inverse inv complement skill gain lift improvement reduction drop "
     "decrease increase change delta diff difference gap ratio rank sd std variance"
 )
-_UNIT_SCORES = "accuracy acc f1 precision recall auc auroc brier"
+_UNIT_SCORES = "accuracy acc f1 precision recall auc auroc"
 # The worst scores above 1: a Brier score summed over labels, and a log loss floored at 0.001.
 _HIGHEST = {"brier": 2.0, "log_loss": -np.log(0.001)}
 
@@ -36,15 +37,15 @@ def _words(metric: str) -> set[str]:
     return set() if turned else words
 
 
-def is_unit_score(metric: str) -> bool:
-    """Whether the name tells that one case can score anything from 0 to 1."""
-    return bool(_words(metric) & set(_UNIT_SCORES.split()))
-
-
-def highest_possible(metric: str) -> float:
-    """The most that one case can score, where the name tells that this is over 1; else -inf."""
-    known = (top for name, top in _HIGHEST.items() if set(name.split("_")) <= _words(metric))
-    return max(known, default=-np.inf)
+def bounds_of(metric: str, declared: Mapping[str, Bounds] | None = None) -> Bounds:
+    """The least and most that one case can score: as `declared`, or as the metric's name tells."""
+    if declared and metric in declared:
+        return declared[metric]
+    words = _words(metric)
+    highest = (top for name, top in _HIGHEST.items() if set(name.split("_")) <= words)
+    if top := max(highest, default=0):
+        return 0.0, top
+    return (0.0, 1.0) if words & set(_UNIT_SCORES.split()) else UNBOUNDED
 
 
 def _text(table: pd.DataFrame, column: str) -> pd.Series:

@@ -1,6 +1,6 @@
 """From measured differences to the four verdicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from simkit.errors import InputError, suggest
 from simkit.stats.planning import cases_needed
+from simkit.stats.table import check_baseline, margin_of
 
 ALPHA = 0.05
 SUMMARY = ["predictor", "metric", "estimate", "low", "high", "n"]
@@ -53,6 +54,25 @@ def parse_primary(primary: Primary) -> tuple[str, str] | None:
     if len(parts) != 2 or not all(isinstance(part, str) for part in parts):
         raise InputError(f"primary: found {primary!r}. Give a predictor and a metric.")
     return str(parts[0]).strip(), str(parts[1]).strip()
+
+
+def contrast_each(
+    table: pd.DataFrame,
+    baseline: str,
+    margin: float | Mapping[str, float],
+    primary: Primary,
+    measure: Callable[[pd.DataFrame, str], dict[str, Any]],
+) -> pd.DataFrame:
+    """Verdicts on each metric for each rival. `measure` gets the rows of one pair on one metric."""
+    check_baseline(baseline, table)
+    contrasts = []
+    for metric, rows in table.groupby("metric", sort=False):
+        terms = {"metric": metric, "baseline": baseline, "margin": margin_of(metric, margin)}
+        for name in (name for name in rows["predictor"].unique() if name != baseline):
+            pair = rows[rows["predictor"].isin([name, baseline])]
+            measured = measure(pair, name) | failure_rates(pair, name, baseline)
+            contrasts.append({"predictor": name, **terms, **measured})
+    return decide(pd.DataFrame(contrasts), primary)
 
 
 def combine(tables: Sequence[pd.DataFrame], primary: Primary = None) -> pd.DataFrame:

@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
 
 from simkit.errors import InputError
-from simkit.io import Reaction, Stances, load_cases
+from simkit.io.case_records import Stances
+from simkit.io.cases import load_cases
 from simkit.io.records import parse_date
+from simkit.studies.reactions.data.predictions import Reaction
 
 
 def test_only_a_stimulus_and_one_truth_are_required(tmp_path):

@@ -11,10 +11,11 @@ import pytest
 from pydantic import BaseModel
 from support.inputs import SMALLEST
 
+from simkit.core.models import Models
 from simkit.core.predictors import resolve_predictors
-from simkit.core.trials import run_trials
+from simkit.core.trials import Runner
 from simkit.errors import ModelUnavailable, TrialFailed
-from simkit.io import Stimulus
+from simkit.io.case_records import Stimulus
 from simkit.llm import Request, open_model
 from simkit.llm.local.hub import model_folder
 from simkit.studies.reactions.predictors import BUILT_IN
@@ -59,7 +60,8 @@ def test_the_predictors_schemas_are_accepted(name, request):
     predictors = resolve_predictors(["single_llm", "swarm_x"], BUILT_IN, {"agents": 2})
     with open_model(name) as model:
         assert model.info.parameters == pytest.approx(135e6, rel=0.01)
-        trials = run_trials(predictors, stimuli, model, accept=lambda reaction: reaction)
+        run = Runner(Models(open_model, model), lambda reaction, case: reaction, lambda *_: ())
+        trials = run(predictors, stimuli)
     assert [trial.error for trial in trials] == ["", ""]
     assert all(trial.prediction.objections for trial in trials)
 

@@ -128,7 +128,9 @@ def test_the_key_is_sent_and_never_shown(server, status):
 
 
 def test_auto_prefers_the_setting_then_ollama_then_the_embedded_model(server, monkeypatch):
-    monkeypatch.setattr("simkit.llm.local.hf_backend.HFBackend", lambda name, precision: f"hf/{name}")
+    monkeypatch.setattr(
+        "simkit.llm.local.hf_backend.HFBackend", lambda name, precision: f"hf/{name}"
+    )
     assert open_model("auto").backend == EMBEDDED
     monkeypatch.setattr(names, "RECOMMENDED", "ollama/tiny")
     assert open_model("auto").info.name == "ollama/tiny"

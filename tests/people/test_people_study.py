@@ -13,10 +13,10 @@ from benchmarks import people_power
 from simkit import predictor
 from simkit.errors import InputError
 from simkit.llm import Reply
+from simkit.stats.calibration import fit_correction
 from simkit.studies.people import PeopleParams, PeopleStudy
 from simkit.studies.people.predictors import BUILT_IN
 from simkit.studies.people.predictors.asking import thinking_spent
-from simkit.studies.people.predictors.calibration import fit_correction
 
 PARTS = ["beliefs", "emotions", "goals", "update"]
 

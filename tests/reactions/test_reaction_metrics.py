@@ -8,8 +8,9 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import brier_score_loss, cohen_kappa_score
 from support.scripted import ScriptedBackend
 
-from simkit.io import SENTIMENTS, Reaction, Truth
+from simkit.io.case_records import SENTIMENTS, Truth
 from simkit.llm import Model, Reply
+from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.metrics import EmbeddingJudge, LLMJudge, match, score_reaction
 from simkit.studies.reactions.metrics.argkp import argkp_pairs, likenesses
 from simkit.studies.reactions.metrics.labels import kappa

@@ -11,7 +11,7 @@ from simkit import Case, Context, Stimulus
 from simkit.core.personas import draw_panel
 from simkit.core.prompts import whole_sentences
 from simkit.errors import TrialFailed
-from simkit.io import SENTIMENTS, Stances
+from simkit.io.case_records import SENTIMENTS, Stances
 from simkit.llm import Model, Reply
 from simkit.studies.reactions.predictors import (
     Crowd,

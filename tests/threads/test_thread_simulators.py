@@ -8,7 +8,7 @@ import pytest
 from support.scripted import ScriptedBackend, answer, offered_labels
 from support.threads import random_threads, thread_of
 
-from simkit.core import Context
+from simkit.core.context import Context
 from simkit.errors import TrialFailed
 from simkit.io.threads import Post, Thread, Traits
 from simkit.llm import Model, Reply, open_model

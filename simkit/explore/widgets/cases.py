@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from simkit.explore.widgets.parts import case_menu, follow, menu, panel
-from simkit.io import Case
+from simkit.io.case_records import Case
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.plots import PALETTE, panels, png
 from simkit.studies.reactions.plots import side_by_side

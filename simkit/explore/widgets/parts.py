@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from simkit.errors import SimkitError
-from simkit.io import Case
+from simkit.io.case_records import Case
 from simkit.report.display import paragraphs_html
 
 WIDE = {"width": "96%"}

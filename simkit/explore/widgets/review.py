@@ -8,8 +8,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from simkit.explore.widgets.parts import WIDE, button, case_menu, follow, menu, panel
-from simkit.io import SENTIMENTS, Case
-from simkit.io.case_records import MAX_OBJECTIONS
+from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
 from simkit.io.cases import read_case
 from simkit.report.display import paragraphs_html
 from simkit.studies.reactions.data.review import correct_case, read_decisions, save_decisions

@@ -5,18 +5,3 @@ from simkit.io.threads.mirobench import write_discussion
 from simkit.io.threads.native import write_threads
 from simkit.io.threads.records import Comment, Post, Thread, Traits, census
 from simkit.io.threads.source import Source
-
-__all__ = [
-    "FORMATS",
-    "Comment",
-    "Format",
-    "Post",
-    "Source",
-    "Thread",
-    "Traits",
-    "census",
-    "iter_threads",
-    "load_threads",
-    "write_discussion",
-    "write_threads",
-]

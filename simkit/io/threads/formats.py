@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from simkit.errors import InputError
+from simkit.io.frames import Frame, TableSource, as_source
 from simkit.io.threads import convokit, hackernews, mirobench, native, oasis, reddit, table
 from simkit.io.threads.records import Thread
 from simkit.io.threads.source import Source
-from simkit.settings import resolve
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ FORMATS = [
     Format("Hacker News dumps", hackernews.is_dump, hackernews.read_dump, pooled=True),
     Format("ConvoKit corpora", convokit.is_corpus, convokit.read_corpus),
     Format("Reddit dumps", reddit.is_dump, reddit.read_dump, pooled=True),
-    Format("a CSV of id, parent and text", table.is_table, table.read_comments),
+    Format("a CSV of id, parent and text", table.is_table, table.read_file),
 ]
 
 # What is looked at in a folder. Tables are not, for those that lie beside threads hold scores.
@@ -50,13 +52,17 @@ def detect(source: Source) -> Format | None:
     return next((each for each in FORMATS if each.detects(source)), None)
 
 
-def iter_threads(path: str | Path) -> Iterator[Thread]:
-    """The threads in a file or a folder, one at a time."""
-    path = resolve(path)
-    if not path.exists():
+def iter_threads(path: str | TableSource | pd.DataFrame) -> Iterator[Thread]:
+    """The threads in a file, a folder or a DataFrame of comments, one at a time."""
+    path = as_source(path, "threads")
+    if isinstance(path, Frame):
+        threads: Iterable[Thread] = table.read_comments(path)
+    elif path.exists():
+        threads = _in_folder(path) if path.is_dir() else _in_file(Source(path))
+    else:
         raise InputError(f"{path}: no such file or folder of threads. Check the path.")
     seen = set()
-    for thread in _in_folder(path) if path.is_dir() else _in_file(Source(path)):
+    for thread in threads:
         if thread.id in seen:
             raise InputError(
                 f"{path}: id: the thread '{thread.id}' is a duplicate. Give each its own id."
@@ -67,18 +73,17 @@ def iter_threads(path: str | Path) -> Iterator[Thread]:
         raise InputError(f"{path}: holds no threads. Check the path.")
 
 
-def load_threads(path: str | Path) -> list[Thread]:
+def load_threads(path: str | TableSource | pd.DataFrame) -> list[Thread]:
     """The threads in a file or a folder, in any format of `FORMATS`."""
     return list(iter_threads(path))
 
 
-def one_simulator(path: str | Path, name: str | None) -> Iterator[Thread]:
+def one_simulator(path: TableSource, name: str | None) -> Iterator[Thread]:
     """As `iter_threads`, but of a run's predictions only one simulator's, by the ids of the posts.
 
     That is the one of this `name`, or the only one. Each post's first finished seed is taken.
     """
-    path = resolve(path)
-    if not (path.is_file() and _is_predictions(Source(path))):
+    if isinstance(path, Frame) or not is_predictions(path):
         yield from iter_threads(path)
         return
     made = native.by_simulator(Source(path))
@@ -90,8 +95,9 @@ def one_simulator(path: str | Path, name: str | None) -> Iterator[Thread]:
     yield from (made[name] if name in made else next(iter(made.values()))).values()
 
 
-def _is_predictions(source: Source) -> bool:
-    found = detect(source)
+def is_predictions(path: Path) -> bool:
+    """Whether the file is a thread study's `predictions.jsonl`."""
+    found = detect(Source(path)) if path.is_file() else None
     return found is not None and found.read is native.read_predictions
 
 

@@ -12,8 +12,17 @@ from typing import Annotated, Any, Literal, Self
 from dateutil import parser as dates
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from simkit.io.case_records import Count, Stimulus, Text
-from simkit.io.records import Number, Record, Whole, check_format, field_name, lower, parse_date
+from simkit.io.case_records import Count, Stimulus
+from simkit.io.records import (
+    Number,
+    Record,
+    Text,
+    Whole,
+    field_name,
+    format_up_to,
+    lower,
+    parse_date,
+)
 
 THREAD_FORMAT = 1
 MAX_COMMENTS = 100_000
@@ -59,7 +68,7 @@ def _writable(value: Any) -> Any:
 Words = Annotated[str, BeforeValidator(_writable)]
 Name = Annotated[str | None, BeforeValidator(_blank_is_none)]
 Time = Annotated[dt.datetime | None, BeforeValidator(_any_spelling), AfterValidator(_in_utc)]
-Format = Annotated[Whole, AfterValidator(lambda version: check_format(version, THREAD_FORMAT))]
+Format = Annotated[Whole, format_up_to(THREAD_FORMAT)]
 
 
 class Traits(Record):

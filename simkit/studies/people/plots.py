@@ -1,28 +1,23 @@
 """Plots of the people study. Each returns None where the run has nothing to show."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from simkit.report.plots import GREY, MARKS, PALETTE, panels
+from simkit.report.plots import (
+    MARKS,
+    PALETTE,
+    add_legend,
+    interval_plot,
+    panels,
+    series_style,
+    with_margin,
+)
 from simkit.report.sentences import label
 from simkit.studies.people.data import Task
-
-SHAPES = "osD^vP*Xph"
-
-
-def _style(index: int) -> dict[str, Any]:
-    return {"color": PALETTE[index % len(PALETTE)], "marker": SHAPES[index % len(SHAPES)]}
-
-
-def _legend(figure: Figure, axes: Sequence[Axes]) -> None:
-    keys = {k: h for ax in axes for h, k in zip(*ax.get_legend_handles_labels(), strict=True)}
-    figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, frameon=False)
 
 
 def shares(answers: pd.DataFrame, tasks: Mapping[str, Task], names: Sequence[str]) -> Figure | None:
@@ -45,10 +40,10 @@ def shares(answers: pd.DataFrame, tasks: Mapping[str, Task], names: Sequence[str
             for i, name in enumerate(names):
                 if (task, name) in predicted:
                     x = places + 0.6 * ((i + 0.5) / len(names) - 0.5)
-                    ax.plot(x, predicted[task, name], ls="", ms=5, label=name, **_style(i))
+                    ax.plot(x, predicted[task, name], ls="", ms=5, label=name, **series_style(i))
             ax.set(title=f"{task} (n = {people})", ylabel="share of people", ylim=(-0.03, 1.03))
             ax.set_xticks(places, [option[:14] for option in tasks[task].options])
-        _legend(figure, axes)
+        add_legend(figure)
     return figure
 
 
@@ -69,17 +64,9 @@ def distortions(summary: pd.DataFrame) -> Figure | None:
         f"People are clearly too alike for {narrow} of {len(names)} predictors, "
         f"and group differences clearly exaggerated for {wide}"
     )
-    with panels(title, 2, 2, 1.0 + 0.3 * len(names), sharey=True) as (figure, axes):
-        for ax, (metric, target) in zip(axes, faithful.items(), strict=True):
-            own = rows[rows["metric"] == metric].set_index("predictor").reindex(names)
-            ax.axvline(target, color="black", linewidth=1)
-            ax.hlines(range(len(names)), own["low"], own["high"], PALETTE[0], linewidth=2)
-            ax.plot(own["estimate"], range(len(names)), "o", color=PALETTE[0])
-            for y in np.flatnonzero(own["estimate"].isna()):
-                ax.annotate("n/a", (target, y), (5, -3), textcoords="offset points", color=GREY)
-            ax.set(title=label(metric), xlabel=meanings[metric], ylim=(len(names) - 0.5, -0.5))
-            ax.set_yticks(range(len(names)), names)
-    return figure
+    rows = summary[summary["metric"].isin(faithful)]
+    lines = {"reference": rows["metric"].map(faithful), "meaning": rows["metric"].map(meanings)}
+    return interval_plot(rows.assign(**lines), title, xlabel="{meaning}")
 
 
 def _against_truth(ax: Axes, title: str, what: str, values: pd.DataFrame) -> None:
@@ -125,12 +112,12 @@ def treatment_effects(effects: pd.DataFrame) -> Figure | None:
     with panels(title, len(parts), 4, 2.5, sharex=True, sharey=True) as (figure, axes):
         for ax, (name, part) in zip(axes, parts.items(), strict=True):
             for task, own in part.groupby("task", sort=False):
-                style = _style(tasks.index(task))
+                style = series_style(tasks.index(task))
                 ax.hlines(own["predicted"], own["real_low"], own["real_high"], style["color"])
                 ax.vlines(own["real"], own["predicted_low"], own["predicted_high"], style["color"])
                 ax.plot(own["real"], own["predicted"], ls="", ms=5, label=task, **style)
             _against_truth(ax, name, "effect", effects.select_dtypes("number"))
-        _legend(figure, axes)
+        add_legend(figure)
     return figure
 
 
@@ -150,7 +137,7 @@ def reliability(bins: pd.DataFrame) -> Figure | None:
     return figure
 
 
-def task_choice(alone: pd.DataFrame, picked: pd.DataFrame) -> Figure:
+def task_choice(alone: pd.DataFrame, picked: pd.DataFrame) -> Figure | None:
     """The leading contrast on each task alone, and on the tasks that suit it best and worst."""
     first, counts = alone.iloc[0], pd.concat([alone, picked])["verdict"].value_counts()
     title = (
@@ -158,24 +145,15 @@ def task_choice(alone: pd.DataFrame, picked: pd.DataFrame) -> Figure:
         f"{first['baseline']} is: {', '.join(v for v in MARKS if v in counts)}"
     )
     picked = picked.sort_values("count", key=lambda n: n.where(picked["pick"] == "best", 1e3 - n))
-    sides = [
-        ("each alone", alone, alone["tasks"]),
-        ("picked afterwards", picked, picked["pick"] + " " + picked["count"].astype(str)),
-    ]
-    height = 1.3 + 0.25 * max(len(alone), len(picked))
-    with panels(title, 2, 2, height, sharex=True) as (figure, axes):
-        for ax, (heading, rows, names) in zip(axes, sides, strict=True):
-            ax.axvspan(-first["margin"], first["margin"], color="0.88", zorder=0)
-            ax.axvline(0, color="black", linewidth=1)
-            for y, row in enumerate(rows.itertuples()):
-                colour, marker = MARKS[row.verdict]
-                ax.hlines(y, row.low, row.high, colour, linewidth=2)
-                ax.plot(row.difference, y, marker, color=colour, markersize=7)
-            ax.set_yticks(range(len(rows)), names)
-            ax.set(title=heading, ylim=(len(rows) - 0.5, -0.5))
-            ax.set_xlabel(
-                f"difference in {label(first['metric'])} ({first['direction']} is better)"
-            )
-        keys = [Line2D([], [], color=c, marker=m, label=v) for v, (c, m) in MARKS.items()]
-        figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
-    return figure
+    names = picked["pick"] + " " + picked["count"].astype(str)
+    sides = [alone.assign(side="each alone"), picked.assign(side="picked afterwards", tasks=names)]
+    return interval_plot(
+        with_margin(pd.concat(sides)),
+        title,
+        "difference",
+        y="tasks",
+        panel="side",
+        xlabel=f"difference in {label(first['metric'])} ({{direction}} is better)",
+        legend={"band": "± margin"},
+        share_y=False,
+    )

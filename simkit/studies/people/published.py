@@ -4,69 +4,91 @@ Its twins give one answer and no odds, and its figures are means over questions.
 is the question, and the questions of one study are a cluster.
 """
 
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from hashlib import sha256
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simkit.core import outputs
-from simkit.core.trials import Trial, cost_table, in_threads
-from simkit.errors import InputError
+from simkit.core.study import Findings
+from simkit.core.trials import Trial
+from simkit.core.workers import in_threads
+from simkit.errors import InputError, suggest
 from simkit.seeds import derive_seed
-from simkit.settings import resolve
 from simkit.stats.pooled import by_task
-from simkit.studies.people.data import Task
 from simkit.studies.people.data.published import CREDIT, GROUPS, load_mega_study
 from simkit.studies.people.data.records import FOLDS
 from simkit.studies.people.data.stored import PointAnswers
 from simkit.studies.people.metrics import CONTESTED, PERSON, POPULATION, RETEST
-from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.predictors.points import median_answer, profile_design, ridge_answer
 from simkit.studies.people.results import Results
+from simkit.studies.people.sentences import reproduced
+from simkit.studies.people.study import PeopleStudy
 
 TWIN = "published_twin"
+PREDICTORS = ("marginal", "regression", TWIN)
 METRICS = {"accuracy": RETEST["accuracy"], "correlation": PERSON["correlation"]} | {
     name: metric for name, metric in POPULATION.items() if name != "effect_error"
 }
 
 
-class PublishedStudy:
-    """Offers what `PeopleStudy` offers, so that one notebook serves both."""
+class PublishedStudy(PeopleStudy):
+    """The people study on the published table, which has predictions and no question wording."""
 
     unit = "questions"
-    credits = (CREDIT,)
-    world = None
 
-    def __init__(self, params: PeopleParams) -> None:
-        params.check()
-        self.params, self._start = params, time.monotonic()
-        if params.output_dir:
-            outputs.check_writable(resolve(params.output_dir))
-        self.model = params.open_model(needed=False)
-        self.close = self.model.close
+    def prepare(self) -> None:
+        params = self.params
+        if set(params.names) - set(PREDICTORS) or TWIN not in params.names:
+            raise InputError(
+                "predictors: the published table has no question wording to put to a model. "
+                "List published_twin, with marginal or regression."
+            )
+        for field in ("n_cases", "tasks", "export_inputs", "predictions"):
+            if getattr(params, field):
+                raise InputError(f"{field}: the published table is taken whole. Set it to null.")
         self.names, self.informed = params.names, set(params.names) - {TWIN}
-        self.tasks: dict[str, Task] = {}
+        self.predictors, self.entered, self.ablations, self.world = [], [], [], None
+        self.primary = self.check_plan()
+        if self.primary and (name := self.primary[1]) not in (able := ["accuracy", "correlation"]):
+            raise InputError(f"primary: the metric '{name}' cannot lead. {suggest(name, able)}")
         self._data = load_mega_study()
         self._figures = self._data.figures.set_index("task")
-        self._questions = dict(list(self._data.answers.groupby("task", sort=False)))
-        self.studies = {study: study for study in self._figures["study"]}
+        self.cases = self._questions = dict(list(self._data.answers.groupby("task", sort=False)))
         seeds = {p: derive_seed(params.seed, p) for p in self._data.profiles.index}
-        self._folds = {
+        self._fold_of = {
             task: rows["person"].map(seeds).rank(method="first").to_numpy(int) % FOLDS
             for task, rows in self._questions.items()
         }
+        self.notes.append(
+            "The terms are not matched. The authors' twins read their own profiles and the survey "
+            "itself. Our baselines are fitted on other people's answers, and do not know the arm."
+        )
+        if self._data.left_out:
+            self.notes.append(f"{self._data.left_out} rows lack an answer, and are left out.")
 
-    def predict(self) -> list[Trial]:
+    @property
+    def studies(self) -> dict[str, str]:
+        return {study: study for study in self._figures["study"]}
+
+    @property
+    def credits(self) -> list[str]:
+        return [CREDIT]
+
+    def restore(self, stored: Any, case: str) -> Any:
+        return stored
+
+    def _shown(self, trial: Trial) -> bool:
+        return True
+
+    def run_predictors(self) -> list[Trial]:
         """A trial for each question and predictor, which holds an answer for each person."""
         design = profile_design(self._data.profiles)
 
         def answer(job: tuple[str, str]) -> Trial:
             name, task = job
-            rows, folds = self._questions[task], self._folds[task]
+            rows, folds = self._questions[task], self._fold_of[task]
             if len(rows) < 2 * FOLDS:
                 raise InputError(f"answers.csv.gz: {task} has under {2 * FOLDS} answers. Drop it.")
             given = rows["twin"].to_numpy()
@@ -89,7 +111,7 @@ class PublishedStudy:
         values = values.assign(seed=0, direction=direction, cluster=study, status="ok", task=study)
         columns = "case predictor seed metric value direction cluster status task"
         scores = values[columns.split()]
-        return Results(scores, answers, self.informed, self.params.margins, pooled=False)
+        return Results(scores, answers, self.informed, self.params.margins, False, trials)
 
     def _answers(self, trial: Trial) -> pd.DataFrame:
         """As `answer_table`, in shares of the published scale, or else of the answers' range."""
@@ -105,7 +127,7 @@ class PublishedStudy:
                 "task": trial.case,
                 "predictor": trial.predictor,
                 "failed": False,
-                "fold": self._folds[trial.case] if trial.predictor in self.informed else 0,
+                "fold": self._fold_of[trial.case] if trial.predictor in self.informed else 0,
                 "true": ((human - low) / unit)[:, None].tolist(),
                 "predicted": ((given - low) / unit)[:, None].tolist(),
                 "variance": 0.0,
@@ -137,47 +159,24 @@ class PublishedStudy:
             **{"outside the scale": ("outside", "sum")},
         )
 
-    def costs(self, trials: Sequence[Trial]) -> pd.DataFrame:
-        """What the twins spent was not published with their answers."""
-        costs = cost_table(trials)
-        costs["thinking_tokens"] = costs["output_tokens"]
-        return costs.assign(saw_answers=costs["predictor"].isin(self.informed))
+    def describe_cases(self) -> pd.DataFrame:
+        return self._figures["study"].rename_axis("case").reset_index(name="task")
 
-    def ablation_scores(self, trials: Sequence[Trial]) -> pd.DataFrame:
-        return pd.DataFrame()
-
-    def states(self, trials: Sequence[Trial]) -> pd.DataFrame:
-        return pd.DataFrame()
-
-    def caveats(self, costs: pd.DataFrame) -> list[str]:
-        found = [
-            "The terms are not matched. The authors' twins read their own profiles and the survey "
-            "itself. Our baselines are fitted on other people's answers, and do not know the arm."
-        ]
-        if self._data.left_out:
-            found.append(f"{self._data.left_out} rows lack an answer, and are left out.")
+    def analyse(self, scored: Results) -> Findings:
+        found = super().analyse(scored)
+        found.tables["reproduction"] = table = self.reproduction(scored.scores)
+        found.lines.insert(1, reproduced(table))
         return found
 
-    def save(
-        self, trials: Sequence[Trial], verdict: Sequence[str], tables: Mapping[str, pd.DataFrame]
-    ) -> Path:
-        """Writes the run's tables, predictions and manifest. Returns the folder."""
+    def facts(self) -> dict[str, Any]:
         digests = {
             task: sha256(rows.to_csv(index=False).encode()).hexdigest()[:16]
             for task, rows in self._questions.items()
         }
-        manifest = outputs.manifest_of(
-            "people",
-            self.params,
-            verdict=list(verdict),
-            model=asdict(self.model.info),
-            cases=digests,
-            credits=list(self.credits),
-            saw_answers=sorted(self.informed),
-            trials=len(trials),
-            failures=0,
-            **outputs.spending([]),
-            seconds=round(time.monotonic() - self._start, 1),
+        return {"cases": digests, "credits": self.credits, "saw_answers": sorted(self.informed)}
+
+    def methods(self) -> str:
+        return (
+            "The predictions were the published answers of the Twin-2K mega-study's digital twins. "
+            "The case was the question, and the questions of one study were a cluster."
         )
-        records = {"predictions.jsonl": outputs.trial_records(trials)}
-        return outputs.save_run(manifest, tables, records)

@@ -1,17 +1,18 @@
 """From a people study's predictions to its tables of results."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from simkit import stats
+from simkit.core.trials import Trial
 from simkit.stats import pooled
 from simkit.stats.verdicts import Primary
 from simkit.studies.people.metrics import CONTESTED, PERSON, POPULATION
 from simkit.studies.people.metrics.answers import assume
 
-POOLED = PERSON | POPULATION
+ESTIMATES = PERSON | POPULATION
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,13 @@ class Results:
     informed: Collection[str]
     margins: Mapping[str, float]
     pooled: bool = True
+    trials: Sequence[Trial] = ()
 
     def summary(self) -> pd.DataFrame:
         """Every metric for every contestant, with a 95% interval."""
         tables = [stats.summarize(self.scores)]
         if self.pooled:
-            tables.append(pooled.summarize_pooled(self.answers, POOLED))
+            tables.append(pooled.summarize_pooled(self.answers, ESTIMATES))
         return pd.concat(tables, ignore_index=True)
 
     def contrasts(self, baseline: str, primary: Primary = None) -> pd.DataFrame:
@@ -45,7 +47,7 @@ class Results:
         scores = self.scores[self.scores["metric"].isin(self.margins)]
         tables = [stats.contrast(scores, baseline, self.margins)]
         if self.pooled:
-            metrics = {name: POOLED[name] for name in CONTESTED}
+            metrics = {name: ESTIMATES[name] for name in CONTESTED}
             terms = (CONTESTED, baseline, self.margins, assume)
             tables.append(pooled.contrast_pooled(self.answers, metrics, *terms))
         for index, table in enumerate(tables):
@@ -63,7 +65,7 @@ class Results:
             return stats.contrast(own, baseline, self.margins, (name, metric))
         rows = self.answers[self.answers["predictor"].isin([name, baseline])]
         terms = (CONTESTED, baseline, self.margins, assume)
-        table = pooled.contrast_pooled(rows, {metric: POOLED[metric]}, *terms)
+        table = pooled.contrast_pooled(rows, {metric: ESTIMATES[metric]}, *terms)
         return stats.combine([table], (name, metric))
 
     def by_task(self) -> pd.DataFrame:
@@ -72,5 +74,5 @@ class Results:
         cases = self.scores.groupby([*keys, "case"], sort=False)["value"].mean()
         tables = [cases.groupby(keys, sort=False).agg(value="mean", n="count").reset_index()]
         if self.pooled:
-            tables.append(pooled.by_task(self.answers, POOLED))
+            tables.append(pooled.by_task(self.answers, ESTIMATES))
         return pd.concat(tables, ignore_index=True)

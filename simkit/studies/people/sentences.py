@@ -4,15 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
-from simkit.report.sentences import Row, claim, label, number, sentence, with_interval
+from simkit.report.sentences import Row, claim, gap, label, number, sentence, with_interval
 from simkit.studies.people.metrics import POPULATION
 from simkit.studies.people.metrics.answers import CONSTANT
 
 TOLERANCE = 1e-6
-
-
-def _gap(row: Row) -> str:
-    return with_interval(row["difference"], row["low"], row["high"], signed=True)
 
 
 def leading(contrasts: pd.DataFrame, name: str, population: bool) -> Row | None:
@@ -44,7 +40,7 @@ def level(name: str, row: Row | None, unit: str, informed: Collection[str]) -> l
 def cross_checks(duels: Iterable[Row], reasons: Mapping[str, str]) -> list[str]:
     """The leading contrast against other rivals, each with the reason to look."""
     rows = [row for row in duels if pd.notna(row["p"])]
-    return [f"{reasons[r['baseline']]}: {claim(r)} ({_gap(r)}, unadjusted)." for r in rows]
+    return [f"{reasons[r['baseline']]}: {claim(r)} ({gap(r)}, unadjusted)." for r in rows]
 
 
 def distortion(summary: pd.DataFrame, name: str, informed: Collection[str]) -> list[str]:
@@ -99,7 +95,7 @@ def task_choice(alone: pd.DataFrame, across: pd.DataFrame) -> list[str]:
     name = alone["predictor"].iloc[0]
     lines = [f"Task by task, unadjusted, {name} is {counts}."] if alone["p"].notna().any() else []
     for row in across.dropna(subset="p").to_dict("records"):
-        lines.append(f"With the {row['n']} tasks as the sample, {claim(row)} ({_gap(row)}).")
+        lines.append(f"With the {row['n']} tasks as the sample, {claim(row)} ({gap(row)}).")
     return [" ".join(lines)] if lines else []
 
 

@@ -1,85 +1,128 @@
 """Putting the contestants to a study's people, on matched terms."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from simkit.core import Context, Predictor, outputs
-from simkit.core.trials import Trial, cost_table, run_trials
-from simkit.errors import InputError
+from simkit.core import outputs
+from simkit.core.budgets import with_matches
+from simkit.core.entries import completed, is_stored
+from simkit.core.predictors import Predictor
+from simkit.core.run import Run
+from simkit.core.study import Findings, Study
+from simkit.core.trials import Trial, cost_table
+from simkit.io.files import stem_of
+from simkit.io.frames import TableSource, as_source
 from simkit.llm import Model
-from simkit.settings import resolve
-from simkit.studies.people.data import Choice, Example, Person, Task
-from simkit.studies.people.data.entries import blinded_tables
-from simkit.studies.people.metrics import answer_table, score_table, strongest_columns
+from simkit.report.plots import main_plot
+from simkit.stats.calibration import MIN_OTHERS, fit_correction
+from simkit.studies.people import findings
+from simkit.studies.people.data.entries import blinded_tables, read_entry
+from simkit.studies.people.data.records import Choice, Example, Person, Task
+from simkit.studies.people.data.stored import PersonRow
+from simkit.studies.people.metrics.answers import SCORED, answer_table, score_table
+from simkit.studies.people.metrics.leaks import strongest_columns
+from simkit.studies.people.metrics.pooled import POOLED, POPULATION
 from simkit.studies.people.params import PeopleParams
-from simkit.studies.people.predictors import roleplay_reasoned, world_model
+from simkit.studies.people.predictors import BUILT_IN, roleplay_reasoned, world_model
 from simkit.studies.people.predictors.asking import thinking_spent
-from simkit.studies.people.predictors.calibration import MIN_OTHERS, fit_correction
-from simkit.studies.people.predictors.lineup import Calibrated
+from simkit.studies.people.predictors.lineup import Calibrated, is_calibrated
 from simkit.studies.people.results import Results
 
 
-class PeopleStudy:
-    """Checks everything and opens the model at once; `close()` stops whatever it started."""
+class PeopleStudy(Study):
+    """Predictors read a person's profile and a question, and give each answer a probability."""
 
-    unit = "answers"
+    name, unit = "people", "answers"
+    question = "Who predicts individual people's answers best?"
+    Params, Stored = PeopleParams, PersonRow
+    metrics, built_in = (*SCORED, *POOLED), BUILT_IN
+    notebook_defaults = {
+        "predictors": [*BUILT_IN, "calibrated_roleplay", "calibrated_world_model"],
+        "n_cases": 50,
+        "ablations": ["beliefs", "emotions", "goals", "update"],
+    }
 
     def __init__(
-        self, params: PeopleParams, model: Model | None = None, tasks: Sequence[Task] = ()
+        self,
+        params: PeopleParams,
+        model: Model | None = None,
+        tasks: Sequence[Task] = (),
+        **how: Any,
     ) -> None:
-        self.params = params
-        self._start = time.monotonic()
-        self.lineup = params.lineup()
-        self.tasks = {task.name: task for task in tasks or params.load_tasks()}
-        self._entries = params.read_entries(self.lineup, list(self.tasks.values()))
-        self.names, self.informed = params.names, self.lineup.informed
-        self._functions = self.lineup.functions
-        whole = (f for f in self._functions if f.function is world_model)
-        self.world = next((f for f in whole if not f.options.get("without")), None)
-        self.ablations = params.ablated(self.world)
-        self._drawn = {
-            n: task.sample(params.n_cases, params.seed) for n, task in self.tasks.items()
-        }
-        self.people = {person.case: person for drawn in self._drawn.values() for person in drawn}
-        self._folds = {name: task.folds(params.seed) for name, task in self.tasks.items()}
-        self._others = cache(self._examples_outside)
-        self._budgets: dict[str, int] = {}
-        self._nested: list[Trial] = []
-        if params.output_dir:
-            outputs.check_writable(resolve(params.output_dir))
-        self.model = model or params.open_model(any(f.uses_model for f in self._functions))
-        self.close = (lambda: None) if model else self.model.close
+        """`tasks` take the place of those that the parameters name."""
+        self.tasks = {task.name: task for task in tasks}
+        super().__init__(params, model, **how)
 
-    def predict(self) -> list[Trial]:
-        """Runs every contestant on every person drawn, and the ablations on theirs."""
-        everyone = list(self.people.values())
-        ablated = [p for drawn in self._drawn.values() for p in drawn[: self.params.ablation_cases]]
-        first = [self.world] if self.world else []
-        trials = self._run(first, everyone)
-        spent = defaultdict(list)
-        for trial in trials:
-            spent[trial.case].append(thinking_spent(trial.calls))
-        self._budgets = {case: round(np.mean(tokens)) for case, tokens in spent.items()}
-        rest = [each for each in self._functions if each is not self.world]
-        trials += self._run([each for each in rest if each.uses_model], everyone)
-        trials += self._run([each for each in rest if not each.uses_model], everyone)
-        trials += self._run(self.ablations, ablated)
-        trials += self._entered()
-        for wrapper in self.lineup.calibrated:
-            trials += self._calibrate(wrapper, [t for t in trials if t.predictor == wrapper.of])
-        own = [trial for trial in trials if trial.predictor == self.params.baseline]
-        if all(trial.error for trial in own) and not any(trial.calls for trial in own):
-            raise InputError(f"baseline: every trial of {own[0].predictor} failed. {own[0].error}")
-        outputs.require_results(trials, self.params.baseline)
-        order = [*self.names, *(each.name for each in self.ablations)]
-        return sorted(trials, key=lambda trial: order.index(trial.predictor))
+    @classmethod
+    def suited_to(cls, params: PeopleParams) -> type[Study]:
+        from simkit.studies.people.published import PublishedStudy
+
+        return PublishedStudy if params.published else cls
+
+    @classmethod
+    def is_built_in(cls, entry: Any) -> bool:
+        return super().is_built_in(entry) or is_calibrated(entry) or entry == "published_twin"
+
+    @classmethod
+    def plot(cls, run: Run) -> Figure:
+        return main_plot(run.summary, run.contrasts[~run.contrasts["metric"].isin(POPULATION)])
+
+    def load_predictors(self) -> list[Predictor]:
+        self.lineup = self.params.lineup()
+        whole = (f for f in self.lineup.functions if f.function is world_model)
+        self.world = next((f for f in whole if not f.options.get("without")), None)
+        self.ablations = self.params.ablated(self.world)
+        self.informed = self.lineup.informed
+        return with_matches(self.lineup.functions)
+
+    def load_cases(self) -> dict[str, Person]:
+        self.tasks = self.tasks or {task.name: task for task in self.params.load_tasks()}
+        self._folds = {name: task.folds(self.params.seed) for name, task in self.tasks.items()}
+        self._others = cache(self._examples_outside)
+        return {person.case: person for task in self.tasks.values() for person in task.people}
+
+    def select(self, cases: Mapping[str, Person]) -> dict[str, Person]:
+        """`n_cases` people of each task, at random."""
+        count = self.params.n_cases
+        self._drawn = {n: task.sample(count, self.params.seed) for n, task in self.tasks.items()}
+        if short := [n for n, drawn in self._drawn.items() if len(drawn) < (count or 0)]:
+            self.notes.append(f"Fewer than {count} people answered {', '.join(short)}.")
+        self.people = {person.case: person for drawn in self._drawn.values() for person in drawn}
+        return self.people
+
+    def load_examples(self) -> list[Example]:
+        return [person.example for task in self.tasks.values() for person in task.people]
+
+    def listed_names(self) -> list[str]:
+        return self.params.names
+
+    def load_entries(self) -> list[Trial]:
+        """A file may also stand among the `predictors`, where it can be marked and calibrated."""
+        files = [self.read_entry(as_source(e.file), e.name) for e in self.lineup.entries]
+        return [*completed(chain(*files), self.cases), *super().load_entries()]
+
+    def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
+        if is_stored(source):
+            return super().read_entry(source, name)
+        choices = read_entry(source, list(self.tasks.values()))
+        return [Trial(case, name or stem_of(source), 0, made) for case, made in choices.items()]
+
+    def accept(self, returned: Any, case: str) -> Choice:
+        return Choice.over(self.people[case].question.options, returned)
+
+    def restore(self, stored: Any, case: str) -> Any:
+        """The stored probabilities are checked, and not rounded a second time."""
+        options = self.accept(stored, case).probabilities
+        return Choice(probabilities={option: stored.probabilities[option] for option in options})
 
     def fold(self, person: Person) -> int:
         return self._folds[person.question.task][person.cluster]
@@ -92,47 +135,34 @@ class PeopleStudy:
     ) -> list[Trial]:
         """Each gets the same question, and examples from neither its fold nor those `hidden`."""
 
-        def on_matched_terms(predictor: Predictor) -> Predictor:
-            def ask(case: str, context: Context) -> Choice:
-                person, asked = self.people[case], predictor
-                if predictor.uses_answers:
-                    folds = frozenset([self.fold(person), *hidden])
-                    context = replace(context, examples=self._others(person.question.task, folds))
-                if predictor.function is roleplay_reasoned and self._budgets.get(case):
-                    budget = predictor.options.get("thinking_tokens") or self._budgets[case]
-                    asked = replace(predictor, options={"thinking_tokens": budget})
-                return Choice.over(person.question.options, asked(person.question, context))
+        def examples(case: str, predictor: Predictor) -> Sequence[Example]:
+            person = self.people[case]
+            folds = frozenset([self.fold(person), *hidden])
+            return self._others(person.question.task, folds) if predictor.uses_answers else ()
 
-            return Predictor(predictor.name, ask)
+        stimuli = {person.case: person.question for person in people}
+        return replace(self.runner, examples=examples)(predictors, stimuli)
 
-        if not predictors:
-            return []
-        return run_trials(
-            [on_matched_terms(predictor) for predictor in predictors],
-            {person.case: person.case for person in people},
-            self.model,
-            accept=Choice.model_validate,
-            runs=self.params.runs,
-            seed=self.params.seed,
-            concurrency=self.params.concurrency if predictors[0].uses_model else 1,
-        )
-
-    def _entered(self) -> Iterator[Trial]:
-        for name, choices in self._entries.items():
-            for case in self.people:
-                error = "" if case in choices else "The file has no prediction for this person."
-                yield Trial(case, name, 0, choices.get(case), error, elsewhere=True)
+    def run_predictors(self) -> list[Trial]:
+        """Runs every contestant on every person drawn, and the ablations on theirs."""
+        ablated = [p for drawn in self._drawn.values() for p in drawn[: self.params.ablation_cases]]
+        trials = self._run(self.predictors, list(self.people.values()))
+        trials += [*self._run(self.ablations, ablated), *self.entered]
+        for wrapper in self.lineup.calibrated:
+            trials += self._calibrate(wrapper, [t for t in trials if t.predictor == wrapper.of])
+        order = [*self.names, *(each.name for each in self.ablations)]
+        return sorted(trials, key=lambda trial: order.index(trial.predictor))
 
     def _calibrate(self, wrapper: Calibrated, trials: Sequence[Trial]) -> Iterator[Trial]:
         """Corrects each fold's odds by what the other folds' people answered."""
-        fitted = [f for f in self._functions if f.name == wrapper.of and f.uses_answers]
+        fitted = [f for f in self.predictors if f.name == wrapper.of and f.uses_answers]
         for fold in sorted({self.fold(person) for person in self.people.values()}):
             own = [trial for trial in trials if self.fold(self.people[trial.case]) == fold]
             others = [trial for trial in trials if self.fold(self.people[trial.case]) != fold]
             if fitted:  # its odds for the others were fitted on this fold's answers
                 people = [person for person in self.people.values() if self.fold(person) != fold]
                 others = self._run(fitted, people, [fold])
-                self._nested += others
+                self.more_calls += [call for trial in others for call in trial.calls]
             lessons = self._by_task_and_seed([trial for trial in others if not trial.error])
             for key, group in self._by_task_and_seed(own).items():
                 yield from self._corrected(wrapper.name, group, lessons[key])
@@ -154,14 +184,10 @@ class PeopleStudy:
             answers = [options.index(self.people[trial.case].answer) for trial in lessons]
             correct = fit_correction(np.array([odds(t) for t in lessons]), np.array(answers))
         for trial in trials:
-            # It costs what the wrapped trial cost, and sends nothing of its own.
-            calls = [replace(call, sent=0) for call in trial.calls]
             error = trial.error or ("" if enough else f"Under {MIN_OTHERS} others to learn from.")
             shares = None if error else dict(zip(options, correct(odds(trial)), strict=True))
             choice = Choice.over(options, shares) if shares else None
-            yield replace(
-                trial, predictor=name, prediction=choice, error=error, notes={}, calls=calls
-            )
+            yield trial.derived(name, choice, error)
 
     def score(self, trials: Sequence[Trial]) -> Results:
         """Compares each contestant's predictions with what people answered."""
@@ -170,7 +196,7 @@ class PeopleStudy:
         folds = answers["case"].map({case: self.fold(p) for case, p in self.people.items()})
         answers["fold"] = folds.where(answers["predictor"].isin(self.informed), 0)
         scores = score_table(self.tasks, self.people, kept)
-        return Results(scores, answers, self.informed, self.params.margins)
+        return Results(scores, answers, self.informed, self.params.margins, trials=trials)
 
     def ablation_scores(self, trials: Sequence[Trial]) -> pd.DataFrame:
         """The scores of the world model and of its ablations, on the people who got both."""
@@ -230,19 +256,26 @@ class PeopleStudy:
                 rows.append(row | trial.notes | {"odds": trial.prediction.probabilities})
         return pd.DataFrame(rows)
 
-    def caveats(self, costs: pd.DataFrame) -> list[str]:
-        """Where this run's terms are not matched, or it did other than was asked."""
-        params, found = self.params, []
-        if params.primary and not params.primary_contrast:
-            found.append(f"The primary contrast names {params.primary[0]}, which is not compared.")
-        if short := [n for n, drawn in self._drawn.items() if len(drawn) < (params.n_cases or 0)]:
-            found.append(f"Fewer than {params.n_cases} people answered {', '.join(short)}.")
-        for name in self._entries:
-            found.append(f"{name} comes from a file: what it saw and spent cannot be checked.")
-        thinking = costs.set_index("predictor")["thinking_tokens"]
-        for each in self._functions:
-            if each.function is not roleplay_reasoned:
-                continue
+    def summarize(self, scored: Results) -> pd.DataFrame:
+        return scored.summary()
+
+    def compare(
+        self, scored: Results, baseline: str, primary: tuple[str, str] | None
+    ) -> pd.DataFrame:
+        return scored.contrasts(baseline, primary)
+
+    def describe_cases(self) -> pd.DataFrame:
+        rows = [(case, p.question.task, p.arm, p.cluster) for case, p in self.people.items()]
+        return pd.DataFrame(rows, columns=["case", "task", "arm", "cluster"])
+
+    def analyse(self, scored: Results) -> Findings:
+        found = findings.extend(super().analyse(scored), self, scored)
+        found.cautions += self._thinking_notes(found.tables["costs"])
+        return found
+
+    def _thinking_notes(self, costs: pd.DataFrame) -> list[str]:
+        found, thinking = [], costs.set_index("predictor")["thinking_tokens"]
+        for each in (each for each in self.predictors if each.function is roleplay_reasoned):
             if not self.world:
                 found.append(f"{each.name} has no world_model here to match its thinking to.")
             elif abs(thinking[each.name] - (bar := thinking[self.world.name])) > bar / 5:
@@ -252,30 +285,42 @@ class PeopleStudy:
                 )
         return found
 
+    def outside_notes(self) -> list[str]:
+        names = dict.fromkeys(trial.predictor for trial in self.entered)
+        return [f"{n} comes from a file: what it saw and spent cannot be checked." for n in names]
+
+    def caveats(self, costs: pd.DataFrame) -> list[str]:
+        """Where this run's terms are not matched, or it did other than was asked."""
+        return [*self.run_notes(()), *self._thinking_notes(costs)]
+
+    def published(self, trials: Sequence[Trial]) -> list[Trial]:
+        """A state of mind can repeat the profile that it was inferred from."""
+        return [t if self._shown(t) else replace(t, notes={}, calls=()) for t in trials]
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "cases": {name: task.digest for name, task in self.tasks.items()},
+            "people": {name: len(drawn) for name, drawn in self._drawn.items()},
+            "credits": self.credits,
+            "saw_answers": sorted(self.informed),
+        }
+
+    def methods(self) -> str:
+        return (
+            f"The tasks were {', '.join(self.tasks)}. All that simkit ran saw the same profile "
+            "fields, and whatever it fitted on other people's answers was cross-fitted. Answers "
+            "were scored by log loss, Brier score and accuracy."
+        )
+
+    def inputs_for_vendors(self) -> dict[str, pd.DataFrame]:
+        return blinded_tables(self.people.values()) if self.params.export_inputs else {}
+
     def save(
         self, trials: Sequence[Trial], verdict: Sequence[str], tables: Mapping[str, pd.DataFrame]
     ) -> Path:
-        """Writes the run's tables, predictions, prompts and manifest. Returns the folder."""
-        wrappers = {each.name for each in self.lineup.calibrated}
-        asked = [trial for trial in trials if trial.predictor not in wrappers]
-        manifest = outputs.manifest_of(
-            "people",
-            self.params,
-            verdict=list(verdict),
-            model=asdict(self.model.info),
-            cases={name: task.digest for name, task in self.tasks.items()},
-            people={name: len(drawn) for name, drawn in self._drawn.items()},
-            credits=self.credits,
-            saw_answers=sorted(self.informed),
-            **outputs.study_facts(
-                trials, [call for t in [*asked, *self._nested] for call in t.calls], self._start
-            ),
+        """Writes tables of your own with the predictions and the manifest. Returns the folder."""
+        every, records = (
+            {**tables, **self.inputs_for_vendors()},
+            self.records(self.published(trials)),
         )
-        blinded = blinded_tables(self.people.values()) if self.params.export_inputs else {}
-        # A state of mind can repeat the profile that it was inferred from.
-        stored = [trial if self._shown(trial) else replace(trial, notes={}) for trial in trials]
-        records = {
-            "predictions.jsonl": outputs.trial_records(stored),
-            "calls.jsonl.gz": outputs.call_records(filter(self._shown, asked)),
-        }
-        return outputs.save_run(manifest, {**tables, **blinded}, records)
+        return outputs.save_run(self.manifest(trials, verdict), every, records)

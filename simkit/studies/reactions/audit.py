@@ -12,8 +12,8 @@ from pydantic import Field
 from simkit.core.params import AnyList, ModelName, Params, PathText, Positive
 from simkit.core.run import Run
 from simkit.errors import InputError
-from simkit.io import Case, Truth, load_cases
-from simkit.io.case_records import MAX_OBJECTIONS
+from simkit.io.case_records import MAX_OBJECTIONS, Case, Truth
+from simkit.io.cases import load_cases
 from simkit.io.records import Whole
 from simkit.io.sheets import objections_in
 from simkit.io.tables import numbers, read_table
@@ -92,7 +92,7 @@ class AuditParams(Params):
             raise InputError(f"cases: {self.cases} lacks {min(absent)}, which {self.run} used.")
         rows = [
             (row.case, row.predictor, row.seed, listed[:MAX_OBJECTIONS], cases[row.case])
-            for row in read_predictions(run.folder / "predictions.jsonl")
+            for row in read_predictions(run.path("predictions.jsonl"))
             if row.prediction
             and (listed := row.prediction.objections) is not None
             and cases[row.case].reaction.objections is not None

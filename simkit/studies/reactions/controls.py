@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
+from typing import Any
 
 import pandas as pd
 
 from simkit import stats
-from simkit.core.trials import Trial, in_threads
+from simkit.core.study import Findings
+from simkit.core.trials import Trial
+from simkit.core.workers import in_threads
 from simkit.errors import TrialFailed
-from simkit.io import Case
+from simkit.io.case_records import Case
 from simkit.llm import Call
+from simkit.report.sentences import label
 from simkit.seeds import derive_seed
-from simkit.studies.reactions import lineup
 from simkit.studies.reactions.data.cutoffs import Cutoff, cutoff_of
 from simkit.studies.reactions.data.originals import find_originals, post_fields
 from simkit.studies.reactions.metrics import LLMJudge, score_reaction
-from simkit.studies.reactions.study import ReactionStudy, Scored, run_lineup
 
 SHUFFLED = ("sentiment_brier", "objection_f1")
 SHUFFLES = 20
@@ -35,12 +38,36 @@ GUESSED = 0.02
 class Controls:
     """Run these before the study is closed. `calls` gathers what they asked of the model."""
 
-    def __init__(self, study: ReactionStudy, scored: Scored) -> None:
+    def __init__(self, study: Any, scored: Any) -> None:
         self.study, self.scored = study, scored
         self.calls: list[Call] = []
         self.sample = list(study.cases.values())[: study.params.control_cases]
         asks = bool(study.model.info.digest) and not study.material.forecast
         self.originals = find_originals(self.sample) if asks and not study.material.real else {}
+
+    def add_to(self, found: Findings) -> None:
+        """Runs every control, and adds its table and what it shows to a run's findings."""
+        tables = {"shuffle": self.shuffle(), "probe": self.probe(), "wording": self.sensitivity()}
+        if stored := self.study.stored:  # these two need the model
+            tables |= {n: stored.table(n) for n in ("probe", "wording") if n in stored.table_names}
+        found.tables |= tables
+        found.tables["cases"]["seen"] = sides = self.sides().to_numpy()
+        self.study.more_calls += self.calls
+        if len(skill := tables["shuffle"]):
+            earned = skill[skill["verdict"] == "better"].itertuples()
+            shown = ", ".join(f"{r.predictor} on {label(r.metric)}" for r in earned)
+            found.lines.append(
+                f"Case-specific skill in sentiment or objections: {shown or 'none was shown'}."
+            )
+        if early := int((sides == "before the cutoff").sum()):
+            found.cautions.append(
+                f"{early} cases predate the model's training cutoff, so it may remember them."
+            )
+        if tripped(probe := tables["probe"]):
+            found.cautions.append(
+                f"The model completed {probe['value'].sum():.0f} of {len(probe)} real titles. "
+                "It has memorised posts, so its scores flatter it."
+            )
 
     def shuffle(self) -> pd.DataFrame:
         """Contrasts of each predictor's score with its score against other cases' truth.
@@ -115,7 +142,7 @@ class Controls:
             return float(_recalls(reply, " ".join(rest)))
 
         threads = study.params.concurrency or model.backend.concurrency
-        values = in_threads(recalled, asked, threads, "Memory probe") if asked else []
+        values = in_threads(recalled, asked, threads, "Contamination check") if asked else []
         self.calls += model.calls
         table = pd.DataFrame({"case": asked, "value": values}).dropna()
         return table.assign(predictor="the model", metric="titles_recalled")
@@ -124,19 +151,14 @@ class Controls:
         """The baseline and the leading predictor on the real post, against them on our account."""
         study = self.study
         leading = {study.params.baseline, study.primary and study.primary[0]}
-        predictors = [
-            lineup.with_budget(each, self.scored.trials) if lineup.awaits_budget(each) else each
-            for each in study.predictors
-            if each.name in leading and each.uses_model
-        ]
+        predictors = [each for each in study.predictors if each.name in leading and each.uses_model]
         stimuli = {
             name: study.cases[name].model_copy(update=post_fields(thread)).as_stimulus()
             for name, thread in self.originals.items()
         }
         if not predictors or not stimuli:
             return pd.DataFrame()
-        once = study.params.model_copy(update={"runs": 1})
-        trials = run_lineup(predictors, stimuli, study.model, study.material.examples, once)
+        trials = replace(study.runner, runs=1)(predictors, stimuli, self.scored.trials)
         self.calls += [call for trial in trials for call in trial.calls]
         ours = self.scored.scores.query("seed == 0")
         ours, tables = ours[ours["case"].isin(stimuli.keys())], []

@@ -10,17 +10,17 @@ import httpx
 import yaml
 
 from simkit import __version__
-from simkit.core.prompts import whole_sentences
-from simkit.core.trials import in_threads
+from simkit.core.prompts import post_text, whole_sentences
+from simkit.core.workers import in_threads
 from simkit.errors import InputError, suggest
-from simkit.io import Case, Stances, Truth
+from simkit.io.case_records import Case, Stances, Truth
 from simkit.io.datasets import locate
 from simkit.io.threads import Thread, load_threads
 from simkit.io.threads.records import POSTER
 from simkit.llm import Model
 from simkit.studies.reactions.data.originals import as_case, departures
 from simkit.studies.reactions.predictors.crowd import OBJECTIONS, STANCE, STANCES, most_critical
-from simkit.studies.reactions.predictors.shared import list_objections, post_text
+from simkit.studies.reactions.predictors.shared import list_objections
 
 # Only a link's id is used, so a request goes to one of these two addresses and nowhere else.
 LINKS = {

@@ -1,6 +1,7 @@
 """Forecasting reactions that are not yet known, and what each forecaster's record is."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,17 +9,19 @@ from pathlib import Path
 import pandas as pd
 
 from simkit.core import outputs
+from simkit.core.budgets import with_matches
+from simkit.core.models import Models
 from simkit.core.run import Run, find_runs
-from simkit.core.trials import Trial
-from simkit.engines import check_engines
+from simkit.core.trials import Runner, Trial
 from simkit.errors import InputError, suggest
-from simkit.io import SENTIMENTS, load_cases
+from simkit.io.case_records import SENTIMENTS
+from simkit.io.cases import load_cases
 from simkit.llm import Model, ModelInfo
 from simkit.settings import bundled
 from simkit.studies.reactions.data.forecasts import Sealed, Wording
-from simkit.studies.reactions.data.predictions import PredictionRow
+from simkit.studies.reactions.data.material import apart
+from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.params import UNSEALED, ReactionParams
-from simkit.studies.reactions.study import run_lineup
 
 PARTS = [*SENTIMENTS, "magnitude", "polarization"]
 
@@ -34,29 +37,26 @@ def forecast(
                 f"{each.id}: variant_of: no first wording has the id '{each.variant_of}'. "
                 f"{suggest(each.variant_of, originals)}"
             )
-    predictors = params.lineup()
+    predictors = with_matches(params.lineup())
     params.check_plan([each.name for each in predictors])
-    examples = load_cases(params.dev_cases or bundled("cases/dev"))
-    opened = model or params.open_model(any(each.uses_model for each in predictors))
-    trials: list[Trial] = []
-    try:
-        check_engines(predictors, opened)
+    examples = tuple(apart(load_cases(params.dev_cases or bundled("cases/dev")), announcements))
+    models, trials = Models(params.open_model, model), list[Trial]()
+    terms = params.runs, params.seed, params.concurrency
+    run = Runner(models, lambda made, _: Reaction.model_validate(made), lambda *_: examples, *terms)
+    with closing(models):
+        models.get_ready(predictors)
         firsts = [each for each in announcements if not each.variant_of]
         for group in [firsts, *([each] for each in announcements if each.variant_of)]:
             # Seeds follow from the id, so a variant runs under that of its first wording.
             named = {each.variant_of or each.id: each for each in group}
-            stimuli = {name: each.as_stimulus() for name, each in named.items()}
-            made = run_lineup(predictors, stimuli, opened, examples, params)
+            made = run(predictors, {name: each.as_stimulus() for name, each in named.items()})
             trials += [replace(trial, case=named[trial.case].id) for trial in made]
-    finally:
-        if not model:
-            opened.close()
     outputs.require_results(trials, params.baseline)
     plan = outputs.manifest_of("reactions", params)["parameters"]
     left_out = {*UNSEALED, "n_cases", "predictions", "dev_cases"}
     return Sealed(
         made=datetime.now(UTC).isoformat(timespec="seconds"),
-        model=asdict(opened.info),
+        model=asdict(models.main.info),
         plan={name: value for name, value in plan.items() if name not in left_out},
         announcements=tuple(announcements),
         predictions=tuple(

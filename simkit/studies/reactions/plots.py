@@ -5,14 +5,15 @@ from typing import Any
 
 import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simkit.io import SENTIMENTS, Case
-from simkit.report.plots import GREY, PALETTE, panels
+from simkit.io.case_records import SENTIMENTS, Case
+from simkit.report.plots import PALETTE, add_legend, interval_plot, panels, series_style
 from simkit.report.sentences import label, number
+from simkit.studies.reactions.metrics import DIRECTIONS
 
 ACCURACY = "sentiment_accuracy"
+CEILING = "the best that the labels allow"
 
 
 def confusion_matrices(sentiments: pd.DataFrame) -> Figure | None:
@@ -38,39 +39,22 @@ def confusion_matrices(sentiments: pd.DataFrame) -> Figure | None:
     return figure
 
 
-def _mark_ceiling(ax: Axes, ceiling: float | None) -> None:
-    if ceiling is not None:
-        ax.axvline(
-            ceiling, color=PALETTE[2], linestyle="--", label="the best that the labels allow"
-        )
-
-
 def scores_plot(
     summary: pd.DataFrame, ceilings: Mapping[str, float], baseline: str
 ) -> Figure | None:
     """The sentiment scores, beside the baseline's and the ceiling that noisy labels set."""
-    rows = summary[summary["metric"].str.startswith("sentiment")].dropna(subset="estimate")
-    if rows.empty:
-        return None
+    rows = summary[summary["metric"].str.startswith("sentiment")]
     title = f"The best accuracy is {rows.loc[rows['metric'] == ACCURACY, 'estimate'].max():.2f}"
     if ACCURACY in ceilings:
         title += f", where knowing the public's true split would earn {ceilings[ACCURACY]:.2f}"
-    height = 1.1 + 0.3 * rows["predictor"].nunique()
-    with panels(title, 2, 2, height, sharey=True) as (figure, axes):
-        for ax, (metric, own) in zip(axes, rows.groupby("metric", sort=False), strict=True):
-            ax.hlines(own["predictor"], own["low"], own["high"], PALETTE[0], linewidth=2)
-            ax.plot(own["estimate"], own["predictor"], "o", color=PALETTE[0], label="95% interval")
-            for value in own.loc[own["predictor"] == baseline, "estimate"]:
-                ax.axvline(value, color="black", linewidth=1, label=baseline)
-            _mark_ceiling(ax, ceilings.get(metric))
-            ax.set_xlim(left=0)
-            ax.set_xlabel(
-                f"{label(metric)} ({'higher' if metric == ACCURACY else 'lower'} is better)"
-            )
-        axes[0].set_ylim(rows["predictor"].nunique() - 0.5, -0.5)
-        keys = axes[0].get_legend_handles_labels()
-        figure.legend(*keys, loc="outside lower center", ncols=3, frameon=False)
-    return figure
+    own, metric = rows[rows["predictor"] == baseline].set_index("metric"), rows["metric"]
+    rows = rows.assign(reference=metric.map(own["estimate"]), ceiling=metric.map(ceilings))
+    return interval_plot(
+        rows.assign(direction=metric.map(DIRECTIONS)),
+        title,
+        xlabel="{direction} is better",
+        legend={"reference": baseline, "ceiling": CEILING},
+    )
 
 
 def rho_plot(
@@ -86,27 +70,20 @@ def rho_plot(
         return None
     clear = int((defined["estimate"] > defined["floor"]).sum())
     title = f"{clear} of {len(defined)} rank correlations rise above the noise floor"
-    names, metrics = list(rows["predictor"].unique()), list(rows["metric"].unique())
-    with panels(title, len(metrics), 2, 1.2 + 0.4 * len(names), sharey=True) as (figure, axes):
-        for ax, metric in zip(axes, metrics, strict=True):
-            for row in rows[rows["metric"] == metric].itertuples():
-                y = names.index(row.predictor)
-                if pd.isna(row.estimate):
-                    ax.text(0.03, y, "n/a", va="center", color=GREY)
-                    continue
-                seeds = by_seed.query("predictor == @row.predictor and metric == @metric")["rho"]
-                ax.barh(y, 2 * row.floor, 0.8, -row.floor, color="0.88", label="95% of shuffles")
-                ax.hlines(y, row.low, row.high, PALETTE[0], linewidth=2)
-                ax.plot(row.estimate, y, "o", color=PALETTE[0], label="ρ, with 95% interval")
-                ax.plot(seeds, [y + 0.22] * len(seeds), "x", color=PALETTE[1], label="one seed")
-            ax.axvline(0, color="black", linewidth=1)
-            _mark_ceiling(ax, ceilings.get(metric))
-            ax.set(title=label(metric), xlim=(-1, 1), ylim=(len(names) - 0.5, -0.5))
-            ax.set_xticks([-1, -0.5, 0, 0.5, 1])
-            ax.set_xlabel("Spearman's ρ with the truth, within platform")
-            ax.set_yticks(range(len(names)), names)
-        keys = {k: h for ax in axes for h, k in zip(*ax.get_legend_handles_labels(), strict=True)}
-        figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, frameon=False)
+    rows = rows.assign(band_low=-rows["floor"], band_high=rows["floor"], reference=0.0)
+    figure = interval_plot(
+        rows.assign(ceiling=rows["metric"].map(ceilings)),
+        title,
+        xlabel="Spearman's ρ with the truth, within platform",
+        legend={"band": "95% of permutations", "ceiling": CEILING},
+        xlim=(-1, 1),
+    )
+    assert figure
+    line = {name: at + 0.22 for at, name in enumerate(rows["predictor"].unique())}
+    for ax in figure.axes:
+        seeds = by_seed[by_seed["metric"].map(label) == ax.get_title()]
+        ax.plot(seeds["rho"], seeds["predictor"].map(line), "x", c=PALETTE[1], label="one seed")
+    add_legend(figure)
     return figure
 
 
@@ -136,8 +113,9 @@ def score_against_cost(summary: pd.DataFrame, costs: pd.DataFrame, baseline: str
             for i, (family, own) in enumerate(paid.groupby("family", sort=False)):
                 own = own[own[cost] > 0].sort_values(cost)
                 errors = [own["estimate"] - own["low"], own["high"] - own["estimate"]]
-                style = {"color": PALETTE[i % 10], "marker": "osD^vP"[i % 6], "capsize": 3}
-                ax.errorbar(own[cost], own["estimate"], errors, label=family, **style)
+                ax.errorbar(
+                    own[cost], own["estimate"], errors, capsize=3, label=family, **series_style(i)
+                )
                 for size, *place in own[["size", cost, "high"]].itertuples(index=False):
                     text = size.replace(", ", "\n")
                     ax.annotate(text, place, (0, 4), "data", "offset points", ha="center", size=6.5)
@@ -146,9 +124,7 @@ def score_against_cost(summary: pd.DataFrame, costs: pd.DataFrame, baseline: str
             ax.set(xlabel=f"{cost} a trial", xlim=(0, 1.1 * paid[cost].fillna(1).max()))
             ax.margins(y=0.15)
         axes[0].set_ylabel(f"{metric}, with 95% interval")
-        figure.legend(
-            *axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
-        )
+        add_legend(figure)
     return figure
 
 

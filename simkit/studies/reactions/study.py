@@ -1,55 +1,40 @@
-"""The reaction study's steps, from cases to scores."""
+"""What the reaction study adds to the core: its cases, its judge and its controls."""
 
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from simkit.core import Predictor, outputs
-from simkit.core.trials import Trial, in_threads, run_trials
-from simkit.engines import check_engines, engine_caveats
-from simkit.errors import TrialFailed
-from simkit.io import Case, Reaction, Stimulus
-from simkit.io.case_records import MAX_OBJECTIONS
-from simkit.llm import Call, Model, ModelInfo, get_encoder
-from simkit.settings import resolve
-from simkit.studies.reactions import lineup
-from simkit.studies.reactions.metrics import (
-    DIRECTIONS,
+from simkit import stats
+from simkit.core import scoring
+from simkit.core.entries import completed
+from simkit.core.metric import Metric
+from simkit.core.predictors import Predictor
+from simkit.core.study import Findings, Study
+from simkit.core.trials import Trial
+from simkit.errors import InputError
+from simkit.io.case_records import MAX_OBJECTIONS, Case
+from simkit.llm import ModelInfo
+from simkit.report import sentences
+from simkit.studies.reactions.controls import Controls
+from simkit.studies.reactions.data.material import gather
+from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
+from simkit.studies.reactions.metrics.judges import EmbeddingJudge, Judge, LLMJudge
+from simkit.studies.reactions.metrics.scores import (
+    FIELD_OF,
+    METRICS,
     RANKED,
-    EmbeddingJudge,
-    Judge,
-    LLMJudge,
+    WITHIN_TOPIC,
+    likeliest,
+    metrics_for,
     score_reaction,
 )
-from simkit.studies.reactions.metrics.scores import FIELD_OF, likeliest, metrics_for
 from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.predictors import base_rate
+from simkit.studies.reactions.predictors import BUILT_IN
 
-_FIELDS = {*FIELD_OF.values(), *RANKED.values()}
-
-
-def run_lineup(
-    predictors: Sequence[Predictor],
-    stimuli: Mapping[str, Stimulus],
-    model: Model,
-    examples: Sequence[Case],
-    params: ReactionParams,
-) -> list[Trial]:
-    """Every trial. Those that match another predictor's budget wait until it is known."""
-
-    def run(group: Sequence[Predictor]) -> list[Trial]:
-        options = params.model_dump(include={"runs", "seed", "concurrency"})
-        accept = Reaction.model_validate
-        return run_trials(group, stimuli, model, accept=accept, examples=examples, **options)
-
-    waiting = [each for each in predictors if lineup.awaits_budget(each)]
-    trials = run([each for each in predictors if each not in waiting]) if predictors else []
-    return trials + (run([lineup.with_budget(each, trials) for each in waiting]) if waiting else [])
+_FIELDS = set(FIELD_OF.values())
 
 
 def _given(trial: Trial) -> set[str]:
@@ -65,138 +50,147 @@ def _fields_answered(trials: Sequence[Trial]) -> dict[str, set[str]]:
 
 
 @dataclass(frozen=True)
-class Scored:
-    """`scores` and `ranks` are the tables that `simkit.stats` takes, for means and for ρ.
+class Scored(scoring.Scored):
+    """`trials` carry their matched objections in `notes`, and count as failed if the judge did.
 
-    `trials` carry their matched objections in `notes`, and count as failed if the judge did.
+    `sentiments` has each trial's likeliest sentiments beside the true one.
     """
 
-    trials: list[Trial]
-    scores: pd.DataFrame
-    ranks: pd.DataFrame
     sentiments: pd.DataFrame
 
 
-class ReactionStudy:
-    """Checks everything and opens the models at once; `close()` stops whatever it started."""
+class ReactionStudy(Study):
+    """Predictors read an announcement, and forecast how its audience reacted."""
 
-    def __init__(self, params: ReactionParams, model: Model | None = None) -> None:
-        self.params = params = params.as_planned()
-        self._start = time.monotonic()
-        prepared = params.prepare()
-        self.predictors, self.entered = prepared.predictors, prepared.entered
-        self.names, self.primary, self.material = (
-            prepared.names,
-            prepared.primary,
-            prepared.material,
-        )
-        self.cases = {case.id: case for case in self.material.cases}
-        if params.output_dir:
-            outputs.check_writable(resolve(params.output_dir))
-        shares_model = params.judge == "llm" and not params.judge_model
-        needed = shares_model or any(predictor.uses_model for predictor in self.predictors)
-        with ExitStack() as stack:
-            self.model = model or stack.enter_context(params.open_model(needed))
-            check_engines(self.predictors, self.model)
-            self.judge: Judge
-            if params.judge == "embedding":
-                self.judge = EmbeddingJudge(params.judge_threshold)
-            elif shares_model:
-                self.judge = LLMJudge(self.model, params.judge_threshold)
-            else:
-                judging = stack.enter_context(params.open_model(name=params.judge_model))
-                self.judge = LLMJudge(judging, params.judge_threshold)
-            if any(predictor.function is base_rate for predictor in self.predictors):
-                get_encoder()
-            self.close = stack.pop_all().close
+    name = "reactions"
+    question = "Who predicts the public's reaction to an announcement best?"
+    Params, Stored = ReactionParams, PredictionRow
+    metrics, built_in = METRICS, BUILT_IN
+    shared_options = ("agents", "rounds", "topology")
+    notebook_defaults = {"n_cases": 30, "runs": 2}
+
+    def prepare(self) -> None:
+        self.params = params = self.params.as_planned()
+        terms = params.cases, params.n_cases, params.dev_cases, params.stimulus == "original"
+        self.material = gather(*terms)
+        self.notes += self.material.notes
+        super().prepare()
+
+    def load_predictors(self) -> list[Predictor]:
+        return [] if self.material.forecast else super().load_predictors()
+
+    def load_cases(self) -> Sequence[Case]:
+        return self.material.cases
+
+    def load_examples(self) -> Sequence[Case]:
+        return self.material.examples
+
+    def load_entries(self) -> list[Trial]:
+        self.known = set(self.material.known)
+        if self.material.forecast:
+            return completed((row.as_trial() for row in self.material.sealed), self.cases)
+        return super().load_entries()
+
+    def check_plan(self) -> tuple[str, str] | None:
+        primary = super().check_plan()
+        if not primary or any(primary[1] in metrics_for(c.truth) for c in self.cases.values()):
+            return primary
+        if "primary" in self.params.model_fields_set:
+            raise InputError(
+                f"primary: no case in {self.params.cases} has the truth for {primary[1]}. "
+                "Choose another metric, or set primary to null."
+            )
+        return None
+
+    def get_ready(self) -> None:
+        super().get_ready()
+        self.judge: Judge
+        if self.params.judge == "llm":
+            model = self.models.get(self.params.judge_model)
+            self.judge = judge = LLMJudge(model, self.params.judge_threshold)
+            judge.model.calls = self.more_calls
+        else:
+            self.judge = EmbeddingJudge(self.params.judge_threshold)
 
     @property
     def model_info(self) -> ModelInfo:
-        """The model that made the predictions."""
         forecast = self.material.forecast
-        return ModelInfo(**forecast.sealed.model) if forecast else self.model.info
+        return ModelInfo(**forecast.sealed.model) if forecast else super().model_info
 
-    def predict(self) -> list[Trial]:
-        """Runs every predictor on every case's stimulus, once for each seed."""
-        stimuli = {name: case.as_stimulus() for name, case in self.cases.items()}
-        trials = run_lineup(
-            self.predictors, stimuli, self.model, self.material.examples, self.params
-        )
-        trials += lineup.entered_trials(self.entered, list(self.cases))
-        outputs.require_results(trials, self.params.baseline)
-        return trials
+    def accept(self, returned: Any, case: str) -> Reaction:
+        return Reaction.model_validate(returned)
 
-    def score(self, trials: Sequence[Trial]) -> Scored:
-        """Compares each prediction with its case's truth."""
-        scored = self.tables(trials)
-        outputs.require_results(scored.trials, self.params.baseline)
-        return scored
+    def metrics_for(self, case: Case, predictor: str) -> Sequence[Metric]:
+        own, known = self._answered.get(predictor, _FIELDS), metrics_for(case.truth)
+        return [m for m in self.metrics if m.name in known and FIELD_OF[m.name] in own]
 
-    def tables(self, trials: Sequence[Trial]) -> Scored:
-        if isinstance(self.judge, EmbeddingJudge):
-            lists = [(t, t.prediction.objections) for t in trials if not t.error]
-            for_cases = [(self.cases[trial.case], listed) for trial, listed in lists if listed]
+    def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
+        case = self.cases[trial.case]
+        values, pairs = score_reaction(trial.prediction, case.truth, self.judge, case.subject)
+        ranked = {name: getattr(trial.prediction, field) for name, field in RANKED.items()}
+        return replace(trial, notes=trial.notes | {"matched": pairs}), values | ranked
+
+    def tables(self, trials: Sequence[Trial], threads: int = 1) -> Scored:
+        self._answered = _fields_answered(trials)
+        if isinstance(self.judge, LLMJudge):
+            threads = self.params.concurrency or self.judge.model.backend.concurrency
+        elif isinstance(self.judge, EmbeddingJudge):
+            lists = [(self.cases[t.case], t.prediction.objections) for t in trials if not t.error]
             self.judge.read(
                 text
-                for case, listed in for_cases
-                if case.reaction.objections
-                for text in (case.subject, *case.reaction.objections, *listed[:MAX_OBJECTIONS])
+                for case, listed in lists
+                if listed and case.truth.objections
+                for text in (case.subject, *case.truth.objections, *listed[:MAX_OBJECTIONS])
             )
-        threads = self.judge.model.backend.concurrency if isinstance(self.judge, LLMJudge) else 1
-        judged = in_threads(self._judge, trials, self.params.concurrency or threads, "Scoring")
-        scores, ranks, sentiments = [], [], []
-        answered = _fields_answered(trials)
-        for trial, values in judged:
-            case, prediction = self.cases[trial.case], trial.prediction
-            truth, keys = case.reaction, (case.id, trial.predictor, trial.seed)
-            cluster, own = case.cluster or case.id, answered.get(trial.predictor, _FIELDS)
-            for metric in (name for name in metrics_for(truth) if FIELD_OF[name] in own):
-                status = "ok" if metric in values else "failed"
-                value = values.get(metric)
-                scores.append((*keys, metric, value, DIRECTIONS[metric], cluster, status))
-            for metric, field in RANKED.items():
-                pair = (getattr(prediction, field, None), getattr(truth, field))
-                if pair[1] is not None and field in own:
-                    status = "failed" if pair[0] is None else "ok"
-                    ranks.append((*keys, metric, *pair, case.platform, case.topic, cluster, status))
-            if "sentiment_accuracy" in values:
-                best = likeliest(prediction.sentiment)
-                weight = 1 / len(best)
-                sentiments += [(*keys, truth.sentiment, label, weight) for label in best]
+        scored = super().tables(trials, threads)
+        guesses = [
+            (t.case, t.predictor, t.seed, true, label, 1 / len(best))
+            for t in scored.trials
+            if not t.error
+            and t.prediction.sentiment
+            and (true := self.cases[t.case].truth.sentiment)
+            for best in [likeliest(t.prediction.sentiment)]
+            for label in best
+        ]
+        columns = ["case", "predictor", "seed", "true", "predicted", "weight"]
+        return Scored(**vars(scored), sentiments=pd.DataFrame(guesses, columns=columns))
 
-        def table(rows: list[Any], columns: str) -> pd.DataFrame:
-            return pd.DataFrame(rows, columns=["case", "predictor", "seed", *columns.split()])
+    def summarize(self, scored: Scored) -> pd.DataFrame:
+        """A post's topic alone foretells much of its score, so ρ is given within topics too."""
+        ranks, summary = scored.ranks.query("metric == 'magnitude_rho'"), super().summarize(scored)
+        if ranks["topic"].nunique() < 2:
+            return summary
+        within = ranks.assign(platform=ranks["platform"] + "/" + ranks["topic"])
+        within = stats.summarize_rho(within.assign(metric=WITHIN_TOPIC.name))
+        return pd.concat([summary, within], ignore_index=True)
 
-        return Scored(
-            [trial for trial, _ in judged],
-            table(scores, "metric value direction cluster status"),
-            table(ranks, "metric predicted true platform topic cluster status"),
-            table(sentiments, "true predicted weight"),
+    def describe_cases(self) -> pd.DataFrame:
+        shown = {"platform", "topic", "kind", "date", "labelled_by"}
+        return pd.DataFrame(
+            {"case": name, **case.model_dump(include=shown), "corrected": bool(case.correction)}
+            for name, case in self.cases.items()
         )
 
-    def _judge(self, trial: Trial) -> tuple[Trial, dict[str, float]]:
-        if trial.error:
-            return trial, {}
-        case = self.cases[trial.case]
-        try:
-            values, pairs = score_reaction(
-                trial.prediction, case.reaction, self.judge, case.subject
+    def analyse(self, scored: Scored) -> Findings:
+        found = super().analyse(scored)
+        if self.primary and "base_rate" in set(self.names) - {
+            self.primary[0],
+            self.params.baseline,
+        }:
+            again = self.compare(scored, "base_rate", self.primary)
+            tested = again[again["primary"] & again["p"].notna()].to_dict("records")
+            found.lines[1:1] = map(sentences.against_no_model, tested)
+        Controls(self, scored).add_to(found)
+        f1 = found.tables["summary"].query("metric == 'objection_f1'")["estimate"].max()
+        if f1 < self.params.margins["objection_f1"]:
+            found.cautions.append(
+                f"The judge matched hardly any objections (the best F1 is {f1:.3f}), "
+                "so the objection scores say little about any predictor."
             )
-        except TrialFailed as error:
-            return replace(trial, prediction=None, error=f"The judge failed: {error}"), {}
-        return replace(trial, notes=trial.notes | {"matched": pairs}), values
+        return found
 
-    def caveats(self, trials: Sequence[Trial]) -> list[str]:
-        """What this run did other than was asked, or left unread."""
-        params, found = self.params, [*self.material.notes, *engine_caveats(self.predictors)]
-        entered = dict.fromkeys(row.predictor for row in self.entered)
-        if entered and not self.material.forecast:
-            found.append(
-                f"{', '.join(entered)}: made elsewhere. simkit cannot tell what they cost, nor "
-                "whether their makers had seen the reactions."
-            )
-        if params.primary and not self.primary:
-            found.append(f"The primary contrast names {params.primary[0]}, which is not compared.")
+    def run_notes(self, trials: Sequence[Trial]) -> list[str]:
+        found = list(self.notes) if self.material.forecast else super().run_notes(trials)
         answered = _fields_answered(trials)
         blanks = Counter(
             (trial.predictor, field)
@@ -215,33 +209,33 @@ class ReactionStudy:
             found.append(f"The judge read only the first 256 tokens of {cut} objections.")
         return found
 
+    caveats = run_notes
+
     def records(self, trials: Sequence[Trial]) -> dict[str, list[dict[str, Any]]]:
-        """The run's files of JSON lines, by name."""
+        """`withhold_real_text` drops all that a model wrote, for it may quote its prompt."""
         if not self.params.withhold_real_text:
-            calls = outputs.call_records(trials)
-            return {"predictions.jsonl": outputs.trial_records(trials), "calls.jsonl.gz": calls}
-        # A model may quote its prompt in anything that it writes.
-        rows = outputs.trial_records(
-            replace(t, notes={}, error=t.error and "withheld") for t in trials
-        )
-        for row in rows:
+            return super().records(trials)
+        bare = [replace(t, notes={}, calls=(), error=t.error and "withheld") for t in trials]
+        files = super().records(bare)
+        for row in files["predictions.jsonl"]:
             if row["prediction"] and (listed := row["prediction"]["objections"]):
                 row["prediction"]["objections"] = ["withheld"] * len(listed)
-        return {"predictions.jsonl": rows}
+        return files
 
-    def manifest(
-        self, trials: Sequence[Trial], verdict: Sequence[str], more_calls: Sequence[Call] = ()
-    ) -> Mapping[str, Any]:
-        """Everything needed to tell what was run, on what, and at what cost."""
-        calls = [*(call for trial in trials for call in trial.calls), *more_calls]
-        judging = self.judge.model.calls if isinstance(self.judge, LLMJudge) else []
-        return outputs.manifest_of(
-            "reactions",
-            self.params,
-            verdict=list(verdict),
-            model=asdict(self.model_info),
-            judge=self.judge.describe(),
-            cases={name: case.digest for name, case in self.cases.items()},
-            dev_cases={case.id: case.digest for case in self.material.examples},
-            **outputs.study_facts(trials, [*calls, *judging], self._start),
+    def facts(self) -> dict[str, Any]:
+        examples = {case.id: case.digest for case in self.examples}
+        return {"judge": self.judge.describe(), **super().facts(), "dev_cases": examples}
+
+    def methods(self) -> str:
+        judge = self.judge.describe()
+        sizes = [
+            f"{each.name} had {' and '.join(own)}. "
+            for each in self.predictors
+            if (own := [f"{n} {k}" for k, n in each.options.items() if k in ("agents", "rounds")])
+        ]
+        return (
+            f"{''.join(sizes)}Where the cases had that truth, sentiment was scored by accuracy and "
+            "Brier score; up to five objections by precision, recall and F1, matched one to one by "
+            f"{judge['name']} at a threshold of {judge['threshold']}; and magnitude and "
+            "polarization by Spearman's ρ within platform."
         )

@@ -1,7 +1,5 @@
-"""The thread study."""
+"""The thread study: do simulated discussions look like real ones?"""
 
-from simkit.studies.threads.params import RELEVANCE, SAMPLED, WRITTEN, ThreadParams
-from simkit.studies.threads.results import Scored
+from simkit.studies.threads.params import ThreadParams
+from simkit.studies.threads.results import RELEVANCE, SAMPLED, WRITTEN, Scored
 from simkit.studies.threads.study import ThreadStudy
-
-__all__ = ["RELEVANCE", "SAMPLED", "WRITTEN", "Scored", "ThreadParams", "ThreadStudy"]

@@ -7,50 +7,28 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from simkit.io.threads.records import POST, POSTER, Thread
-from simkit.report import plots
-from simkit.report.plots import GREY, PALETTE, panels
-from simkit.report.sentences import label
+from simkit.report.plots import BAND, PALETTE, add_legend, interval_plot, panels, with_margin
 from simkit.stats.distributions import ecdf_band
 from simkit.stats.separation import chance_band
 from simkit.studies.threads.metrics import METRICS
 
-BAND = "0.85"
-BAND_KEY = Line2D([], [], color=BAND, linewidth=9, label="real against real (95%)")
-MARKS = {"differs": (PALETTE[3], "X"), "matches": (PALETTE[2], "s"), "undecided": (GREY, "o")}
+REAL_BAND = {"band": "real against real (95%)"}
 DASHES = ["-", "--", "-.", ":"]
 # Green, pink and the like stay apart from each other better than the palette's first few do.
 LINE_COLOURS = [PALETTE[i] for i in (1, 3, 4, 0, 2, 5, 9, 8)]
 
 
-def _legend(figure: Figure, keys: Sequence[Line2D]) -> None:
-    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5), frameon=False)
-
-
-def _intervals(ax: plt.Axes, rows: pd.DataFrame, names: Sequence[str], value: str) -> None:
-    for y, name in enumerate(names):
-        for row in rows[(rows["predictor"] == name) & rows[value].notna()].to_dict("records"):
-            colour, marker = (MARKS | plots.MARKS)[row["verdict"]]
-            ax.hlines(y, row["low"], row["high"], colour, linewidth=2)
-            ax.plot(row[value], y, marker, color=colour, markersize=8, clip_on=False)
-    ax.set_yticks(range(len(names)), names)
-    ax.set_ylim(len(names) - 0.5, -0.5)
-
-
-def gap_plot(summary: pd.DataFrame, floors: pd.Series, title: str, columns: int = 4) -> Figure:
+def gap_plot(
+    summary: pd.DataFrame, floors: pd.Series, title: str, columns: int = 4
+) -> Figure | None:
     """Mean |δ| with its interval: a panel for each group of metrics, a line for each simulator."""
-    names, groups = list(summary["predictor"].unique()), list(summary["metric"].unique())
-    height = 1.2 + 0.3 * len(names)
-    with panels(title, len(groups), columns, height, sharey=True) as (figure, axes):
-        for ax, group in zip(axes, groups, strict=True):
-            ax.axvspan(0, floors.get(group, 0), color=BAND, zorder=0)
-            _intervals(ax, summary[summary["metric"] == group], names, "estimate")
-            ax.set(title=label(group), xlim=(0, 1), xlabel="mean |δ| (0 is like real)")
-        keys = [Line2D([], [], color=c, marker=m, label=v) for v, (c, m) in MARKS.items()]
-        _legend(figure, [*keys, BAND_KEY])
-    return figure
+    rows = summary.assign(band_low=0.0, band_high=summary["metric"].map(floors).fillna(0))
+    xlabel = "mean |δ| (0 is like real)"
+    return interval_plot(
+        rows, title, xlabel=xlabel, legend=REAL_BAND, columns=columns, xlim=(0, 1.04)
+    )
 
 
 def auc_plot(aucs: pd.DataFrame) -> Figure | None:
@@ -62,15 +40,10 @@ def auc_plot(aucs: pd.DataFrame) -> Figure | None:
     names, sets = list(known["predictor"].unique()), list(known["metrics"].unique())
     caught = (known[known["metrics"] == sets[0]]["verdict"] == "differs").sum()
     title = f"A classifier tells {caught} of {len(names)} simulators from the real threads"
-    with panels(title, len(sets), 2, 1.2 + 0.3 * len(names), sharey=True) as (figure, axes):
-        for ax, name in zip(axes, sets, strict=True):
-            ax.axvspan(*chance_band(known["n"].min()), color=BAND, zorder=0)
-            ax.axvline(0.5, color="black", linewidth=1)
-            _intervals(ax, known[known["metrics"] == name], names, "auc")
-            ax.set(title=label(name), xlim=(min(0.3, known["low"].min()), 1.01))
-            ax.set_xlabel("cross-validated AUC (0.5 is like real)")
-        _legend(figure, [BAND_KEY])
-    return figure
+    low, high = chance_band(known["n"].min())
+    rows = known.assign(reference=0.5, band_low=low, band_high=high)
+    xlabel = "cross-validated AUC (0.5 is like real)"
+    return interval_plot(rows, title, "auc", panel="metrics", xlabel=xlabel, legend=REAL_BAND)
 
 
 def steps_plot(steps: pd.DataFrame) -> Figure | None:
@@ -79,20 +52,12 @@ def steps_plot(steps: pd.DataFrame) -> Figure | None:
     if tested.empty:
         return None
     tested = tested.assign(predictor=tested["baseline"] + " → " + tested["predictor"])
-    names, groups = list(tested["predictor"].unique()), list(tested["metric"].unique())
     closer, further = ((tested["verdict"] == way).sum() for way in ("better", "worse"))
     title = f"Of {len(tested)} changes, {closer} moved closer to real threads and {further} away"
-    height = 1.2 + 0.3 * len(names)
-    with panels(title, len(groups), 4, height, sharex=True, sharey=True) as (figure, axes):
-        for ax, group in zip(axes, groups, strict=True):
-            rows = tested[tested["metric"] == group]
-            ax.axvspan(-rows["margin"].max(), rows["margin"].max(), color=BAND, zorder=0)
-            ax.axvline(0, color="black", linewidth=1)
-            _intervals(ax, rows, names, "difference")
-            ax.set(title=label(group), xlabel="change in mean |δ|")
-        keys = [Line2D([], [], color=c, marker=m, label=v) for v, (c, m) in plots.MARKS.items()]
-        _legend(figure, [*keys, Line2D([], [], color=BAND, linewidth=9, label="± margin")])
-    return figure
+    rows, legend = with_margin(tested), {"band": "± margin"}
+    return interval_plot(
+        rows, title, "difference", xlabel="change in mean |δ|", legend=legend, columns=4
+    )
 
 
 def heat_map(gaps: pd.DataFrame, null: pd.DataFrame) -> Figure:
@@ -155,17 +120,23 @@ def distributions(
     with panels(title, len(metrics), 3, 2.3, sharey=True) as (figure, axes):
         for ax, metric in zip(axes, metrics, strict=True):
             band = ecdf_band(real[metric].to_numpy(), int(real[metric].count()))
-            ax.fill_between(band["value"], band["low"], band["high"], step="post", color=BAND)
-            ax.ecdf(real[metric].dropna(), color="black", linewidth=2)
+            ax.fill_between(
+                band["value"],
+                band["low"],
+                band["high"],
+                step="post",
+                color=BAND,
+                label=REAL_BAND["band"],
+            )
+            ax.ecdf(real[metric].dropna(), color="black", linewidth=2, label="real")
             for name, table in simulated.items():
                 if table[metric].notna().any():
-                    ax.ecdf(table[metric].dropna(), linewidth=1.5, **styles[name])
+                    ax.ecdf(table[metric].dropna(), linewidth=1.5, label=name, **styles[name])
             ax.set_xlabel(metric + " ‡" * METRICS[metric].sampled)
             ax.locator_params(axis="x", nbins=4)
         for ax in axes[::3]:
             ax.set_ylabel("share of threads below")
-        keys = [Line2D([], [], label=name, **style) for name, style in styles.items()]
-        _legend(figure, [Line2D([], [], color="black", linewidth=2, label="real"), *keys, BAND_KEY])
+        add_legend(figure)
     return figure
 
 

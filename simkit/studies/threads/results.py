@@ -1,19 +1,30 @@
 """What a simulator returns, and the tables of metrics that come of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from simkit.core.metric import Metric
+from simkit.core.trials import Trial
 from simkit.errors import TrialFailed
 from simkit.io.threads import Comment, Thread
+from simkit.stats.axes import GAP_MARGIN
 from simkit.studies.threads.metrics import AXES, METRICS
-from simkit.studies.threads.params import RELEVANCE, SAMPLED, WRITTEN
+
+WRITTEN, SAMPLED, RELEVANCE = "written_metrics", "sampled_metrics", "reply_relevance"
+# Simulators are compared on the mean |δ| of a group of metrics.
+GAPS = tuple(
+    Metric(group, "lower", bounds=(0, 1), margin=GAP_MARGIN, estimator="pooled")
+    for group in (*AXES, WRITTEN, SAMPLED, RELEVANCE)
+)
 
 
 def as_thread(written: Any) -> Thread:
     """What a simulator returned: a thread, or comments as records, mappings or bare text."""
+    if isinstance(written, pd.DataFrame):
+        written = written.astype(object).where(written.notna(), None).to_dict("records")
     comments = written.comments if isinstance(written, Thread) else written
     if not isinstance(comments, list | tuple) or not comments:
         raise TrialFailed(f"Expected a list of comments, and got {repr(written)[:60]}.")
@@ -39,6 +50,7 @@ class Scored:
     simulated: dict[str, pd.DataFrame]
     scores: pd.DataFrame
     about: pd.DataFrame
+    trials: Sequence[Trial] = ()
 
     @property
     def axes(self) -> dict[str, list[str]]:

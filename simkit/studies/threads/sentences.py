@@ -1,21 +1,29 @@
-"""The thread study's verdicts in plain words, and its tables, computed from the statistics."""
-
-from collections.abc import Iterable, Mapping, Sequence
+"""The thread study's verdicts in plain words, computed from the statistics."""
 
 import pandas as pd
 
-from simkit.io.threads import Thread
-from simkit.report.sentences import Row, label, number, with_interval
+from simkit.report.sentences import (
+    Row,
+    by_verdict,
+    claim,
+    gap,
+    label,
+    listed,
+    number,
+    with_interval,
+)
 from simkit.stats.separation import MIN_THREADS
 
 # With fewer, even a perfect simulator seldom earns `matches`.
 ENOUGH_TO_MATCH = 150
 CONTROL = "shuffled"
-
-
-def _listed(names: Iterable[str]) -> str:
-    *others, last = map(label, names)
-    return f"{', '.join(others)} and {last}" if others else last
+CLOSER = {
+    "better": "{predictor} is closer to real threads than {baseline} is",
+    "worse": "{predictor} is further from real threads than {baseline} is",
+    "equivalent": "{predictor} and {baseline} are as close to real threads, within ±{margin:g}",
+    "undecided": "this run cannot tell whether {predictor} is closer to real threads "
+    "than {baseline}",
+}
 
 
 def headline(axes: pd.DataFrame) -> str:
@@ -38,15 +46,9 @@ def headline(axes: pd.DataFrame) -> str:
 
 def axis_sentences(axes: pd.DataFrame) -> list[str]:
     """For each simulator, its verdict on each axis."""
-    lines = []
-    for name, rows in axes.groupby("predictor", sort=False):
-        parts = [
-            f"{verdict} on {_listed(found['metric'])}"
-            for verdict in ("differs", "matches", "undecided")
-            if not (found := rows[rows["verdict"] == verdict]).empty
-        ]
-        lines.append(f"{name}: {'; '.join(parts)}.")
-    return lines
+    wording = {verdict: verdict for verdict in ("differs", "matches", "undecided")}
+    parts = axes.groupby("predictor", sort=False)
+    return [f"{name}: {'; '.join(by_verdict(rows, wording))}." for name, rows in parts]
 
 
 def breaks_first(axes: pd.DataFrame) -> list[str]:
@@ -59,9 +61,9 @@ def breaks_first(axes: pd.DataFrame) -> list[str]:
             continue
         first = broken.iloc[0]
         rivals = ranked[(ranked["high"] >= first["low"]) & (ranked["metric"] != first["metric"])]
-        gap = with_interval(first["estimate"], first["low"], first["high"])
-        doubt = f", though its interval overlaps {_listed(rivals['metric'])}" if len(rivals) else ""
-        lines.append(f"{name} breaks most on {first['metric']}: mean |δ| {gap}{doubt}.")
+        size = with_interval(first["estimate"], first["low"], first["high"])
+        doubt = f", though its interval overlaps {listed(rivals['metric'])}" if len(rivals) else ""
+        lines.append(f"{name} breaks most on {first['metric']}: mean |δ| {size}{doubt}.")
     return lines
 
 
@@ -70,27 +72,16 @@ def gap_sentence(row: Row) -> str:
     who, other, group = row["predictor"], row["baseline"], label(row["metric"])
     if pd.isna(row["p"]):
         return f"{who} and {other} have too few threads to be compared on {group}."
-    claim = {
-        "better": f"{who} is closer to real threads than {other} is",
-        "worse": f"{who} is further from real threads than {other} is",
-        "equivalent": f"{who} and {other} are as close to real threads, within ±{row['margin']:g}",
-        "undecided": f"this run cannot tell whether {who} is closer to real threads than {other}",
-    }[row["verdict"]]
-    gap = with_interval(row["difference"], row["low"], row["high"], signed=True)
     ratio = with_interval(row["ratio"], row["ratio_low"], row["ratio_high"])
     ratio = f", and the ratio {ratio}" if pd.notna(row["ratio"]) else ""
-    return f"On {group}, {claim}: the difference in mean |δ| is {gap}{ratio}."
+    return f"On {group}, {claim(row, CLOSER)}: the difference in mean |δ| is {gap(row)}{ratio}."
 
 
 def moved(steps: pd.DataFrame) -> list[str]:
     """For each change of simulator, the axes that it moved."""
     lines = []
     for (name, before), rows in steps.groupby(["predictor", "baseline"], sort=False):
-        parts = [
-            f"{way} real on {_listed(found['metric'])}"
-            for verdict, way in [("better", "closer to"), ("worse", "further from")]
-            if not (found := rows[rows["verdict"] == verdict]).empty
-        ]
+        parts = by_verdict(rows, {"better": "closer to real", "worse": "further from real"})
         lines.append(f"From {before} to {name}: {'; '.join(parts) or 'no axis is shown to move'}.")
     return lines
 
@@ -105,13 +96,13 @@ def control_sentences(gaps: pd.DataFrame, written: pd.DataFrame) -> list[str]:
         return [f"No metric caught the control, {CONTROL}, so a good score here proves little."]
     line = (
         f"The control, {CONTROL}, never reads the post. {len(caught)} of {len(own)} metrics catch "
-        f"it: {_listed(caught)}."
+        f"it: {listed(caught)}."
     )
     means = written.set_index("predictor")["estimate"].dropna()
     if CONTROL in means and len(behind := means.index[means > means[CONTROL]]):
         line += (
             f" Yet its mean |δ| on written metrics, {number(means[CONTROL])}, is below that of "
-            f"{_listed(behind)}: a low mean alone does not show that a simulator answers the post."
+            f"{listed(behind)}: a low mean alone does not show that a simulator answers the post."
         )
     return [line]
 
@@ -155,62 +146,3 @@ def failure_cautions(costs: pd.DataFrame) -> list[str]:
         f"could move any δ of its by up to {min(2 * row.failed / row.trials, 2):.2f}."
         for row in costs[costs["failed"] > 0].itertuples()
     ]
-
-
-def _pivot(rows: pd.DataFrame, cells: list[str], index: str, columns: str) -> pd.DataFrame:
-    wide = rows.assign(cell=cells).pivot(index=index, columns=columns, values="cell")
-    wide = wide.reindex(index=rows[index].unique(), columns=rows[columns].unique())
-    return wide.fillna("n/a").rename_axis(columns=None).reset_index()
-
-
-def axis_table(summary: pd.DataFrame) -> pd.DataFrame:
-    """A row a simulator and a column a group of metrics: its verdict, and mean |δ|."""
-    cells = [
-        f"{r.verdict} ({r.differing} of {r.metrics} differ)\n"
-        + with_interval(r.estimate, r.low, r.high)
-        if r.metrics
-        else "not compared"
-        for r in summary.itertuples()
-    ]
-    return _pivot(summary.assign(metric=summary["metric"].map(label)), cells, "predictor", "metric")
-
-
-def breakdown_table(parts: pd.DataFrame) -> pd.DataFrame:
-    """A row a platform or domain, and a column a simulator: mean |δ|, beside its noise floor."""
-    if parts.empty:
-        return parts
-    cells = [
-        with_interval(r.estimate, r.low, r.high).replace(" ", "\n", 1) for r in parts.itertuples()
-    ]
-    floors = parts.drop_duplicates("threads")["floor"].map(lambda floor: f"up to {number(floor)}")
-    return _pivot(parts, cells, "threads", "predictor").assign(
-        **{"real against real": list(floors)}
-    )
-
-
-def rule_table(gaps: pd.DataFrame) -> pd.DataFrame:
-    """For each simulator: how many metrics get each of our verdicts, and pass MiroBench's rule."""
-    tested = gaps[gaps["p"].notna()]
-    counts = {v: tested["verdict"] == v for v in ("differs", "matches", "undecided")}
-    counts["passes MiroBench's rule"] = tested["mirobench_pass"].astype(bool)
-    counts["passes it without a match"] = counts["passes MiroBench's rule"] & ~counts["matches"]
-    return pd.DataFrame(counts).groupby(tested["predictor"], sort=False).sum().reset_index()
-
-
-def needed_table(gaps: pd.DataFrame) -> pd.DataFrame:
-    """For each simulator, the threads that would settle its undecided metrics."""
-    open_ = gaps.dropna(subset="threads_needed").groupby("predictor", sort=False)["threads_needed"]
-    needed = open_.agg(["size", "median", "max"]).astype(int)
-    names = ["undecided metrics", "threads to settle half of them", "threads to settle all"]
-    return needed.set_axis(names, axis="columns").reset_index()
-
-
-def sample_table(posts: Sequence[Mapping[str, Thread | None]], count: int = 4) -> pd.DataFrame:
-    """The first comments that each simulator wrote for the first post. The real ones stay out."""
-    rows = [
-        (name, f"{c.id}, to {c.parent or 'the post'}", c.text[:400])
-        for name, thread in list(posts[0].items())[1:]
-        if thread
-        for c in thread.comments[:count]
-    ]
-    return pd.DataFrame(rows, columns=["simulator", "comment", "text"])

@@ -1,26 +1,30 @@
-"""The steps of the thread study, from posts to tables of metrics."""
+"""What the thread study adds to the core: real threads, instruments, and gaps between the two."""
 
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from simkit.core import outputs
-from simkit.core.trials import Trial, run_trials
-from simkit.engines import check_engines, engine_caveats
-from simkit.errors import InputError, SimkitError, TrialFailed
-from simkit.io.datasets import locate
+from simkit.core.budgets import with_matches
+from simkit.core.entries import is_stored
+from simkit.core.predictors import Predictor
+from simkit.core.run import Run
+from simkit.core.study import Findings, Study
+from simkit.core.trials import Runner, Trial
+from simkit.errors import InputError
+from simkit.io.datasets import locate_table
+from simkit.io.files import stem_of
+from simkit.io.frames import Frame, TableSource
 from simkit.io.threads import Thread, census
-from simkit.io.threads.formats import one_simulator
+from simkit.io.threads.formats import is_predictions, one_simulator
 from simkit.io.threads.native import as_row
 from simkit.io.threads.records import WITHHELD
-from simkit.llm import Model
 from simkit.progress import progress
 from simkit.seeds import derive_seed
-from simkit.settings import resolve
+from simkit.studies.threads import findings
 from simkit.studies.threads.data.real import RealThread, in_drawn_order
 from simkit.studies.threads.data.withhold import RealText
 from simkit.studies.threads.metrics import METRICS, Instruments, score_threads, select, with_traits
@@ -33,47 +37,71 @@ from simkit.studies.threads.metrics.comparable import (
 from simkit.studies.threads.metrics.instruments import tag_of
 from simkit.studies.threads.metrics.scores import ABOUT, score_on_cluster
 from simkit.studies.threads.params import REAL, ThreadParams
-from simkit.studies.threads.predictors import planned, shuffled
-from simkit.studies.threads.results import Scored, as_thread
+from simkit.studies.threads.predictors import BUILT_IN
+from simkit.studies.threads.results import GAPS, Scored, as_thread
 from simkit.studies.threads.scoring import counted
 
 # The simulator that each one changes, for telling what the change did.
 STEP_BEFORE = {"agents": "flat", "prompted": "agents", "planned": "prompted"}
+
 # Each trial rereads a long prompt of its own. Many more would push each other out of the memory
 # for prefixes, and every turn would then compute its whole thread again.
 TRIALS_IN_PROCESS = 12
 
 
-class ThreadStudy:
-    """Checks everything and opens the models at once; `close()` stops whatever it started.
+class ThreadStudy(Study):
+    """Simulators write the discussion under a post, and it is measured as the real one is.
 
-    `notes` gathers what the run did other than was asked.
+    A predictor that `needs` the training threads' `"traits"` gets each comment labelled. One that
+    needs their `"text"` is left out where only their shapes are at hand.
     """
 
-    def __init__(self, params: ThreadParams, model: Model | None = None) -> None:
-        self.params = params
-        self._start = time.monotonic()
-        self.predictors = params.simulators()
-        sources = params.real_threads(params.sources)
-        self.real = {real.id: real for real in sources.found[: params.n_cases]}
-        self.examples = sources.examples(self.real, params.train)
-        self.notes = sources.notes
-        if params.n_cases and params.n_cases > len(self.real):
-            self.notes.append(f"{params.n_cases} threads were asked for; {len(self.real)} exist.")
-        self._given = [t for name in params.files for t in self._from_file(name)]
-        if params.output_dir:
-            outputs.check_writable(resolve(params.output_dir))
+    name, unit = "threads", "threads"
+    question = "Do simulated threads look like real ones?"
+    Params, metrics, built_in = ThreadParams, GAPS, BUILT_IN
+    offers = ("traits", "text")
+    notebook_defaults = {"n_cases": 30}
+    plot_file = "axes.png"
+    locate = staticmethod(locate_table)
+
+    @classmethod
+    def plot(cls, run: Run) -> Figure:
+        return findings.axis_plot(run)
+
+    def load_cases(self) -> list[RealThread]:
+        self._sources = self.params.real_threads(self.params.sources)
+        self.notes += self._sources.notes
+        return self._sources.found
+
+    def load_predictors(self) -> list[Predictor]:
+        return with_matches(self.params.simulators())
+
+    def load_examples(self) -> list[Thread]:
+        self.real = self.cases
+        examples = self._sources.examples(self.real, self.params.train)
+        self._has_text = any(c.readable for thread in examples for c in thread.comments)
+        for each in [p for p in self.predictors if "text" in p.declared("needs", ())]:
+            if self._has_text or self.stored:
+                break
+            why = (
+                f"{each.name} needs the text of real training comments, which the project does not "
+                "hold. Run `simkit fetch reddit hackernews` to get it."
+            )
+            self.predictors.remove(each)
+            if not self.predictors and not self.params.entries:
+                raise InputError(f"predictors: {why}")
+            self.notes.append(f"A simulator is left out: {why}")
+        return examples
+
+    def check_plan(self) -> tuple[str, str] | None:
+        return self.params.check_plan(self.names)
+
+    def get_ready(self) -> None:
         self.instruments = self._open_instruments()
-        self._prepare_examples()
-        needed = any(predictor.uses_model for predictor in self.predictors)
-        self.model = model or params.open_model(needed)
-        self.close = (lambda: None) if model else self.model.close
-        try:
-            check_engines(self.predictors, self.model)
-        except SimkitError:
-            self.close()
-            raise
-        self.notes += engine_caveats(self.predictors)
+        wanted = any("traits" in each.declared("needs", ()) for each in self.predictors)
+        if wanted and self._has_text and not self.stored:
+            self.examples = tuple(with_traits(self.examples))
+        super().get_ready()
 
     def _open_instruments(self) -> Instruments:
         """Only for metrics that the real side has, where that is a table of stored scores."""
@@ -91,29 +119,15 @@ class ThreadStudy:
                 self.notes.append(f"The stored real scores lack {', '.join(absent)}.")
         return Instruments(params.instruments, metrics)
 
-    def _prepare_examples(self) -> None:
-        has_text = any(c.readable for thread in self.examples for c in thread.comments)
-        controls = [each for each in self.predictors if each.function is shuffled]
-        if controls and not has_text:
-            why = (
-                "shuffled needs the text of real training comments, which the project does not "
-                "hold. Run `simkit fetch reddit hackernews` to get it."
-            )
-            self.predictors = [each for each in self.predictors if each not in controls]
-            if not self.predictors and not self._given:
-                raise InputError(f"predictors: {why}")
-            self.notes.append(f"The control is left out: {why}")
-        elif has_text and any(each.function in (planned, shuffled) for each in self.predictors):
-            self.examples = with_traits(self.examples)
-
-    def _from_file(self, name: str) -> list[Trial]:
+    def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
         """A file's threads, each set beside a real one and cut to its size.
 
-        They pair by id if any has the id of a real thread; otherwise by lot. A post that is
-        left without one is a failed trial, so that nobody can pick their posts unseen.
+        They pair by id if any has the id of a real thread; otherwise at random.
         """
-        path = locate(self.params.files[name])
-        spare = in_drawn_order(thread for thread in one_simulator(path, name) if thread.comments)
+        if not name and is_stored(source) and (isinstance(source, Frame) or is_predictions(source)):
+            return super().read_entry(source, name)
+        name = name or stem_of(source)
+        spare = in_drawn_order(thread for thread in one_simulator(source, name) if thread.comments)
         own = {thread.id: thread for thread in spare if thread.id in self.real}
         trials = []
         for case, real in self.real.items():
@@ -121,12 +135,10 @@ class ThreadStudy:
             large = (thread for thread in spare if len(thread.comments) >= size)
             if thread := own.get(case) if own else next(large, None):
                 spare = [other for other in spare if other is not thread]
-                trial = Trial(case, name, 0, thread.earliest(size))
-                trials.append(self._with_post(trial) if own else trial)
-            else:
-                trials.append(Trial(case, name, 0, error="The file has no thread for this post."))
-        if all(trial.error for trial in trials):
-            raise InputError(f"{path}: no thread is as large as the real ones. Lower `comments`.")
+                fitted = self._with_post(thread, case) if own else thread.earliest(size)
+                trials.append(Trial(case, name, 0, fitted))
+        if not trials:
+            raise InputError(f"{source}: no thread is as large as the real ones. Lower `comments`.")
         if not own:
             self.notes.append(
                 f"{name} answers other posts than the real threads do, so part of its gap may be "
@@ -134,32 +146,22 @@ class ThreadStudy:
             )
         return trials
 
-    def predict(self) -> list[Trial]:
-        """Runs every simulator on every post, once for each seed, and adds the files' threads."""
-        in_process = self.model.backend.batches
-        trials = run_trials(
-            self.predictors,
-            {name: real.post for name, real in self.real.items()},
-            self.model,
-            accept=as_thread,
-            examples=self.examples,
-            runs=self.params.runs,
-            seed=self.params.seed,
-            concurrency=self.params.concurrency or (TRIALS_IN_PROCESS if in_process else None),
-        )
-        trials = [*map(self._with_post, trials), *self._given]
-        outputs.require_results(trials, self.params.baseline)
-        if all(trial.error for trial in trials):
-            raise TrialFailed(f"Every trial failed. The first cause: {trials[0].error}")
-        return trials
+    def accept(self, returned: Any, case: str) -> Thread:
+        return self._with_post(as_thread(returned), case)
 
-    def _with_post(self, trial: Trial) -> Trial:
-        if trial.error:
-            return trial
-        post = self.real[trial.case].post
-        thread = trial.prediction.earliest(post.comment_count)
+    def restore(self, stored: Any, case: str) -> Thread:
+        thread = Thread.parse(stored, "prediction")
+        return self._with_post(thread, case) if thread.id == case else thread
+
+    def _with_post(self, thread: Thread, case: str) -> Thread:
+        post = self.real[case].post
         about = post.model_dump(include={"title", "text", "platform", "topic"})
-        return replace(trial, prediction=thread.replace(id=trial.case, **about))
+        return thread.earliest(post.comment_count).replace(id=case, **about)
+
+    @property
+    def runner(self) -> Runner:
+        usual = TRIALS_IN_PROCESS if self.model.backend.batches else None
+        return replace(super().runner, concurrency=self.params.concurrency or usual)
 
     def score(self, trials: Sequence[Trial]) -> Scored:
         """Measures the real threads and the simulated ones with the same instruments."""
@@ -183,13 +185,12 @@ class ThreadStudy:
             if rows.any():
                 self.notes.append(cap_note(int(rows.sum()), whose))
         real, ours = without_structure(real, cuts[0]), without_structure(ours, cuts[1])
-        posts = [each.post for each in self.real.values()]
-        about = [(post.platform or "not given", post.topic or "not given") for post in posts]
         return Scored(
             real[metrics],
             {str(name): rows[metrics] for name, rows in ours.groupby("predictor", sort=False)},
             scores,
-            pd.DataFrame(about, index=real.index, columns=["platform", "domain"]),
+            self.describe_cases().drop(columns="case").set_axis(real.index),
+            trials,
         )
 
     def _long(self, wide: pd.DataFrame, trials: Sequence[Trial]) -> pd.DataFrame:
@@ -217,7 +218,7 @@ class ThreadStudy:
         """The trials as they may be shown and saved: see `withhold_real_text`."""
         if not self.params.withhold_real_text:
             return list(trials)
-        real = RealText([*self.examples, *(_as_known(real) for real in self.real.values())])
+        real = RealText([*self.examples, *(real.known for real in self.real.values())])
         return [
             replace(
                 trial,
@@ -234,27 +235,34 @@ class ThreadStudy:
         written = {(t.case, t.predictor): t.prediction for t in trials if not t.seed}
         names = list(dict.fromkeys(name for _, name in written))
         return [
-            {REAL: real.thread if real.thread and real.thread.comments else None}
-            | {name: written.get((case, name)) for name in names}
+            {
+                REAL: real.known if real.known.comments else None,
+                **{name: written.get((case, name)) for name in names},
+            }
             for case, real in list(self.real.items())[:posts]
         ]
 
+    def describe_cases(self) -> pd.DataFrame:
+        rows = [
+            (n, r.post.platform or "not given", r.post.topic or "not given")
+            for n, r in self.real.items()
+        ]
+        return pd.DataFrame(rows, columns=["case", "platform", "domain"])
+
+    def analyse(self, scored: Scored) -> Findings:
+        return findings.analyse(self, scored)
+
     def records(self, published: Sequence[Trial]) -> dict[str, list[dict[str, Any]]]:
-        """The run's files of JSON lines, by name."""
-        rows = outputs.trial_records(published)
-        for row, trial in zip(rows, published, strict=True):
-            row["prediction"] = trial.prediction and as_row(trial.prediction)
-        calls = outputs.call_records(published)
-        return {"predictions.jsonl": rows} | ({"calls.jsonl.gz": calls} if calls else {})
+        rows = [replace(t, prediction=t.prediction and as_row(t.prediction)) for t in published]
+        return super().records(rows)
 
     def census(self) -> list[str]:
         """What the real threads hold, where their text is at hand."""
         counts = census(r.thread for r in self.real.values() if r.thread and r.profile is None)
         return [f"Real {counted(counts)}."] if counts else []
 
-    def caveats(self, trials: Sequence[Trial]) -> list[str]:
-        """What this run did other than was asked, or left unmeasured."""
-        found = [*self.notes, *self.instruments.cut_notes()]
+    def run_notes(self, trials: Sequence[Trial]) -> list[str]:
+        found = [*super().run_notes(trials), *self.instruments.cut_notes()]
         named = [self.params.baseline, self.params.primary[0]] if self.params.primary else []
         if absent := [name for name in named if name not in {t.predictor for t in trials}]:
             found.append(f"No primary contrast was tested, for lack of {' and '.join(absent)}.")
@@ -280,25 +288,17 @@ class ThreadStudy:
             found.append(f"{count} threads of {name} are smaller than the real ones they face.")
         return found
 
-    def manifest(self, trials: Sequence[Trial], verdict: Sequence[str]) -> Mapping[str, Any]:
-        """Everything needed to tell what was run, on what, and at what cost."""
-        return outputs.manifest_of(
-            "threads",
-            self.params,
-            verdict=list(verdict),
-            model=asdict(self.model.info),
-            instruments=self.instruments.describe(),
-            cases={name: _as_known(real).digest for name, real in self.real.items()},
-            training_threads={
-                "count": len(self.examples),
-                "digest": derive_seed(*(thread.digest for thread in self.examples)),
-            },
-            **outputs.study_facts(
-                trials, [call for trial in trials for call in trial.calls], self._start
-            ),
+    caveats = run_notes
+
+    def facts(self) -> dict[str, Any]:
+        digest = derive_seed(*(thread.digest for thread in self.examples))
+        training = {"training_threads": {"count": len(self.examples), "digest": digest}}
+        return {"instruments": self.instruments.describe(), **super().facts(), **training}
+
+    def methods(self) -> str:
+        return (
+            f"Real threads were cut to their earliest {self.params.comments} comments. Real and "
+            f"simulated ones were measured on {len(self.instruments.metrics)} metrics by the "
+            f"instruments {self.instruments.tag}. Each gap is Cliff's δ, and counts as a match "
+            f"only within ±{self.params.margin}. A group of metrics is summarised by its mean |δ|."
         )
-
-
-def _as_known(real: RealThread) -> Thread:
-    """The thread, or as much of it as a table of scores tells."""
-    return real.thread or Thread(id=real.id, title=real.post.title, comments=())

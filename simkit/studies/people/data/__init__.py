@@ -2,5 +2,3 @@
 
 from simkit.studies.people.data.loading import load_task, load_tasks
 from simkit.studies.people.data.records import Choice, Example, Person, Question, Task
-
-__all__ = ["Choice", "Example", "Person", "Question", "Task", "load_task", "load_tasks"]

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from string import punctuation
 from unicodedata import normalize
 
 import pandas as pd
 
 from simkit.errors import InputError, suggest
+from simkit.io.frames import TableSource, place, row_name
 from simkit.io.records import field_name
 from simkit.io.tables import MISSING, numbers, read_table
 from simkit.studies.people.data.records import Choice, Person, Task
@@ -34,7 +34,7 @@ def blinded_tables(people: Iterable[Person]) -> dict[str, pd.DataFrame]:
     return {"blinded_inputs": pd.DataFrame(inputs), "blinded_form": pd.DataFrame(form)}
 
 
-def read_entry(path: Path, tasks: Sequence[Task]) -> dict[str, Choice]:
+def read_entry(path: TableSource, tasks: Sequence[Task]) -> dict[str, Choice]:
     """A table of predictions, by case. Rows for other tasks, and blank ones, are passed over.
 
     It has a row for each `person` and `option`, with its `probability`; or a row for each person,
@@ -56,14 +56,14 @@ def read_entry(path: Path, tasks: Sequence[Task]) -> dict[str, Choice]:
                 choices[person.case] = Choice.over(task.options, shares)
             except InputError as error:
                 name = rows.at[line, "person"]
-                raise InputError(f"{path}: line {line}: the person '{name}': {error}") from None
+                raise InputError(f"{place(path, line)}: the person '{name}': {error}") from None
     if not choices:
         names = ", ".join(task.name for task in tasks)
         raise InputError(f"{path}: holds no prediction for the tasks {names}. Fill it in.")
     return choices
 
 
-def _refuse_misspelt_tasks(table: pd.DataFrame, tasks: Sequence[Task], path: Path) -> None:
+def _refuse_misspelt_tasks(table: pd.DataFrame, tasks: Sequence[Task], path: TableSource) -> None:
     """A row that was meant for this run must not pass as one for some other task."""
     names = {code(task.name): task.name for task in tasks}
     owners = {alias(person): task.name for task in tasks for person in task.people}
@@ -71,11 +71,11 @@ def _refuse_misspelt_tasks(table: pd.DataFrame, tasks: Sequence[Task], path: Pat
         near = normalize("NFKC", code(row["task"])).strip(punctuation)
         if meant := owners.get(row["person"]) or names.get(near):
             raise InputError(
-                f"{path}: line {line}: task: found '{row['task'][:60]}'. Write '{meant}'."
+                f"{place(path, line)}: task: found '{row['task'][:60]}'. Write '{meant}'."
             )
 
 
-def _long(rows: pd.DataFrame, task: Task, path: Path) -> pd.DataFrame:
+def _long(rows: pd.DataFrame, task: Task, path: TableSource) -> pd.DataFrame:
     """Any of the three layouts as person, option and probability, indexed by line."""
     if rows.empty:
         return rows
@@ -86,7 +86,7 @@ def _long(rows: pd.DataFrame, task: Task, path: Path) -> pd.DataFrame:
     elif "answer" in rows:
         rows = rows[~rows["answer"].map(code).isin(MISSING - set(map(code, task.options)))]
         for line, answer in rows["answer"].items():
-            _option(answer, task, f"{path}: line {line}: answer")
+            _option(answer, task, f"{place(path, line)}: answer")
         shares = {o: (rows["answer"].map(code) == code(o)).astype(float) for o in task.options}
     else:
         raise InputError(
@@ -97,7 +97,7 @@ def _long(rows: pd.DataFrame, task: Task, path: Path) -> pd.DataFrame:
 
 
 def _shares(
-    rows: pd.DataFrame, task: Task, path: Path
+    rows: pd.DataFrame, task: Task, path: TableSource
 ) -> Mapping[Person, tuple[int, dict[str, float]]]:
     """Each person's first line and probabilities."""
     known = {alias(p): p for p in task.people} | {p.id: p for p in task.people}
@@ -105,7 +105,7 @@ def _shares(
     for row in rows.itertuples():
         if pd.isna(row.probability):
             continue
-        where = f"{path}: line {row.Index}"
+        where = place(path, row.Index)
         if not (person := known.get(row.person) or known.get(code(row.person))):
             raise InputError(
                 f"{where}: person: nobody with an answer in {task.name} is '{row.person[:60]}'. "
@@ -115,7 +115,8 @@ def _shares(
         first, shares = found.setdefault(person, (row.Index, {}))
         if option in shares:
             raise InputError(
-                f"{where}: person: '{row.person}' is also on line {first}. Keep one prediction."
+                f"{where}: person: '{row.person}' is also on {row_name(path, first)}. "
+                "Keep one prediction."
             )
         shares[option] = row.probability
     return found

@@ -8,8 +8,9 @@ import pandas as pd
 
 from simkit.errors import InputError, suggest
 from simkit.io.cases import YAML_SUFFIXES
+from simkit.io.frames import Frame, TableSource, place, row_name
 from simkit.io.records import field_name
-from simkit.io.tables import MISSING, numbers
+from simkit.io.tables import MISSING, numbers, read_table
 from simkit.settings import bundled
 from simkit.studies.people.data.records import Person, Question, Task
 from simkit.studies.people.data.sources import open_table
@@ -62,10 +63,42 @@ def load_task(path: str | Path) -> Task:
         raise InputError(f"{path}: {error}") from None
 
 
-def _build(spec: TaskFile, path: Path) -> Task:
-    own = [spec.id, spec.arm, spec.cluster, *spec.outcomes, *spec.quoted]
-    own += [] if spec.profiles else list(spec.profile)
-    table, source = open_table(spec.table, path.parent, list(dict.fromkeys(filter(None, own))))
+def tasks_in(frame: Frame) -> list[Task]:
+    """A task for each `question` of a table that has a row a person, with their `answer`.
+
+    `id`, `task` and `situation` are optional, and every other column is the profile.
+    """
+    table, tasks = read_table(frame, ["question", "answer"]), []
+    profile = [
+        name for name in table if name not in ("id", "task", "situation", "question", "answer")
+    ]
+    for number, (question, rows) in enumerate(table.groupby("question", sort=False), 1):
+        answers = rows["answer"][~rows["answer"].map(code).isin(_BLANK)]
+        labels = sorted(answers.groupby(answers.map(code)).first())
+        fields = {
+            "table": frame.name,
+            "profile": profile,
+            "question": question,
+            "outcome": "answer",
+        }
+        if labels and all(each.isdecimal() for each in labels):
+            fields["scale"] = [min(map(int, labels)), max(map(int, labels))]
+        else:
+            fields["options"] = labels
+        fields |= {"id": "id" if "id" in rows else None}
+        fields |= {"situation": "{situation}" if "situation" in rows else ""}
+        own = Frame(
+            frame.table.iloc[rows.index - 2].set_axis(frame.labels[rows.index - 2]), frame.name
+        )
+        name = next(iter(rows.get("task", ())), "") or f"question_{number}"
+        tasks.append(_build(TaskFile.parse(fields, frame), Path(f"{name}.yaml"), own))
+    return tasks
+
+
+def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
+    named = [spec.id, spec.arm, spec.cluster, *spec.outcomes, *spec.quoted]
+    own = list(dict.fromkeys(filter(None, [*named, *([] if spec.profiles else spec.profile)])))
+    table, source = open_table(given or spec.table, path.parent, own)
     ids = _ids(table, spec.id, source)
     profiles = _profiles(spec, path.parent, table, ids, source)
     quoted = {name: _facts(table[name], ProfileField(label=name), source) for name in spec.quoted}
@@ -77,8 +110,8 @@ def _build(spec: TaskFile, path: Path) -> Task:
     rehearsals = {
         line for line, cell in table.get("status", {}).items() if code(cell) in _QUALTRICS_TRIALS
     }
-    for line, row in table[list(dict.fromkeys(filter(None, own)))].to_dict("index").items():
-        where = f"{source}: line {line}"
+    for line, row in table[own].to_dict("index").items():
+        where = place(source, line)
         if line in rehearsals:
             continue
         name = _arm_of(spec, row, where)
@@ -122,7 +155,7 @@ def _build(spec: TaskFile, path: Path) -> Task:
     )
 
 
-def _ids(table: pd.DataFrame, column: str | None, source: Path) -> dict[int, str]:
+def _ids(table: pd.DataFrame, column: str | None, source: TableSource) -> dict[int, str]:
     """Each line's person: the id column, or else the row's number."""
     if column is None:
         return {line: str(number) for number, line in enumerate(table.index, 1)}
@@ -130,17 +163,17 @@ def _ids(table: pd.DataFrame, column: str | None, source: Path) -> dict[int, str
     for line, cell in table[column].items():
         name = re.sub(r"^(\d+)[.,]0$", r"\1", cell)
         if not name:
-            raise InputError(f"{source}: line {line}: {column}: blank. Give every person an id.")
+            raise InputError(f"{place(source, line)}: {column}: blank. Give every person an id.")
         if lines.setdefault(name, line) != line:
             raise InputError(
-                f"{source}: {column}: the person '{name}' is on lines {lines[name]} and {line}. "
-                "Keep one row for each person."
+                f"{source}: {column}: the person '{name}' is on "
+                f"{row_name(source, lines[name], line)}. Keep one row for each person."
             )
     return {line: name for name, line in lines.items()}
 
 
 def _profiles(
-    spec: TaskFile, beside: Path, table: pd.DataFrame, ids: Mapping[int, str], source: Path
+    spec: TaskFile, beside: Path, table: pd.DataFrame, ids: Mapping[int, str], source: TableSource
 ) -> dict[int, dict[str, Fact]]:
     """Each line's profile by label, without the fields that it lacks."""
     rows = {line: line for line in ids}
@@ -167,7 +200,7 @@ def _profiles(
     }
 
 
-def _facts(column: pd.Series, field: ProfileField, source: Path) -> dict[int, Fact]:
+def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[int, Fact]:
     """A column by line, less its blanks. It counts as numbers if nearly all of it is."""
     absent = (_NO_VALUE | set(field.missing)) - field.values.keys()
     cells = column[~column.map(code).isin(absent)].map(lambda c: " ".join(c.split()))

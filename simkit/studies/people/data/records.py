@@ -92,6 +92,9 @@ class Person:
     def case(self) -> str:
         return f"{self.question.task}/{self.id}"
 
+    def as_stimulus(self) -> Question:
+        return self.question
+
     @cached_property
     def example(self) -> Example:
         return Example(self.question, self.answer)

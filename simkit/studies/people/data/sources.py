@@ -9,7 +9,8 @@ import pandas as pd
 
 from simkit import settings
 from simkit.errors import InputError, suggest
-from simkit.io.tables import as_text, read_table
+from simkit.io.frames import Frame, TableSource
+from simkit.io.tables import read_table
 
 PACKAGES = {"causaldata": "causaldata", "statsmodels": "statsmodels.datasets"}
 
@@ -38,8 +39,12 @@ def dataset(name: str) -> Path:
     )
 
 
-def open_table(name: str, beside: Path, required: Sequence[str]) -> tuple[pd.DataFrame, Path]:
+def open_table(
+    name: str | Frame, beside: Path, required: Sequence[str]
+) -> tuple[pd.DataFrame, TableSource]:
     """The table as text, and its source. `name` is a path, `data:PATH` or `PACKAGE:SET`."""
+    if isinstance(name, Frame):
+        return read_table(name, required), name
     kind, _, rest = name.partition(":")
     if kind not in PACKAGES:
         path = dataset(rest) if kind == "data" else beside / Path(name).expanduser()
@@ -49,8 +54,4 @@ def open_table(name: str, beside: Path, required: Sequence[str]) -> tuple[pd.Dat
     known = [each for each in known if hasattr(getattr(package, each, None), "load_pandas")]
     if rest not in known:
         raise InputError(f"table: {kind} has no table '{rest}'. {suggest(rest, known)}")
-    table = as_text(getattr(package, rest).load_pandas().data)
-    for column in required:
-        if column not in table:
-            raise InputError(f"{name}: no column named '{column}'. {suggest(column, table)}")
-    return table, Path(name)
+    return open_table(Frame(getattr(package, rest).load_pandas().data, name), beside, required)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import field_validator
 
+from simkit.core.entries import StoredTrial
 from simkit.io.records import Record
 from simkit.studies.people.data.records import Choice
-from simkit.studies.reactions.data.predictions import PredictionRow, read_predictions
 
 
 class PointAnswers(Record):
@@ -15,18 +15,18 @@ class PointAnswers(Record):
     answers: dict[str, float]
 
 
-class PersonRow(PredictionRow):
+class PersonRow(StoredTrial):
     """One trial of the people study."""
 
-    prediction: Choice | PointAnswers | None = None  # type: ignore[assignment]
+    prediction: Choice | PointAnswers | None = None
 
     @field_validator("prediction", mode="before")
     @classmethod
     def _sums_to_one(cls, given: object) -> object:
         if isinstance(given, dict) and isinstance(odds := given.get("probabilities"), dict):
-            return Choice.over(list(odds), odds)
+            Choice.over(list(odds), odds)
         return given
 
 
-def read_people_predictions(path: Path) -> list[PredictionRow]:
-    return read_predictions(path, PersonRow)
+def read_people_predictions(path: Path) -> list[PersonRow]:
+    return PersonRow.read(path)

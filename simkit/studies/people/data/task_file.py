@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_yaml
-from simkit.io.records import Record, Whole, check_format, field_name
+from simkit.io.records import Record, Whole, field_name, format_up_to
 
 TASK_FORMAT = 1
 MAX_OPTIONS = 26
@@ -73,7 +73,7 @@ class Profiles(Record):
 class TaskFile(Record):
     """docs/people.md describes each field."""
 
-    format: Whole = TASK_FORMAT
+    format: Annotated[Whole, format_up_to(TASK_FORMAT)] = TASK_FORMAT
     title: str = ""
     credit: str = ""
     table: Word
@@ -93,11 +93,6 @@ class TaskFile(Record):
     arms: dict[Word, Arm] = {}
     retest: Column | None = None
     cluster: Column | None = None
-
-    @field_validator("format")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        return check_format(version, TASK_FORMAT)
 
     @property
     def codes(self) -> dict[str, str]:

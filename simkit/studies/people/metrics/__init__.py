@@ -3,15 +3,3 @@
 from simkit.studies.people.metrics.answers import DIRECTIONS, answer_table, score_table
 from simkit.studies.people.metrics.leaks import GIVEAWAY, strongest_columns
 from simkit.studies.people.metrics.pooled import CONTESTED, PERSON, POPULATION, RETEST
-
-__all__ = [
-    "CONTESTED",
-    "DIRECTIONS",
-    "GIVEAWAY",
-    "PERSON",
-    "POPULATION",
-    "RETEST",
-    "answer_table",
-    "score_table",
-    "strongest_columns",
-]

@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simkit.core.metric import Metric, directions_of
 from simkit.studies.people.data import Person, Task
 
-DIRECTIONS = {"log_loss": "lower", "brier": "lower", "accuracy": "higher"}
 FLOOR = 0.001  # keeps the log loss of a sure, wrong answer finite
 MAX_GROUPS = 8
 CONSTANT = "best constant"
+SCORED = (
+    Metric("log_loss", "lower", bounds=(0, -np.log(FLOOR))),
+    Metric("brier", "lower", label="Brier score", bounds=(0, 2), margin=0.02),
+    Metric("accuracy", "higher", bounds=(0, 1), margin=0.02),
+)
+DIRECTIONS = directions_of(SCORED)
 
 
 def score_choice(odds: np.ndarray, chosen: int, ordered: bool) -> dict[str, float]:

@@ -6,17 +6,20 @@ Errors are in shares of people, or of a scale's range.
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import wasserstein_distance
+
+from simkit.core.metric import Metric, directions_of
 
 BINS = 10
 MIN_GROUP = 10
 MIN_ARM = 5
 TINY = 1e-11  # probabilities are stored to six places
 
-Metric = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
+Estimate = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
 
 
 def stack(rows: pd.DataFrame, column: str) -> np.ndarray:
@@ -158,7 +161,7 @@ def effect_error(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     return np.mean(errors, axis=0) if errors else _none(weights)
 
 
-def _mean_of(column: str) -> Metric:
+def _mean_of(column: str) -> Estimate:
     return lambda rows, weights: weights @ rows[column].to_numpy(float)
 
 
@@ -168,24 +171,28 @@ def normalised(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     return _mean_of("accuracy")(rows, weights) / np.where(ceiling > 0, ceiling, np.nan)
 
 
-PERSON: dict[str, Metric] = {"correlation": correlation, "calibration_error": calibration_error}
-POPULATION: dict[str, Metric] = {
-    "distance": distance,
-    "sd_ratio": sd_ratio,
-    "subgroup_error": subgroup_error,
-    "exaggeration": exaggeration,
-    "effect_error": effect_error,
-}
-RETEST: dict[str, Metric] = {
+def _population(estimate: Estimate, direction: Any = None) -> Metric:
+    """Tested alone, these name a false winner too often: see docs/people.md."""
+    name = estimate.__name__
+    return Metric(name, direction, estimate, margin=0.02, estimator="pooled", can_lead=False)
+
+
+# Those with no direction get no verdict. Two are best in the middle, and noise adds to calibration
+# error the more a predictor commits itself, so a test on it would reward hedging.
+POOLED = (
+    Metric("correlation", "higher", correlation, bounds=(-1, 1), estimator="pooled"),
+    Metric("calibration_error", None, calibration_error, estimator="pooled"),
+    _population(distance, "lower"),
+    _population(sd_ratio),
+    _population(subgroup_error, "lower"),
+    _population(exaggeration),
+    _population(effect_error, "lower"),
+)
+PERSON: dict[str, Any] = {metric.name: metric.score for metric in POOLED if metric.can_lead}
+POPULATION: dict[str, Any] = {metric.name: metric.score for metric in POOLED if not metric.can_lead}
+CONTESTED = directions_of(POOLED)
+RETEST: dict[str, Estimate] = {
     "accuracy": _mean_of("accuracy"),
     "ceiling": _mean_of("ceiling"),
     "normalised": normalised,
-}
-# The rest get no verdict. Two are best in the middle, and noise adds to calibration error the more
-# a predictor commits itself, so a test on it would reward hedging.
-CONTESTED = {
-    "correlation": "higher",
-    "distance": "lower",
-    "subgroup_error": "lower",
-    "effect_error": "lower",
 }

@@ -7,6 +7,8 @@ from simkit.llm import Call
 from simkit.studies.people.data import Question
 
 TEMPERATURE = 0.5
+PERSON = "You are this person:\n{profile}\n\n"
+ANSWER = "Answer as this person. "
 
 
 def scene(question: Question) -> str:

@@ -2,8 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import statsmodels.api as sm
@@ -24,7 +23,7 @@ INTERCEPT_SD = 5.0
 @predictor(uses_model=False, uses_answers=True)
 def marginal(question: Question, context: Context) -> dict[str, float]:
     """The shares of other people's answers, with half an answer added to each option."""
-    counts = _counts(_others(context))
+    counts = context.fitted(_counts)
     total = counts.total() + len(question.options) / 2
     return {option: (counts[option] + 0.5) / total for option in question.options}
 
@@ -32,23 +31,18 @@ def marginal(question: Question, context: Context) -> dict[str, float]:
 @predictor(uses_model=False, uses_answers=True)
 def regression(question: Question, context: Context) -> dict[str, float]:
     """Ridge logistic regression on the facts that the prompts state, one fit for each option."""
-    odds = _fit(_others(context))(question)
+    odds = context.fitted(_fit)(question)
     return dict(zip(question.options, odds / odds.sum(), strict=True))
 
 
-def _others(context: Context) -> tuple[Example, ...]:
-    if not context.examples:
+def _counts(examples: Sequence[Example]) -> Counter[str]:
+    if not examples:
         raise TrialFailed("There are no other clusters of people to learn from.")
-    return tuple(context.examples)
-
-
-@lru_cache(maxsize=8)
-def _counts(examples: tuple[Example, ...]) -> Counter[str]:
     return Counter(example.answer for example in examples)
 
 
-@lru_cache(maxsize=8)
-def _fit(examples: tuple[Example, ...]) -> Callable[[Question], np.ndarray]:
+def _fit(examples: Sequence[Example]) -> Callable[[Question], np.ndarray]:
+    _counts(examples)  # there must be some
     seen: dict[str, list[float]] = {}
     for example in examples:
         for name, value in example.question.features.items():

@@ -52,11 +52,11 @@ def spelled_out(listed: Sequence[Any]) -> list[Any]:
     `calibrated_NAME` wraps one predictor, and `calibrated` alone all but the fitted baselines.
     """
     entries = [_spelled_out(entry) for entry in listed]
-    plain = [name_of(entry) for entry in entries if not _wraps(entry)]
+    plain = [name_of(entry) for entry in entries if not is_calibrated(entry)]
     blind = [name for name in plain if not getattr(BUILT_IN.get(name), "uses_answers", False)]
     found = []
     for entry in entries:
-        if not _wraps(entry):
+        if not is_calibrated(entry):
             found.append(entry)
             continue
         for name in [entry["of"]] if "of" in entry else blind or plain:
@@ -75,7 +75,7 @@ def _spelled_out(entry: Any) -> Any:
     return entry
 
 
-def _wraps(entry: Any) -> bool:
+def is_calibrated(entry: Any) -> bool:
     return isinstance(entry, Mapping) and entry.get("use") == CALIBRATED
 
 
@@ -86,7 +86,7 @@ def line_up(listed: Sequence[Any]) -> Lineup:
     for name, entry in zip(names, listed, strict=True):
         if names.count(name) > 1:
             raise InputError(f"predictors: '{name}' appears twice. Remove one, or rename it.")
-        if _wraps(entry):
+        if is_calibrated(entry):
             options = {key: value for key, value in entry.items() if key != "use"}
             calibrated.append(Calibrated.parse(options, f"predictors: {name}"))
         elif isinstance(entry, Mapping) and "file" in entry and "use" not in entry:

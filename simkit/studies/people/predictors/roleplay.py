@@ -5,15 +5,21 @@ from typing import Annotated
 from pydantic import Field
 
 from simkit.core.context import Context
-from simkit.core.predictors import predictor
+from simkit.core.predictors import Budget, predictor
 from simkit.studies.people.data import Question
-from simkit.studies.people.predictors.asking import TEMPERATURE, decide, scene, thinking_spent
+from simkit.studies.people.predictors.asking import (
+    ANSWER,
+    PERSON,
+    TEMPERATURE,
+    decide,
+    scene,
+    thinking_spent,
+)
+from simkit.studies.people.predictors.world import world_model
 
-PERSON = "You are this person:\n{profile}\n\n"
 THINK = "As this person, think it over in the first person before you answer."
 GO_ON = "Go on thinking, as this person."
 THOUGHTS = "Your thoughts: {thoughts}\n\n"
-ANSWER = "Answer as this person. "
 
 UNMATCHED_TOKENS = 100
 MAX_ROUNDS = 4
@@ -31,7 +37,7 @@ def roleplay(question: Question, context: Context) -> dict[str, float]:
     return decide(_in_role(question) + ANSWER, question, context)
 
 
-@predictor
+@predictor(budget=Budget("thinking_tokens", world_model, thinking_spent, by_case=True))
 def roleplay_reasoned(
     question: Question,
     context: Context,

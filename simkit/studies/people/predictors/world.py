@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
 from simkit.studies.people.data import Question
-from simkit.studies.people.predictors.asking import TEMPERATURE, decide, scene
-from simkit.studies.people.predictors.roleplay import ANSWER, PERSON
+from simkit.studies.people.predictors.asking import ANSWER, PERSON, TEMPERATURE, decide, scene
 
 Emotion = Literal["calm", "hopeful", "pleased", "doubtful", "worried", "afraid", "angry", "sad"]
 Part = Literal["beliefs", "emotions", "goals", "update"]

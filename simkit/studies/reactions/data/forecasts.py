@@ -8,15 +8,13 @@ import json
 import re
 import textwrap
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import field_validator
+from typing import Annotated, Any, Literal
 
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case, Truth
 from simkit.io.cases import YAML_SUFFIXES
 from simkit.io.files import read_text, read_yaml, write_text
-from simkit.io.records import Record, Whole, check_format
+from simkit.io.records import Record, Whole, format_up_to
 from simkit.studies.reactions.data.predictions import PredictionRow
 
 FORMAT = 1
@@ -53,16 +51,11 @@ class Sealed(Record):
 
 
 class Forecast(Record):
-    format: Whole
+    format: Annotated[Whole, format_up_to(FORMAT)]
     digest: str
     sealed: Sealed
     reactions: dict[str, Truth | Literal[""] | None] | None = None
     labelled_by: str | None = None
-
-    @field_validator("format")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        return check_format(version, FORMAT)
 
     @property
     def cases(self) -> list[Case]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from simkit.errors import InputError
-from simkit.io import Case, load_cases
-from simkit.io.cases import YAML_SUFFIXES, case_files
-from simkit.io.datasets import locate
+from simkit.io.case_records import Announcement, Case
+from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
+from simkit.io.datasets import locate_table
+from simkit.io.frames import Frame, TableSource
 from simkit.io.sheets import has_column
 from simkit.io.tables import is_table
 from simkit.io.threads import Thread, load_threads
@@ -43,21 +44,22 @@ class Material:
         return list(self.forecast.sealed.predictions) if self.forecast else []
 
 
-def gather(source: str, count: int | None, dev: str | None, original: bool) -> Material:
-    path = locate(source)
-    if is_forecast(path):
+def gather(
+    source: str | Frame, count: int | None, dev: str | Frame | None, original: bool
+) -> Material:
+    path = locate_table(source)
+    if isinstance(path, Path) and is_forecast(path):
         return _from_forecast(path)
     if from_threads := _holds_threads(path):
         every, earlier, threads = _from_threads(path)
     else:
         every = load_cases(path)
-        folder = next((p for p in (path / "dev", bundled("cases/dev")) if p.is_dir()), None)
+        own = [path / "dev"] if isinstance(path, Path) else []
+        folder = next(filter(Path.is_dir, [*own, bundled("cases/dev")]), None)
         earlier = load_cases(folder) if folder and not dev else []
         threads = find_originals(every[:count]) if original else {}
     cases, notes = every[:count], []
-    if count and count > len(every):
-        notes.append(f"{count} cases were asked for, and only {len(every)} exist.")
-    examples = _apart(load_cases(dev) if dev else earlier, cases)
+    examples = apart(load_cases(dev) if dev else earlier, cases)
     if original and not from_threads:
         if absent := [case.id for case in cases if case.id not in threads]:
             raise InputError(
@@ -71,22 +73,22 @@ def gather(source: str, count: int | None, dev: str | None, original: bool) -> M
     return Material(cases, examples, [case.id for case in every], notes, real)
 
 
-def _apart(examples: Sequence[Case], cases: Sequence[Case]) -> list[Case]:
+def apart(examples: Sequence[Case], cases: Sequence[Announcement]) -> list[Case]:
     """The examples, less any that is being predicted, by id or by text."""
     taken = {key for case in cases for key in (case.id, case.as_stimulus().text)}
     return [case for case in examples if not {case.id, case.as_stimulus().text} & taken]
 
 
-def _holds_threads(path: Path) -> bool:
-    if path.is_dir():
+def _holds_threads(path: TableSource) -> bool:
+    if isinstance(path, Path) and path.is_dir():
         suffixes = (suffix.lower() for file in path.rglob("*") for suffix in file.suffixes)
         return not case_files(path) and not FOLDER_SUFFIXES.isdisjoint(suffixes)
-    if is_table(path):
+    if isinstance(path, Frame) or is_table(path):
         return has_column(path, "parent")
     return path.exists() and path.suffix.lower() not in YAML_SUFFIXES
 
 
-def _from_threads(path: Path) -> tuple[list[Case], list[Case], dict[str, Thread]]:
+def _from_threads(path: TableSource) -> tuple[list[Case], list[Case], dict[str, Thread]]:
     """The posts to predict, in a fixed shuffle; the earlier posts; and all the threads."""
     threads = [t for t in load_threads(path) if t.score is not None and t.opening]
     if any(thread.split == "test" for thread in threads):

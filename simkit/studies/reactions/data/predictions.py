@@ -1,94 +1,92 @@
-"""Reading predicted reactions: a run's `predictions.jsonl`, or a file made anywhere else."""
+"""A predicted reaction, and reading many from a run or from a table made anywhere else."""
 
-from collections.abc import Iterator
+import math
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, field_validator, model_validator
 
-from simkit.errors import InputError
-from simkit.io.case_records import SENTIMENTS, Reaction, Text
-from simkit.io.files import read_jsonl, stem_of
-from simkit.io.records import Record, Whole, check_format, field_name, lower
+from simkit.core.entries import KEYS, Lines, StoredTrial
+from simkit.errors import suggest
+from simkit.io.case_records import SENTIMENTS, Share
+from simkit.io.frames import TableSource
+from simkit.io.records import Record, Text, lower
 from simkit.io.sheets import objections_in, refuse_misspelt
 from simkit.io.tables import blank_missing, numbers, read_table
 
-PREDICTIONS_FORMAT = 1
-_KEYS = ("case", "predictor", "seed", "status", "error")
 
+class Reaction(Record):
+    """A prediction. A field left as None is not scored.
 
-class PredictionRow(Record):
-    """One trial, as a run stores it."""
+    `sentiment` is a probability for each of positive, mixed and negative; a bare label stands for
+    certainty. `magnitude` is the post's percentile in its community, from 0 to 1.
+    """
 
-    format: Whole = PREDICTIONS_FORMAT
-    case: Text
-    predictor: Text
-    seed: Whole = 0
-    status: Annotated[Literal["ok", "failed"], BeforeValidator(lower)] = "ok"
-    error: str | None = None
-    prediction: Reaction | None = None
-    notes: dict[str, Any] = {}
+    sentiment: dict[Annotated[str, BeforeValidator(lower)], Share] | None = None
+    objections: tuple[Text, ...] | None = None
+    magnitude: Share | None = None
+    polarization: Share | None = None
 
-    @field_validator("format")
+    @field_validator("sentiment", mode="before")
     @classmethod
-    def _readable(cls, version: int) -> int:
-        return check_format(version, PREDICTIONS_FORMAT)
+    def _label_is_certain(cls, value: Any) -> Any:
+        return {value: 1.0} if isinstance(value, str) else value
+
+    @field_validator("sentiment")
+    @classmethod
+    def _sums_to_one(cls, given: dict[str, float] | None) -> dict[str, float] | None:
+        if given is None:
+            return None
+        for label in given.keys() - set(SENTIMENTS):
+            raise ValueError(f"'{label}' is not a sentiment. {suggest(label, SENTIMENTS)}")
+        total = math.fsum(given.values())
+        if abs(total - 1) > 0.015:  # allows for rounding to two places
+            raise ValueError(f"the probabilities sum to {total:.3g}. Make them sum to 1.")
+        return {label: given.get(label, 0.0) / total for label in SENTIMENTS}
 
     @model_validator(mode="after")
-    def _finished_has_prediction(self) -> Self:
-        if self.status == "ok" and self.prediction is None:
-            raise ValueError("prediction: missing. Add it, or set status to failed.")
+    def _says_something(self) -> Self:
+        if all(value is None for _, value in self):
+            raise ValueError("empty. Predict sentiment, objections, magnitude or polarization.")
         return self
 
 
-def read_predictions(
-    path: str | Path, kind: type[PredictionRow] = PredictionRow
-) -> list[PredictionRow]:
-    """The trials in a JSONL file or a table, each case, predictor and seed once.
+class PredictionRow(StoredTrial):
+    """One trial of the reaction study."""
 
-    Where no predictor is named, it is the file's name.
-    """
-    path = Path(path)
-    lines = read_jsonl(path) if ".jsonl" in map(str.lower, path.suffixes) else _table_rows(path)
-    rows: dict[tuple[str, str, int], PredictionRow] = {}
-    spellings: dict[str, str] = {}
-    for line, given in lines:
-        fields = {field_name(key): value for key, value in given.items()}
-        if flat := {key: fields.pop(key) for key in Reaction.model_fields if key in fields}:
-            fields.setdefault("prediction", flat)
-        fields.setdefault("predictor", stem_of(path))
-        row = kind.parse(fields, f"{path}: line {line}")
-        if (first := spellings.setdefault(row.predictor.lower(), row.predictor)) != row.predictor:
-            raise InputError(
-                f"{path}: line {line}: predictor: '{row.predictor}' and '{first}' differ only in "
-                "letter case. Spell it one way."
-            )
-        if rows.setdefault((row.case, row.predictor, row.seed), row) is not row:
-            raise InputError(
-                f"{path}: line {line}: seed: {row.predictor} already has seed {row.seed} for the "
-                f"case {row.case}. Remove one, or give each repeat its own seed."
-            )
-    if not rows:
-        raise InputError(f"{path}: the file holds no predictions. Put one on each line.")
-    return list(rows.values())
+    prediction: Reaction | None = None
 
+    @classmethod
+    def parse(cls, fields: Any, where: object) -> Self:
+        """A line may also hold the reaction's fields beside its own."""
+        if flat := {key: fields[key] for key in Reaction.model_fields if key in fields}:
+            fields = {"prediction": flat} | {k: v for k, v in fields.items() if k not in flat}
+        return super().parse(fields, where)
 
-def _table_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    table = blank_missing(read_table(path, ["case"]), keep=["case", "predictor"])
-    refuse_misspelt(table, [*_KEYS, *Reaction.model_fields, *SENTIMENTS], path)
-    figures = {
-        name: numbers(table[name], path).dropna()
-        for name in (*SENTIMENTS, "magnitude", "polarization")
-        if name in table
-    }
-    for line, cells in table.iterrows():
-        fields: dict[str, Any] = {
-            key: cells[key] for key in (*_KEYS, "sentiment") if cells.get(key)
+    @classmethod
+    def table_rows(cls, source: TableSource) -> Lines:
+        """A row a trial, and a column for each field or sentiment."""
+        table = blank_missing(read_table(source, ["case"]), keep=["case", "predictor"])
+        refuse_misspelt(table, [*KEYS, *Reaction.model_fields, *SENTIMENTS], source)
+        figures = {
+            name: numbers(table[name], source).dropna()
+            for name in (*SENTIMENTS, "magnitude", "polarization")
+            if name in table
         }
-        fields |= {name: column[line] for name, column in figures.items() if line in column.index}
-        if odds := {label: fields.pop(label) for label in SENTIMENTS if label in fields}:
-            fields["sentiment"] = odds
-        listed = objections_in(cells)
-        if listed or (listed is not None and fields.keys() & Reaction.model_fields.keys()):
-            fields["objections"] = listed
-        yield line, fields
+        for line, cells in table.iterrows():
+            fields: dict[str, Any] = {
+                key: cells[key] for key in (*KEYS, "sentiment") if cells.get(key)
+            }
+            fields |= {
+                name: column[line] for name, column in figures.items() if line in column.index
+            }
+            if odds := {label: fields.pop(label) for label in SENTIMENTS if label in fields}:
+                fields["sentiment"] = odds
+            listed = objections_in(cells)
+            if listed or (listed is not None and fields.keys() & Reaction.model_fields.keys()):
+                fields["objections"] = listed
+            yield line, fields
+
+
+def read_predictions(path: str | Path) -> list[PredictionRow]:
+    return PredictionRow.read(Path(path))

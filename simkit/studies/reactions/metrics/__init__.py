@@ -2,5 +2,3 @@
 
 from simkit.studies.reactions.metrics.judges import EmbeddingJudge, Judge, LLMJudge, match
 from simkit.studies.reactions.metrics.scores import DIRECTIONS, RANKED, score_reaction
-
-__all__ = ["DIRECTIONS", "RANKED", "EmbeddingJudge", "Judge", "LLMJudge", "match", "score_reaction"]

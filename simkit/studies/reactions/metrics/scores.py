@@ -1,21 +1,33 @@
-"""The per-case scores of the reaction study."""
+"""The metrics of the reaction study."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 
-from simkit.io.case_records import MAX_OBJECTIONS, Reaction, Truth
+from simkit.core.metric import Metric, directions_of
+from simkit.io.case_records import MAX_OBJECTIONS, Truth
+from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.metrics.judges import Judge, match
 
-DIRECTIONS = {
-    "sentiment_accuracy": "higher",
-    "sentiment_brier": "lower",
-    "objection_recall": "higher",
-    "objection_precision": "higher",
-    "objection_f1": "higher",
-}
-FIELD_OF = {name: "sentiment" if "sentiment" in name else "objections" for name in DIRECTIONS}
 
-# Rank correlations have no per-case score. Each ranks this field over the cases.
-RANKED = {"magnitude_rho": "magnitude", "polarization_rho": "polarization"}
+def _ranked(field: str) -> Metric:
+    return Metric(f"{field}_rho", "higher", attrgetter(field), f"{field} ρ", (-1, 1), 0.1, "rank")
+
+
+METRICS = (
+    Metric("sentiment_accuracy", "higher", bounds=(0, 1)),
+    Metric("sentiment_brier", "lower", label="sentiment Brier score", bounds=(0, 2)),
+    Metric("objection_recall", "higher", bounds=(0, 1)),
+    Metric("objection_precision", "higher", bounds=(0, 1)),
+    Metric("objection_f1", "higher", label="objection F1", bounds=(0, 1)),
+    _ranked("magnitude"),
+    _ranked("polarization"),
+)
+WITHIN_TOPIC = Metric("magnitude_rho_within_topic", None, label="magnitude ρ within topic")
+DIRECTIONS = directions_of(metric for metric in METRICS if metric.estimator == "mean")
+MARGINS = {metric.name: metric.margin for metric in METRICS}
+# The field of a prediction that each metric scores.
+FIELD_OF = {m.name: m.name.partition("_")[0].replace("objection", "objections") for m in METRICS}
+RANKED = {name: field for name, field in FIELD_OF.items() if name not in DIRECTIONS}
 
 
 def likeliest(sentiment: Mapping[str, float]) -> list[str]:
@@ -45,11 +57,9 @@ def objection_scores(matched: int, predicted: int, true: int) -> dict[str, float
 
 
 def metrics_for(truth: Truth) -> list[str]:
-    """The per-case metrics whose truth this case has."""
-    sentiment = ["sentiment_accuracy", "sentiment_brier"] if truth.sentiment else []
-    if truth.objections is None:
-        return sentiment
-    return [*sentiment, *objection_scores(0, 1, len(truth.objections))]
+    """The metrics whose truth this case has. Recall needs an objection to find."""
+    known = [name for name, field in FIELD_OF.items() if getattr(truth, field) is not None]
+    return [name for name in known if truth.objections or name != "objection_recall"]
 
 
 def score_reaction(

@@ -1,16 +1,14 @@
 """What can be had without reading the post."""
 
-import threading
 from functools import lru_cache
 
 import numpy as np
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
-from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Reaction, Stimulus
+from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Stimulus
 from simkit.llm import get_encoder
-
-_FIRST = threading.Lock()
+from simkit.studies.reactions.data.predictions import Reaction
 
 
 @predictor(uses_model=False)
@@ -19,18 +17,16 @@ def dumb(stimulus: Stimulus, context: Context) -> Reaction:
     return Reaction(sentiment={"mixed": 1.0}, objections=(), magnitude=0.5, polarization=0.5)
 
 
-@predictor(uses_model=False)
+@predictor(uses_model=False, uses_answers=True, setup=lambda model: get_encoder())
 def base_rate(stimulus: Stimulus, context: Context) -> Reaction:
     """The development cases' shares of each sentiment, and their five most typical objections."""
     truths = [case.reaction for case in context.examples]
-    # One imagined case of each sentiment keeps an unseen one from being called impossible.
+    # One pseudo-observation of each sentiment keeps an unseen one from being called impossible.
     counts = {label: 1 + sum(truth.sentiment == label for truth in truths) for label in SENTIMENTS}
     splits = [truth.polarization for truth in truths if truth.polarization is not None]
-    with _FIRST:  # or every thread would work out the same list before one had cached it
-        objections = typical_objections(tuple(t.objections for t in truths if t.objections))
     return Reaction(
         sentiment={label: count / sum(counts.values()) for label, count in counts.items()},
-        objections=objections,
+        objections=typical_objections(tuple(t.objections for t in truths if t.objections)),
         magnitude=0.5,
         polarization=float(np.mean(splits)) if splits else 0.5,
     )

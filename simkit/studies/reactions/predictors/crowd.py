@@ -7,9 +7,11 @@ import numpy as np
 from scipy.stats import dirichlet_multinomial
 
 from simkit.core.context import Context
+from simkit.core.prompts import post_text
 from simkit.errors import TrialFailed
-from simkit.io.case_records import SENTIMENTS, Reaction, Stances, Stimulus
-from simkit.studies.reactions.predictors.shared import list_objections, post_text
+from simkit.io.case_records import SENTIMENTS, Stances, Stimulus
+from simkit.studies.reactions.data.predictions import Reaction
+from simkit.studies.reactions.predictors.shared import list_objections
 
 THREAD_SIZE = 12
 PRIOR = 0.5

@@ -4,15 +4,16 @@ import numpy as np
 
 from simkit import engines
 from simkit.core.context import Context
+from simkit.core.personas import Agents, Rounds
 from simkit.core.predictors import predictor
 from simkit.engines import Simulation, engine
 from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
 from simkit.errors import TrialFailed
-from simkit.io import SENTIMENTS, Reaction, Stimulus
+from simkit.io.case_records import SENTIMENTS, Stimulus
+from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.crowd import MAX_READ_WORDS, Crowd, read_crowd
 from simkit.studies.reactions.predictors.shared import list_objections
 from simkit.studies.reactions.predictors.single import DISAGREEMENT, UPVOTES, expected
-from simkit.studies.reactions.predictors.swarm import Agents, Rounds
 
 # The post is left out, so that the model reads the report and makes no forecast of its own.
 REPORT = """\

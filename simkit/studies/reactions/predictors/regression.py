@@ -1,6 +1,5 @@
 """How far a post's words and topic alone foretell its score."""
 
-import threading
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,15 @@ import pandas as pd
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
 from simkit.errors import TrialFailed
-from simkit.io import Reaction, Stimulus
-
-_FITTING = threading.Lock()
-_FITTED: dict[int, tuple[object, Any]] = {}
+from simkit.io.case_records import Stimulus
+from simkit.studies.reactions.data.predictions import Reaction
 
 
-@predictor(uses_model=False)
+@predictor(uses_model=False, uses_answers=True)
 def text_regression(stimulus: Stimulus, context: Context) -> Reaction:
     """Ridge regression on TF-IDF and topic, fitted on the examples' percentiles of magnitude."""
-    with _FITTING:
-        # All trials of a run share one tuple of examples, and hashing it would take too long.
-        if id(context.examples) not in _FITTED:
-            _FITTED.clear()
-            _FITTED[id(context.examples)] = (context.examples, _fit(context.examples))
-        _, model = _FITTED[id(context.examples)]
-    return Reaction(magnitude=float(np.clip(model.predict(_table([stimulus]))[0], 0, 1)))
+    percentile = context.fitted(_fit).predict(_table([stimulus]))[0]
+    return Reaction(magnitude=float(np.clip(percentile, 0, 1)))
 
 
 def _table(stimuli: list[Stimulus]) -> pd.DataFrame:

@@ -4,16 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from simkit.io.case_records import MAX_OBJECTIONS, Stimulus
+from simkit.io.case_records import MAX_OBJECTIONS
 from simkit.llm import Model
-
-# It opens every prompt about a case, so a back end computes it once.
-POST = """\
-A post{where}. Its readers: {audience}.
-
-{title}{text}
-
-"""
 
 LIST_FORMAT = """ \
 Give three to five different ones, each as one short sentence. \
@@ -39,16 +31,6 @@ class ShortObjections(Objections):
     objections: list[Annotated[str, Field(json_schema_extra={"pattern": _SHORT_SENTENCE})]] = Field(
         json_schema_extra={"minItems": 3, "maxItems": 3}
     )
-
-
-def post_text(stimulus: Stimulus) -> str:
-    """The stimulus as every prompt shows it."""
-    where = f" on {stimulus.platform}" if stimulus.platform else ""
-    where += f" ({stimulus.topic})" if stimulus.topic else ""
-    where += f", {stimulus.date:%B %Y}" if stimulus.date else ""
-    title = f"Title: {stimulus.title}\n" if stimulus.title else ""
-    audience = stimulus.audience.rstrip(".")
-    return POST.format(where=where, audience=audience, title=title, text=stimulus.text)
 
 
 def list_objections(model: Model, prompt: str) -> tuple[str, ...]:

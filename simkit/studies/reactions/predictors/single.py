@@ -7,14 +7,15 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from simkit.core.context import Context
-from simkit.core.predictors import predictor
-from simkit.core.prompts import whole_sentences
+from simkit.core.predictors import predictor, tokens_spent
+from simkit.core.prompts import post_text, whole_sentences
 from simkit.errors import InputError, TrialFailed
-from simkit.io.case_records import SENTIMENTS, Reaction, Stimulus
+from simkit.io.case_records import SENTIMENTS, Stimulus
 from simkit.io.records import Whole
 from simkit.llm import Model
+from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.baselines import typical_objections
-from simkit.studies.reactions.predictors.shared import list_objections, post_text
+from simkit.studies.reactions.predictors.shared import list_objections
 
 SENTIMENT = """\
 Readers here are often sceptical, and argue with each other. What will the overall sentiment of \
@@ -74,7 +75,7 @@ def single_llm(stimulus: Stimulus, context: Context, *, only: Part | None = None
     return _forecast(context.model, post_text(stimulus), [only] if only else FIELDS)
 
 
-@predictor
+@predictor(budget="tokens")
 def single_llm_repeated(
     stimulus: Stimulus, context: Context, *, tokens: Tokens | None = None, match: str | None = None
 ) -> Reaction:
@@ -90,7 +91,7 @@ def single_llm_repeated(
         model = context.model.agent(f"sample {len(samples)}")
         thought = whole_sentences(model.write(post + THOUGHT, max_tokens=THOUGHT_TOKENS))
         samples.append(_forecast(model, post + NOTES.format(thought=thought)))
-        spent = sum(call.prompt_tokens + call.output_tokens for call in context.model.calls)
+        spent = tokens_spent(context.model.calls)
         if not spent:
             raise TrialFailed("The model's server reports no token counts, so none can be matched.")
     context.notes.update(samples=len(samples), token_budget=tokens)

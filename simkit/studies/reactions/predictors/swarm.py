@@ -1,20 +1,18 @@
 """Swarms of personas, who react alone or after reading their neighbours."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Literal
 
 import networkx as nx
-from pydantic import Field
 
 from simkit.core.context import Context
-from simkit.core.personas import draw_panel
+from simkit.core.personas import Agents, Rounds, draw_panel
 from simkit.core.predictors import predictor
-from simkit.core.prompts import whole_sentences
-from simkit.io import Reaction, Stimulus
-from simkit.io.records import Whole
+from simkit.core.prompts import post_text, whole_sentences
+from simkit.io.case_records import Stimulus
 from simkit.llm import Model
+from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.crowd import Crowd, read_crowd
-from simkit.studies.reactions.predictors.shared import post_text
 
 COMMENT_TOKENS = 50
 MAX_NEIGHBOURS = 8
@@ -38,8 +36,6 @@ You commented: "{own}"
 Do you upvote the post, skip it or downvote it?"""
 VOTES = ("upvote", "skip", "downvote")
 
-Agents = Annotated[Whole, Field(ge=1, le=1000)]
-Rounds = Annotated[Whole, Field(ge=0, le=100)]
 Topology = Literal["small_world", "scale_free", "ring", "star", "complete"]
 
 GRAPHS: dict[str, Callable[[int, int], nx.Graph]] = {

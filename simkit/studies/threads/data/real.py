@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io import load_cases
-from simkit.io.cases import YAML_SUFFIXES, case_files
-from simkit.io.datasets import find_dataset, locate
+from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
+from simkit.io.datasets import find_dataset, locate_table
+from simkit.io.frames import Frame, TableSource
+from simkit.io.sheets import has_column
 from simkit.io.threads import Post, Thread, load_threads
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
@@ -35,6 +37,19 @@ class RealThread:
     thread: Thread | None = None
     profile: pd.Series | None = None
     rewritten: bool = False
+    cluster: str = ""
+
+    def as_stimulus(self) -> Post:
+        return self.post
+
+    @property
+    def known(self) -> Thread:
+        """The thread, or as much of it as a table of scores tells."""
+        return self.thread or Thread(id=self.id, title=self.post.title, comments=())
+
+    @property
+    def digest(self) -> str:
+        return self.known.digest
 
 
 def stored(name: str) -> Path:
@@ -53,25 +68,26 @@ class RealThreads:
     Each thread is cut to its earliest `size` comments, and those with under `least` are left out.
     """
 
-    def __init__(self, sources: Sequence[str], size: int, least: int, split: str | None) -> None:
+    def __init__(self, sources: Sequence[Any], size: int, least: int, split: str | None) -> None:
         self._size, self._least, self._split = size, least, split
         self._load = cache(load_threads)
         self._training: list[Thread] = []
         self.notes: list[str] = []
-        groups = [group for source in sources for group in self._read(locate(source))]
+        groups = [group for source in sources for group in self._read(locate_table(source))]
         # Taking turns gives each source its share of the first so many.
         mixed = [real for row in zip_longest(*groups) for real in row if real]
         self.found = list({real.id: real for real in mixed}.values())
         if not self.found:
             raise InputError(
-                f"cases: {', '.join(sources)} holds no thread with {least} or more comments"
-                f"{f' in the split {split}' if split else ''}. Change min_comments or split."
+                f"cases: {', '.join(map(str, sources))} holds no thread with {least} or more "
+                f"comments{f' in the split {split}' if split else ''}. "
+                "Change min_comments or split."
             )
 
-    def examples(self, simulated: Iterable[str], train: str | None = None) -> list[Thread]:
+    def examples(self, simulated: Iterable[str], train: str | Frame | None = None) -> list[Thread]:
         """The threads in `train`; else the sources' own `train` split; else the stored shapes."""
         if train:
-            given = self._load(locate(train))
+            given = self._load(locate_table(train))
             threads = [thread for thread in given if thread.split in ("", "train")]
         else:
             shapes = () if self._training else self._load(stored("shapes.jsonl.gz"))
@@ -80,7 +96,11 @@ class RealThreads:
         usable = [t for t in threads if t.id not in taken and len(t.comments) >= self._least]
         return [thread.earliest(self._size) for thread in in_drawn_order(usable)[:MAX_EXAMPLES]]
 
-    def _read(self, path: Path) -> list[list[RealThread]]:
+    def _read(self, path: TableSource) -> list[list[RealThread]]:
+        if isinstance(path, Frame):
+            return [
+                self._from_cases(path) if has_column(path, "stimulus") else self._from_threads(path)
+            ]
         if path.suffix.lower() in YAML_SUFFIXES or (path.is_dir() and case_files(path)):
             return [self._from_cases(path)]
         suffix = f"_{self._split}" if self._split else ""
@@ -88,6 +108,9 @@ class RealThreads:
             return [self._from_table(table, table.parent.parent.name) for table in tables]
         if is_profiles(path):
             return [self._from_table(path, path.stem)]
+        return [self._from_threads(path)]
+
+    def _from_threads(self, path: TableSource) -> list[RealThread]:
         threads = self._load(path)
         self._training += [thread for thread in threads if thread.split == "train"]
         if self._split and any(thread.split for thread in threads):
@@ -99,7 +122,7 @@ class RealThreads:
                 "post, or compare with it through `simkit score --against`."
             )
         cut = (thread.as_first_posted().earliest(self._size) for thread in usable)
-        return [[RealThread(thread.id, thread.as_post(), thread) for thread in cut]]
+        return [RealThread(thread.id, thread.as_post(), thread) for thread in cut]
 
     def _from_table(self, path: Path, domain: str) -> list[RealThread]:
         """Scores cannot be cut, so only threads that are small enough as they stand are taken."""
@@ -121,7 +144,7 @@ class RealThreads:
             found.append(RealThread(name, post, profile=row))
         return found
 
-    def _from_cases(self, path: Path) -> list[RealThread]:
+    def _from_cases(self, path: TableSource) -> list[RealThread]:
         """Each case's own stimulus, with the thread behind it."""
         cases, found = load_cases(path), []
         files = [find_dataset(name) for name in PLATFORMS if name in {c.platform for c in cases}]

@@ -3,5 +3,3 @@
 from simkit.studies.threads.metrics.catalogue import AXES, METRICS, select
 from simkit.studies.threads.metrics.instruments import Instruments
 from simkit.studies.threads.metrics.scores import score_threads, with_traits
-
-__all__ = ["AXES", "METRICS", "Instruments", "score_threads", "select", "with_traits"]

@@ -12,38 +12,41 @@ SIGNALS = ("embeddings", "bertscore", "detoxify", "emotion", "politeness", "stor
 
 
 @dataclass(frozen=True)
-class Metric:
-    """`signal` is empty where no model is needed. `planned` draws `sampled` metrics directly."""
+class Feature:
+    """One number that describes a thread.
+
+    `signal` is empty where no model is needed. `planned` draws `sampled` metrics directly.
+    """
 
     axis: str
     signal: str = ""
     sampled: bool = False
 
 
-def _group(names: str, metric: Metric) -> dict[str, Metric]:
+def _group(names: str, metric: Feature) -> dict[str, Feature]:
     return dict.fromkeys(names.split(), metric)
 
 
 _DETOXIFY = " ".join(f"{harm}_{way}" for way in ("mean", "max", "p90") for harm in HARMS)
 
 METRICS = {
-    **_group("self_bleu_2 self_bleu_3 self_bleu_4", Metric("repetition")),
-    "semantic_mean_cosine": Metric("repetition", "embeddings"),
-    "self_bertscore_mean_f1": Metric("repetition", "bertscore"),
-    "length_cv": Metric("repetition", sampled=True),
-    **_group("mean_story_probability story_rate", Metric("narrative", "story")),
+    **_group("self_bleu_2 self_bleu_3 self_bleu_4", Feature("repetition")),
+    "semantic_mean_cosine": Feature("repetition", "embeddings"),
+    "self_bertscore_mean_f1": Feature("repetition", "bertscore"),
+    "length_cv": Feature("repetition", sampled=True),
+    **_group("mean_story_probability story_rate", Feature("narrative", "story")),
     **_group(
         "emotion_entropy dominant_emotion_share emotion_shift_rate tone_arc",
-        Metric("narrative", "emotion"),
+        Feature("narrative", "emotion"),
     ),
-    **_group("topic_drift reply_relevance", Metric("narrative", "embeddings")),
-    **_group(f"{_DETOXIFY} aggression_score_mean", Metric("toxicity", "detoxify")),
-    **_group("polite_rate neutral_rate impolite_rate", Metric("toxicity", "politeness")),
-    **_group("hard_disagree_rate mean_disagree_probability", Metric("toxicity", "disagreement")),
+    **_group("topic_drift reply_relevance", Feature("narrative", "embeddings")),
+    **_group(f"{_DETOXIFY} aggression_score_mean", Feature("toxicity", "detoxify")),
+    **_group("polite_rate neutral_rate impolite_rate", Feature("toxicity", "politeness")),
+    **_group("hard_disagree_rate mean_disagree_probability", Feature("toxicity", "disagreement")),
     **_group(
         "max_depth avg_depth avg_branching_factor structural_virality wiener_index dead_end_rate "
         "author_gini",
-        Metric("structure", sampled=True),
+        Feature("structure", sampled=True),
     ),
 }
 AXIS_OF = {name: metric.axis for name, metric in METRICS.items()}

@@ -7,19 +7,10 @@ writes `post.comment_count` comments, earliest first; a bare string is a reply t
 
 from collections.abc import Callable, Sequence
 
+from simkit.core.predictors import by_name
 from simkit.io.threads import Comment
 from simkit.studies.threads.predictors.agents import agents, flat, prompted
 from simkit.studies.threads.predictors.engines import mirofish, oasis
 from simkit.studies.threads.predictors.planned import planned, shuffled
 
-BUILT_IN: dict[str, Callable[..., Sequence[Comment]]] = {
-    "flat": flat,
-    "agents": agents,
-    "prompted": prompted,
-    "planned": planned,
-    "shuffled": shuffled,
-    "oasis": oasis,
-    "mirofish": mirofish,
-}
-
-__all__ = ["BUILT_IN", "agents", "flat", "mirofish", "oasis", "planned", "prompted", "shuffled"]
+BUILT_IN = by_name(flat, agents, prompted, planned, shuffled, oasis, mirofish)

@@ -2,12 +2,12 @@
 
 from simkit import engines
 from simkit.core.context import Context
+from simkit.core.personas import Agents, Rounds
 from simkit.core.predictors import predictor
 from simkit.engines import engine
 from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.oasis import as_comment
-from simkit.studies.reactions.predictors.swarm import Agents, Rounds
 
 
 @predictor

@@ -21,7 +21,7 @@ def _comment(at: int, slot: Slot, text: str) -> Comment:
     return Comment(id=str(at + 1), parent=parent, author=slot.author, text=text)
 
 
-@predictor
+@predictor(needs=["traits"])
 def planned(
     post: Post,
     context: Context,
@@ -73,7 +73,7 @@ def _pick(options: list[str], lot: float) -> str:
     return options[int(lot * len(options))]
 
 
-@predictor(uses_model=False)
+@predictor(uses_model=False, needs=["traits", "text"])
 def shuffled(post: Post, context: Context) -> list[Comment]:
     """The control: `planned`'s tree, filled with comments from unrelated training threads."""
     slots = draw_plan(post, context.examples, context.rng)

@@ -4,10 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from simkit.core.prompts import whole_sentences
+from simkit.core.prompts import post_text, whole_sentences
 from simkit.io.threads import Post
 from simkit.llm import Model
-from simkit.studies.reactions.predictors.shared import post_text
 
 POST_WORDS = 150
 MAX_WORDS = 120

@@ -1,0 +1,156 @@
+"""Running a study from Python, and opening one that has been saved."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from simkit.core.outputs import IN_MEMORY
+from simkit.core.params import StudyParams
+from simkit.core.predictors import name_of
+from simkit.core.run import Run
+from simkit.core.study import Study
+from simkit.errors import InputError, suggest
+from simkit.io.files import read_yaml
+from simkit.io.records import field_name
+from simkit.llm import Model
+from simkit.report.sentences import LABELS
+from simkit.settings import bundled
+from simkit.studies.people import PeopleStudy
+from simkit.studies.reactions import ReactionStudy
+from simkit.studies.threads import ThreadStudy
+
+STUDIES: dict[str, type[Study]] = {
+    study.name: study for study in (ReactionStudy, ThreadStudy, PeopleStudy)
+}
+
+
+def find_study(study: str | type[Study]) -> type[Study]:
+    if isinstance(study, type) and issubclass(study, Study):
+        return study
+    if not isinstance(study, str) or study not in STUDIES:
+        raise InputError(
+            f"study: found {study!r:.60}. {suggest(study, STUDIES)} "
+            "For a study of your own, pass its subclass of simkit.Study."
+        )
+    return STUDIES[study]
+
+
+def run(
+    study: str | type[Study],
+    params: str | Path | Mapping[str, Any] | StudyParams | None = None,
+    **parameters: Any,
+) -> Run:
+    """Runs a study, and returns its verdict and tables.
+
+    It writes nothing but the reply cache unless `output_dir` is given, and opens a model only if
+    a predictor needs one.
+
+    Args:
+        study: The name of a built-in study, or a subclass of `simkit.Study`.
+        params: A params file, or a mapping of parameters. What a file leaves out takes the
+            notebook's default, as under `simkit run`. Without a file, every case is run once.
+        **parameters: Any parameter of the study's notebook, which overrides `params`. A table
+            may be a DataFrame, a predictor a function, and `model` an open `Model`.
+
+    Returns:
+        A `Run`.
+
+    Example:
+        >>> run = simkit.run("reactions", predictors=["base_rate", mine], baseline="base_rate")
+        >>> print(run.verdict)
+    """
+    kind = find_study(study)
+    model = parameters.pop("model") if isinstance(parameters.get("model"), Model) else None
+    checked = read_params(kind, params, parameters)
+    finished = kind.suited_to(checked)(checked, model).run()
+    if checked.output_dir:
+        finished.save()
+    return finished
+
+
+def read_params(study: type[Study], params: Any, overrides: Mapping[str, Any]) -> StudyParams:
+    """The parameters of `run`, checked. Errors name the file if there is one."""
+    where, given = "parameters", dict[str, Any]()
+    if isinstance(params, str | Path):
+        where, given = str(params), dict(study.notebook_defaults)
+        params = read_yaml(bundled(str(params)))
+    elif isinstance(params, StudyParams):
+        params = {name: getattr(params, name) for name in params.model_fields_set}
+    for source, part in [(f"{where}: ", params or {}), ("", overrides)]:
+        for name, value in part.items():
+            if field_name(name) not in (known := study.Params.model_fields):
+                source = source.removeprefix("parameters: ")
+                raise InputError(f"{source}{name}: unknown parameter. {suggest(name, known)}")
+            given[field_name(name)] = value
+    return study.Params.parse(given, where)
+
+
+def load_run(folder: str | Path) -> Run:
+    """Opens a saved run, of this release or an earlier one. It runs no code from the folder.
+
+    Args:
+        folder: An output folder, which holds `manifest.json`.
+
+    Returns:
+        A `Run`.
+
+    Example:
+        >>> simkit.load_run("outputs/reference/reactions-quick").contrasts
+    """
+    loaded = Run.read(
+        bundled(str(folder)) if str(folder).startswith("outputs/reference") else folder
+    )
+    try:
+        loaded.verify()
+        LABELS.update(dict(loaded.manifest.get("labels", {})) | LABELS)
+    except (TypeError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"{folder}: its manifest is damaged, so run the study again.") from None
+    loaded.kind = STUDIES.get(loaded.notebook)
+    return loaded
+
+
+def rescore(saved: Run | str | Path, study: type[Study] | None = None, **parameters: Any) -> Run:
+    """Scores a run's stored predictions again. No predictor runs, and none is imported.
+
+    Args:
+        saved: A `Run`, or its folder.
+        study: The run's class, if it is a study of your own.
+        **parameters: Parameters to change, such as `baseline` or `margin`. Give `cases` again
+            if it was a DataFrame.
+
+    Returns:
+        A new `Run`, which has not been saved.
+
+    Example:
+        >>> simkit.rescore("outputs/reference/reactions-quick", baseline="base_rate")
+    """
+    stored = saved if isinstance(saved, Run) else load_run(saved)
+    kind = find_study(study or stored.kind or stored.notebook)
+    given = dict(stored.manifest["parameters"])
+    for name, value in given.items():
+        if name not in ("predictions", "files", *parameters) and IN_MEMORY in str(value):
+            if not stored.study:
+                raise InputError(f"{name}: it was {IN_MEMORY}, which is not saved. Pass it again.")
+            given[name] = getattr(stored.study.params, name)
+    informed = stored.manifest.get("saw_answers", [])
+    listed = {name_of(entry): entry for entry in given["predictors"]}
+    outside = {trial.predictor for trial in stored.trials() if trial.elsewhere}
+    given |= {"output_dir": None, "predictions": []} | ({"files": {}} if "files" in given else {})
+    given["predictors"] = [
+        listed[name] if kind.is_built_in(listed.get(name)) else _stand_in(name, name in informed)
+        for name in (listed or outside)
+    ]
+    checked = read_params(kind, given, parameters)
+    return kind.suited_to(checked)(checked, stored=stored).run()
+
+
+def _stand_in(name: str, saw_answers: bool) -> dict[str, Any]:
+    """Keeps the place of a predictor whose code is not at hand."""
+
+    def stored(stimulus: Any, context: Any) -> None:
+        """Its trials are read, and never run."""
+
+    vars(stored)["uses_answers"] = saw_answers
+    return {"use": stored, "name": name}

@@ -1,0 +1,123 @@
+"""Predictions from a file or a DataFrame: a run's own, or those made elsewhere."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ValidationError, model_validator
+
+from simkit.core.trials import Trial, cause_of
+from simkit.errors import InputError, SimkitError, suggest
+from simkit.io.files import parse_yaml, read_jsonl, stem_of
+from simkit.io.frames import Frame, TableSource, place
+from simkit.io.records import Record, Text, Whole, field_name, format_up_to, lower
+from simkit.io.tables import blank_missing, read_table
+
+PREDICTIONS_FORMAT = 1
+KEYS = ("case", "predictor", "seed", "status", "error")
+ABSENT = "The predictions have none for this case."
+
+Lines = Iterator[tuple[int, dict[str, Any]]]
+
+
+class StoredTrial(Record):
+    """One line of `predictions.jsonl`. A study's subclass gives `prediction` its type."""
+
+    format: Annotated[Whole, format_up_to(PREDICTIONS_FORMAT)] = PREDICTIONS_FORMAT
+    case: Text
+    predictor: Text
+    seed: Whole = 0
+    status: Annotated[Literal["ok", "failed"], BeforeValidator(lower)] = "ok"
+    error: str | None = None
+    prediction: Any = None
+    notes: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _finished_has_prediction(self) -> Self:
+        if self.status == "ok" and self.prediction is None:
+            raise ValueError("prediction: missing. Add it, or set status to failed.")
+        return self
+
+    @classmethod
+    def table_rows(cls, source: TableSource) -> Lines:
+        """A table with the columns `case` and `prediction`, whose cells are read as YAML."""
+        table = blank_missing(read_table(source, ["case", "prediction"]), keep=KEYS[:2])
+        for line, cells in table.iterrows():
+            given = parse_yaml(cells["prediction"], place(source, line), words=True)
+            yield line, {key: cells[key] for key in KEYS if cells.get(key)} | {"prediction": given}
+
+    @classmethod
+    def read(cls, source: TableSource, name: str | None = None) -> list[Self]:
+        """The trials in a JSONL file or a table, each case, predictor and seed once.
+
+        Where no predictor is named, it is `name`, or else the file's name.
+        """
+        rows: dict[tuple[str, str, int], Self] = {}
+        spellings: dict[str, str] = {}
+        for line, given in _stored_lines(source) or cls.table_rows(source):
+            fields = {field_name(key): value for key, value in given.items()}
+            where = place(source, line)
+            row = cls.parse({"predictor": name or stem_of(source)} | fields, where)
+            first = spellings.setdefault(row.predictor.lower(), row.predictor)
+            if first != row.predictor:
+                raise InputError(
+                    f"{where}: predictor: '{row.predictor}' and '{first}' differ only in "
+                    "letter case. Spell it one way."
+                )
+            if rows.setdefault((row.case, row.predictor, row.seed), row) is not row:
+                raise InputError(
+                    f"{where}: seed: {row.predictor} already has seed {row.seed} for the "
+                    f"case {row.case}. Remove one, or give each repeat its own seed."
+                )
+        if not rows:
+            raise InputError(f"{source}: the file holds no predictions. Put one on each line.")
+        return list(rows.values())
+
+    def as_trial(self, restore: Callable[[Any, str], Any] = lambda given, case: given) -> Trial:
+        """`restore(prediction, case)` checks the prediction against its case."""
+        keys = self.case, self.predictor, self.seed
+        if self.status != "ok":
+            return Trial(*keys, error=self.error or "Its maker marked it as failed.")
+        try:
+            return Trial(*keys, restore(self.prediction, self.case), notes=self.notes)
+        except (SimkitError, ValidationError, ValueError, TypeError) as error:
+            raise InputError(f"{self.predictor}, case {self.case}: {cause_of(error)}") from None
+
+
+def is_stored(source: TableSource) -> bool:
+    """Whether it is in the layout of `predictions.jsonl`, or of `Run.predictions`."""
+    if isinstance(source, Frame):
+        return {"case", "prediction"} <= set(source.table)
+    return ".jsonl" in map(str.lower, source.suffixes)
+
+
+def _stored_lines(source: TableSource) -> Lines | None:
+    if not is_stored(source):
+        return None
+    if isinstance(source, Path):
+        return read_jsonl(source)
+    table = source.table.filter([*KEYS, "prediction"]).astype(object)
+    return enumerate(table.where(table.notna(), None).to_dict("records"), 2)
+
+
+def check_known(source: object, cases: Iterable[str], known: Collection[str]) -> None:
+    for case in cases:
+        if case not in known:
+            raise InputError(
+                f"{source}: case: '{case}' is not among the cases. {suggest(case, known)}"
+            )
+
+
+def completed(entered: Iterable[Trial], cases: Collection[str]) -> list[Trial]:
+    """A case that an entrant left out is a failed trial, so nobody can pick their cases unseen."""
+    given: dict[str, dict[str, list[Trial]]] = {}
+    for trial in entered:
+        own = given.setdefault(trial.predictor, {}).setdefault(trial.case, [])
+        own.append(replace(trial, elsewhere=True))
+    return [
+        trial
+        for case, name in product(cases, given)
+        for trial in given[name].get(case) or [Trial(case, name, 0, error=ABSENT, elsewhere=True)]
+    ]

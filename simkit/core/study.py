@@ -1,0 +1,440 @@
+"""A study: what it declares, and the steps from its cases to a verdict, which all studies share."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from typing import Any, ClassVar
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from simkit.core import entries, outputs, scoring
+from simkit.core.budgets import with_matches
+from simkit.core.metric import Metric
+from simkit.core.models import Models
+from simkit.core.params import StudyParams
+from simkit.core.predictors import Predictor, by_name
+from simkit.core.run import Run
+from simkit.core.trials import Runner, Trial, as_json, cause_of, cost_table
+from simkit.core.workers import in_threads
+from simkit.errors import InputError, ModelUnavailable, suggest
+from simkit.io.frames import TableSource, as_source
+from simkit.llm import Call, Model, ModelInfo
+from simkit.report import plots, sentences
+from simkit.report.methods import methods_paragraph
+from simkit.settings import resolve
+
+
+@dataclass(frozen=True)
+class Item:
+    """One case of a study.
+
+    Args:
+        id: Its name, which no other case has.
+        stimulus: All that a predictor may see.
+        truth: What really happened. Only the metrics see it.
+        cluster: Cases that share one are resampled together.
+        platform: Rank correlations are computed among the cases that share one.
+    """
+
+    id: str
+    stimulus: Any
+    truth: Any
+    cluster: str = ""
+    platform: str = ""
+
+    def as_stimulus(self) -> Any:
+        return self.stimulus
+
+    @property
+    def digest(self) -> str:
+        """A hash of the content."""
+        return hashlib.sha256(json.dumps(as_json(self)).encode()).hexdigest()[:16]
+
+
+@dataclass
+class Findings:
+    """A run's tables by name, the sentences of its verdict, and what a reader must know first."""
+
+    tables: dict[str, pd.DataFrame]
+    lines: list[str]
+    cautions: list[str] = field(default_factory=list)
+
+
+def _by_id(cases: Iterable[Any]) -> dict[str, Any]:
+    if isinstance(cases, Mapping):
+        return dict(cases)
+    found: dict[str, Any] = {}
+    for case in cases:
+        if found.setdefault(str(case.id), case) is not case:
+            raise InputError(f"cases: id: '{case.id}' is a duplicate. Give each case its own id.")
+    return found
+
+
+class Study:
+    """A kind of question to put to predictors. Subclass it, and pass the class to `simkit.run`.
+
+    A subclass declares `metrics`, and writes `load_cases`. It gets trials, the reply cache,
+    confidence intervals, contrasts, sample sizes, saving and a report from this class. Every other
+    attribute and public method may be overridden.
+
+    Attributes:
+        name: The study's name in manifests and folders.
+        question: The title of its report.
+        unit: What its cases are called.
+        Params: Its parameters, as a subclass of `Study.Params`.
+        metrics: Its `Metric`s.
+        built_in: The predictors that can be listed by name: functions, or a mapping of names.
+        shared_options: Parameters that go to every predictor that has an option of that name.
+        offers: The extras that a predictor may list in its `needs`.
+        notebook_defaults: Where its notebook's defaults differ from those of `Params`.
+
+    Example:
+        >>> class Prices(Study):
+        ...     metrics = [Metric("error", "lower", lambda guess, price: abs(guess - price))]
+        ...
+        ...     def load_cases(self):
+        ...         return [Item(row.id, row.product, row.price) for row in table.itertuples()]
+        >>> simkit.run(Prices, predictors=[flat_guess, ask_model])
+    """
+
+    name: ClassVar[str] = ""
+    question: ClassVar[str] = "Does any predictor beat the baseline?"
+    unit: ClassVar[str] = "cases"
+    Params: ClassVar[type[StudyParams]] = StudyParams
+    Stored: ClassVar[type[entries.StoredTrial]] = entries.StoredTrial
+    metrics: ClassVar[Sequence[Metric]] = ()
+    built_in: ClassVar[Any] = {}
+    shared_options: ClassVar[Sequence[str]] = ()
+    offers: ClassVar[Sequence[str]] = ()
+    notebook_defaults: ClassVar[Mapping[str, Any]] = {}
+    plot_file: ClassVar[str] = "forest.png"
+
+    def __init_subclass__(cls) -> None:
+        cls.name = cls.name or cls.__name__.lower()
+        if not isinstance(cls.built_in, Mapping):
+            cls.built_in = by_name(*cls.built_in)
+        if cls.Params is StudyParams or "study" in vars(cls.Params):
+            cls.Params = type(cls.Params.__name__, (cls.Params,), {"__module__": cls.__module__})
+        cls.Params.study = cls
+
+    def __init__(
+        self, params: Any, model: Model | None = None, ready: bool = True, stored: Run | None = None
+    ) -> None:
+        """Checks everything and, if `ready`, opens the models. `close()` stops what it started.
+
+        With a `stored` run, its predictions are scored in place of new ones. `notes` gathers what
+        the run did other than was asked, and `more_calls` the calls that belong to no trial.
+        """
+        self.params, self.stored, self._start = params, stored, time.monotonic()
+        self.notes: list[str] = []
+        self.more_calls: list[Call] = []
+        self.models = Models(params.open_model, model)
+        self.close = self.models.close
+        self.prepare()
+        if ready:
+            if params.output_dir:
+                outputs.check_writable(resolve(params.output_dir))
+            try:
+                self.get_ready()
+            except BaseException:
+                self.close()
+                raise
+
+    # What a study declares.
+
+    @classmethod
+    def suited_to(cls, params: Any) -> type["Study"]:
+        """The class that runs these parameters, where a study has several."""
+        return cls
+
+    @classmethod
+    def is_built_in(cls, entry: Any) -> bool:
+        """Whether that entry of `predictors` names code of the study's own."""
+        return (entry.get("use") if isinstance(entry, Mapping) else entry) in cls.built_in
+
+    def load_cases(self) -> Iterable[Any]:
+        """Every case, as an `Item` or a record with the same attributes; or a mapping by id."""
+        raise InputError(f"{type(self).__name__} has no `load_cases` method. Write one.")
+
+    def load_examples(self) -> Sequence[Any]:
+        """The development cases, which predictors get as `context.examples`."""
+        return ()
+
+    def accept(self, returned: Any, case: str) -> Any:
+        """Turns what a predictor returned into a prediction, or raises to fail the trial."""
+        if returned is None:
+            raise InputError("The predictor returned nothing. End it with `return`.")
+        return returned
+
+    @classmethod
+    def plot(cls, run: Run) -> Figure:
+        """The main plot, from the run's tables."""
+        return plots.main_plot(run.summary, run.contrasts)
+
+    # Finding and checking what the parameters name.
+
+    def prepare(self) -> None:
+        """Loads predictors, cases and outside predictions, and checks the plan against them."""
+        self.predictors = self.load_predictors()
+        every = _by_id(self.load_cases())
+        self.known, self.cases = set(every), self.select(every)
+        if not self.cases:
+            raise InputError("cases: there are none to predict. Add some.")
+        self.examples = tuple(self.load_examples())
+        self.names = self.listed_names()
+        self.entered = self.load_entries()
+        self.names = list(dict.fromkeys([*self.names, *(t.predictor for t in self.entered)]))
+        self.primary = self.check_plan()
+        for each in self.predictors:
+            for need in set(each.declared("needs", ())) - set(self.offers):
+                raise InputError(f"{each.name}: needs: '{need}'. {suggest(need, self.offers)}")
+            if each.uses_answers and not self.examples:
+                raise InputError(
+                    f"dev_cases: {each.name} needs development cases other than those being "
+                    "predicted. Give some, or leave it out."
+                )
+
+    def load_predictors(self) -> list[Predictor]:
+        return with_matches(self.params.lineup())
+
+    def listed_names(self) -> list[str]:
+        return [each.name for each in self.predictors]
+
+    def select(self, cases: Mapping[str, Any]) -> dict[str, Any]:
+        """The cases that this run predicts."""
+        if (asked := self.params.n_cases) and asked > len(cases):
+            self.notes.append(f"{asked} {self.unit} were asked for, and only {len(cases)} exist.")
+        return dict(islice(cases.items(), asked))
+
+    def load_entries(self) -> list[Trial]:
+        """The predictions made elsewhere, with a failed trial for each case that they lack."""
+        entered = [trial for trial in self._stored_trials() if trial.elsewhere]
+        for name, given in self.params.entries:
+            trials = self.read_entry(source := self.locate(given), name)
+            taken = {*self.names, *(trial.predictor for trial in entered)}
+            for name in taken.intersection(trial.predictor for trial in trials):
+                raise InputError(f"{source}: predictor: '{name}' is taken. Rename it.")
+            entered += trials
+        return entries.completed(entered, self.cases)
+
+    locate: Callable[[Any], TableSource] = staticmethod(as_source)
+
+    def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
+        """The trials in one table of `predictions`."""
+        rows = self.Stored.read(source, name)
+        entries.check_known(source, (row.case for row in rows), self.known)
+        if not (rows := [row for row in rows if row.case in self.cases]):
+            raise InputError(f"{source}: case: none is among those predicted. Raise `n_cases`.")
+        try:
+            return [row.as_trial(self.restore) for row in rows]
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+
+    def restore(self, stored: Any, case: str) -> Any:
+        """A prediction, from the form in which it was saved."""
+        return self.accept(stored, case)
+
+    def check_plan(self) -> tuple[str, str] | None:
+        """The primary contrast, if this run can test it."""
+        primary = self.params.check_plan(self.names)
+        named = self.params.primary if "primary" in self.params.model_fields_set else None
+        if named and not primary:
+            self.notes.append(f"The primary contrast names {named[0]}, which is not compared.")
+        return primary
+
+    def get_ready(self) -> None:
+        """Opens the models, and anything else that is slow."""
+        if not self.stored:
+            self.models.get_ready(self.predictors)
+
+    @property
+    def model(self) -> Model:
+        return self.models.main
+
+    @property
+    def model_info(self) -> ModelInfo:
+        """The model that made the predictions."""
+        return ModelInfo(**self.stored.manifest["model"]) if self.stored else self.model.info
+
+    # Trials.
+
+    def examples_for(self, case: str, predictor: Predictor) -> Sequence[Any]:
+        return self.examples
+
+    @property
+    def runner(self) -> Runner:
+        terms = self.params.runs, self.params.seed, self.params.concurrency
+        return Runner(self.models, self.accept, self.examples_for, *terms)
+
+    def run_predictors(self) -> list[Trial]:
+        stimuli = {name: case.as_stimulus() for name, case in self.cases.items()}
+        return [*self.runner(self.predictors, stimuli), *self.entered]
+
+    def _stored_trials(self) -> list[Trial]:
+        if not self.stored:
+            return []
+        trials = self.stored.trials(self.Stored)
+        entries.check_known(self.stored.name, (trial.case for trial in trials), self.cases)
+        return [
+            trial
+            if trial.error
+            else replace(trial, prediction=self.restore(trial.prediction, trial.case))
+            for trial in trials
+        ]
+
+    def predict(self) -> list[Trial]:
+        """Runs every predictor on every case, once for each seed, and adds outside predictions."""
+        trials = self._stored_trials() or self.run_predictors()
+        outputs.require_results(trials, self.params.baseline)
+        return trials
+
+    # Scores and verdicts.
+
+    def metrics_for(self, case: Any, predictor: str) -> Sequence[Metric]:
+        """The metrics on which that predictor's trials of that case are scored, or fail."""
+        return [metric for metric in self.metrics if metric.estimator != "pooled"]
+
+    def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
+        """One finished trial's value on each metric. An exception fails the trial."""
+        case, values = self.cases[trial.case], {}
+        for metric in self.metrics_for(case, trial.predictor):
+            truth = [case.truth] if metric.estimator == "mean" else []
+            value = metric.score(trial.prediction, *truth) if metric.score else None
+            values[metric.name] = None if value is None else float(value)
+        return trial, values
+
+    def _measured(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
+        try:
+            return (trial, {}) if trial.error else self.measure(trial)
+        except ModelUnavailable:
+            raise
+        except Exception as error:
+            return replace(trial, prediction=None, error=f"Scoring failed: {cause_of(error)}"), {}
+
+    def tables(self, trials: Sequence[Trial], threads: int = 1) -> Any:
+        """The trials' scores, as a `Scored`."""
+        measured = in_threads(self._measured, trials, threads, "Scoring")
+        rows = [
+            scoring.score_row(trial, self.cases[trial.case], metric, values.get(metric.name))
+            for trial, values in measured
+            for metric in self.metrics_for(self.cases[trial.case], trial.predictor)
+        ]
+        return scoring.Scored([trial for trial, _ in measured], *scoring.score_tables(rows))
+
+    def score(self, trials: Sequence[Trial]) -> Any:
+        """Compares each prediction with its case's truth."""
+        scored = self.tables(trials)
+        outputs.require_results(scored.trials, self.params.baseline)
+        return scored
+
+    def summarize(self, scored: Any) -> pd.DataFrame:
+        return scoring.summarize(scored, self.metrics)
+
+    def compare(self, scored: Any, baseline: str, primary: tuple[str, str] | None) -> pd.DataFrame:
+        return scoring.compare(scored, self.metrics, baseline, self.params.margins, primary)
+
+    def costs(self, trials: Sequence[Trial]) -> pd.DataFrame:
+        return cost_table(trials)
+
+    def describe_cases(self) -> pd.DataFrame:
+        """A row for each case, with what a reader may want to break results down by."""
+        rows = [(name, case.cluster or name) for name, case in self.cases.items()]
+        return pd.DataFrame(rows, columns=["case", "cluster"])
+
+    def common_tables(self, scored: Any) -> dict[str, pd.DataFrame]:
+        costs = self.stored.costs if self.stored else self.costs(scored.trials)
+        tables = {
+            name: getattr(scored, name) for name in ("scores", "ranks") if hasattr(scored, name)
+        }
+        return tables | {"costs": costs, "cases": self.describe_cases()}
+
+    def analyse(self, scored: Any) -> Findings:
+        """The tables and the verdict. A subclass adds its own to these."""
+        contrasts = self.compare(scored, self.params.baseline, self.primary)
+        tables = self.common_tables(scored) | {"summary": self.summarize(scored)}
+        tables["contrasts"] = contrasts
+        terms = tables["costs"], self.model_info, len(self.cases), self.unit
+        cautions = sentences.cautions(contrasts, *terms)
+        return Findings(tables, sentences.headline(contrasts, self.unit), cautions)
+
+    def outside_notes(self) -> list[str]:
+        names = ", ".join(dict.fromkeys(trial.predictor for trial in self.entered))
+        unknown = "simkit cannot tell what they cost, nor whether their makers had seen the truth."
+        return [f"{names}: made elsewhere. {unknown}"] if names else []
+
+    def run_notes(self, trials: Sequence[Trial]) -> list[str]:
+        """What this run did other than was asked, and what it cannot vouch for."""
+        caveats = filter(None, (each.declared("caveat") for each in self.predictors))
+        return list(dict.fromkeys([*self.notes, *caveats, *self.outside_notes()]))
+
+    # What is saved.
+
+    def published(self, trials: Sequence[Trial]) -> list[Trial]:
+        """The trials as they may be shown and saved."""
+        return list(trials)
+
+    def records(self, trials: Sequence[Trial]) -> dict[str, list[dict[str, Any]]]:
+        """The run's files of JSON lines, by name."""
+        calls = outputs.call_records(trials)
+        files = {"predictions.jsonl": outputs.trial_records(trials)}
+        return files | ({"calls.jsonl.gz": calls} if calls else {})
+
+    def facts(self) -> dict[str, Any]:
+        """What the manifest says of the inputs."""
+        return {"cases": {name: case.digest for name, case in self.cases.items()}}
+
+    def methods(self) -> str:
+        """How predictions were scored, for the paragraph of methods."""
+        labels = ", ".join(sentences.label(metric.name) for metric in self.metrics)
+        return f"The metrics were {labels}."
+
+    def manifest(
+        self, trials: Sequence[Trial], verdict: Sequence[str], more_calls: Sequence[Call] = ()
+    ) -> dict[str, Any]:
+        """Everything needed to tell what was run, on what, and at what cost."""
+        calls = [call for trial in trials if not trial.reworked for call in trial.calls]
+        calls += [*self.more_calls, *more_calls]
+        others = {name: model.info for name, model in self.models.opened.items() if name}
+        own = {
+            each.name: asdict(others[each.model])
+            for each in self.predictors
+            if each.model in others
+        }
+        manifest = outputs.manifest_of(
+            self.name,
+            self.params,
+            verdict=list(verdict),
+            question=self.question,
+            labels={metric.name: metric.label for metric in self.metrics if metric.label},
+            model=asdict(self.model_info),
+            **({"models": own} if own else {}),
+            **self.facts(),
+            trials=len(trials),
+            failures=sum(bool(trial.error) for trial in trials),
+            **outputs.spending(calls),
+            seconds=round(time.monotonic() - self._start, 1),
+        )
+        terms = f"{len(self.cases):,} {self.unit}", self.methods(), self.primary
+        return manifest | {"methods": methods_paragraph(manifest, trials, *terms)}
+
+    def run(self) -> Run:
+        """Every step, from predicting to the verdict. It closes the models, and saves nothing."""
+        try:
+            self.scored = self.score(self.predict())
+            found = self.analyse(self.scored)
+        finally:
+            self.close()
+        cautions = [*found.cautions, *self.run_notes(self.scored.trials)]
+        verdict = [
+            sentences.model_line(self.model_info),
+            found.lines[0],
+            *cautions,
+            *found.lines[1:],
+        ]
+        manifest = self.manifest(self.scored.trials, verdict) | {"cautions": cautions}
+        records = self.records(self.published(self.scored.trials))
+        return Run(None, manifest, type(self), found.tables, records, self)

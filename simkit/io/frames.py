@@ -1,0 +1,59 @@
+"""A DataFrame given in place of a table's path."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from simkit.settings import resolve
+
+
+class Frame:
+    """A DataFrame, and the name of the parameter that held it, which errors quote."""
+
+    def __init__(self, table: pd.DataFrame, name: str) -> None:
+        named = [level for level in table.index.names if level and level not in table]
+        self.table, self.labels = table.reset_index(named) if named else table, table.index
+        self.name = self.stem = name
+
+    def __str__(self) -> str:
+        return self.name
+
+    def rows(self) -> list[tuple[int, list[str]]]:
+        """The header and each row as text, numbered as a file's lines would be."""
+        columns = [[str(name), *as_texts(values)] for name, values in self.table.items()]
+        return list(enumerate(map(list, zip(*columns, strict=True)), 1))
+
+
+TableSource = Path | Frame
+
+
+def as_source(given: str | Path | Frame | pd.DataFrame, name: str = "the table") -> TableSource:
+    """A path taken from the workspace, or a DataFrame under that `name`."""
+    if isinstance(given, pd.DataFrame):
+        return Frame(given, name)
+    return given if isinstance(given, Frame) else resolve(given)
+
+
+def row_name(source: object, *lines: int) -> str:
+    """A file's lines, or a DataFrame's rows by their index labels."""
+    word, names = "line", list(lines)
+    if isinstance(source, Frame):
+        if lines == (1,):
+            return "the header"
+        word, names = "row", [source.labels[line - 2] for line in lines]
+    return f"{word}{'s' * (len(lines) > 1)} {' and '.join(map(str, names))}"
+
+
+def place(source: object, line: int) -> str:
+    """How an error about one row begins."""
+    return f"{source}: {row_name(source, line)}"
+
+
+def as_texts(values: pd.Series) -> pd.Series:
+    """A typed column as a file would hold it: 1.0 is `1`, and a missing value is blank."""
+    texts = values.astype(object).map(lambda v: str(v.tolist() if isinstance(v, np.ndarray) else v))
+    if pd.api.types.is_float_dtype(values):
+        whole = (values % 1 == 0).fillna(False)
+        texts = texts.mask(whole, values.fillna(0).map("{:.0f}".format))
+    return texts.where(values.notna(), "").map(str.strip)

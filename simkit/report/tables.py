@@ -1,0 +1,108 @@
+"""Tables as a reader wants them: rounded, with each interval beside its estimate."""
+
+import math
+from collections.abc import Iterable
+
+import pandas as pd
+
+from simkit.report.sentences import FEW_CASES, gap, label, number, with_interval
+
+
+def amounts(values: pd.Series, places: int = 0) -> pd.Series:
+    return values.map(lambda value: "not known" if pd.isna(value) else f"{value:,.{places}f}")
+
+
+def pivot(rows: pd.DataFrame, cells: Iterable, index: list[str], columns: str) -> pd.DataFrame:
+    """A wide table of the `cells`, in the order in which things first appear."""
+    wide = rows.assign(cell=list(cells)).pivot(index=index, columns=columns, values="cell")
+    order = rows[index].drop_duplicates().set_index(index).index
+    wide = wide.reindex(index=order, columns=rows[columns].unique()).astype(object)
+    return wide.fillna("n/a").rename_axis(columns=None).reset_index()
+
+
+def interval_table(
+    summary: pd.DataFrame, index: str | list[str] = "predictor", columns: str = "metric"
+) -> pd.DataFrame:
+    """A wide table of estimates, each above its confidence interval.
+
+    Args:
+        summary: Rows like those of `stats.summarize`. One that rests on fewer cases than the
+            others says so.
+        index: The column, or columns, that name the rows.
+        columns: The column that names the columns.
+
+    Example:
+        >>> interval_table(run.summary, "metric", "predictor")
+    """
+    if summary.empty:
+        return summary
+    index = [index] if isinstance(index, str) else index
+    most = 0 if "n" in index else summary["n"].max()
+    cells = [
+        with_interval(r.estimate, r.low, r.high).replace(" ", "\n", 1).replace(", ", ",\u00a0")
+        + (f"\nn = {r.n:,}" if 0 < r.n < most else "")
+        for r in summary.itertuples()
+    ]
+    return pivot(summary.assign(metric=summary["metric"].map(label)), cells, index, columns)
+
+
+def summary_table(summary: pd.DataFrame, costs: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A row a metric and a column a predictor, with intervals, and any `costs` beneath."""
+    wide = interval_table(summary, "metric", "predictor").set_index("metric")
+    if costs is not None and len(wide):
+        spent = costs.set_index("predictor")
+        wide.loc["tokens a trial"] = amounts(spent["prompt_tokens"] + spent["output_tokens"])
+        wide.loc["seconds a trial"] = amounts(spent["seconds"], 1)
+    return wide.reset_index()
+
+
+def cost_table(costs: pd.DataFrame) -> pd.DataFrame:
+    """Costs, rounded for reading."""
+    places = {"calls": 1, "seconds": 2} | dict.fromkeys(costs.filter(like="_tokens"), 0)
+    shown = costs.assign(**{name: amounts(costs[name], n) for name, n in places.items()})
+    # Only a model that gives no log-probabilities has to name one option outright.
+    named = {"choices_without_odds": "choices without probabilities"}
+    shown = (
+        shown.rename(columns=named)
+        if costs[list(named)].any(axis=None)
+        else shown.drop(columns=list(named))
+    )
+    return shown.rename(columns=label)
+
+
+def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame:
+    """The contrasts as a reader wants them. Failure columns appear only if a trial failed."""
+    failures = contrasts[["failure_rate", "baseline_failure_rate"]].to_numpy(float) > 0
+    rows = []
+    for r in contrasts.itertuples():
+        untested = math.isnan(r.p)
+        row = {
+            "predictor": r.predictor,
+            "metric": label(r.metric) + (" (primary)" if r.primary else ""),
+            "difference [95%]": gap(r._asdict()),
+            "adjusted p": "<0.001" if r.p_adjusted < 0.001 else number(r.p_adjusted),
+            "verdict": "n/a" if untested else r.verdict,
+            "n": r.n,
+            f"{unit} needed": f"{r.cases_needed:,}"
+            if r.verdict == "undecided" and not untested
+            else "",
+        }
+        if failures.any():
+            row["failed (it, baseline)"] = f"{r.failure_rate:.0%}, {r.baseline_failure_rate:.0%}"
+            row["warning"] = "failures could change it" if r.warning else ""
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def as_text(contrasts: pd.DataFrame) -> str:
+    """The table of contrasts for a terminal."""
+    lines = [contrast_table(contrasts).to_string(index=False)]
+    for direction, rows in contrasts.groupby("direction"):
+        lines.append(
+            f"{str(direction).capitalize()} is better: {', '.join(rows['metric'].unique())}."
+        )
+    if (fewest := contrasts["n"].min()) < FEW_CASES:
+        lines.insert(
+            0, f"Some contrasts rest on {fewest} cases. Under {FEW_CASES}, it is a trial run."
+        )
+    return "\n".join(lines)
