@@ -180,14 +180,14 @@ def test_metrics_that_need_no_model_load_none():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def agrees_with_detoxify(toxicity, monkeypatch):
-    reference = toxicity.detoxify().predict(TEXTS)
+def agrees_with_detoxify(toxicity, monkeypatch, texts=TEXTS):
+    reference = toxicity.detoxify().predict(texts)
     monkeypatch.setitem(PROFILES["fast"], "detoxify", lambda: toxicity)
     row = score_threads(
-        [thread_of([-1] * len(TEXTS), TEXTS)], Instruments(metrics=["detoxify"])
+        [thread_of([-1] * len(texts), texts)], Instruments(metrics=["detoxify"])
     ).iloc[0]
     for harm in HARMS:
-        ours = [odds[harm] for odds in toxicity.classify(TEXTS)]
+        ours = [odds[harm] for odds in toxicity.classify(texts)]
         assert ours == pytest.approx(reference[harm], abs=1e-4)
         summary = [np.mean(ours), max(ours), np.quantile(ours, 0.9)]
         assert list(row[[f"{harm}_mean", f"{harm}_max", f"{harm}_p90"]]) == pytest.approx(summary)
@@ -206,7 +206,9 @@ def test_toxicity_equals_detoxify_on_its_real_weights(monkeypatch):
         toxicity = Toxicity()
     except ModelUnavailable as error:
         pytest.skip(f"needs Detoxify's weights: {error}")
-    agrees_with_detoxify(toxicity, monkeypatch)
+    # The real weights score every polite text near zero, and agreement there shows little.
+    rude = "Shut up, you stupid, useless idiot. Only a pathetic moron would post this garbage."
+    agrees_with_detoxify(toxicity, monkeypatch, [*TEXTS, rude])
 
 
 @pytest.mark.parametrize("kind", ["single_label_classification", "multi_label_classification"])
