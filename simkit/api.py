@@ -134,6 +134,8 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
             if not stored.study:
                 raise InputError(f"{name}: it was {IN_MEMORY}, which is not saved. Pass it again.")
             given[name] = getattr(stored.study.params, name)
+    if tuple(given["primary"] or ()) == kind.Params.model_fields["primary"].default:
+        del given["primary"]  # the study's own is dropped where it does not apply
     informed = stored.manifest.get("saw_answers", [])
     listed = {name_of(entry): entry for entry in given["predictors"]}
     outside = {trial.predictor for trial in stored.trials() if trial.elsewhere}

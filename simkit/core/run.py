@@ -246,8 +246,7 @@ class Run:
 def _read_table(path: Path) -> pd.DataFrame:
     text = io.StringIO(read_text(path))
     try:
-        converters = dict.fromkeys(_TEXT, unescape)
-        table = pd.read_csv(text, converters=converters, float_precision="round_trip")
+        table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape))
     except ValueError as error:
         raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
     for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):

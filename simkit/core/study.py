@@ -241,8 +241,8 @@ class Study:
     def check_plan(self) -> tuple[str, str] | None:
         """The primary contrast, if this run can test it."""
         primary = self.params.check_plan(self.names)
-        named = self.params.primary if "primary" in self.params.model_fields_set else None
-        if named and not primary:
+        named, usual = self.params.primary, self.Params.model_fields["primary"].default
+        if named and named != usual and not primary:
             self.notes.append(f"The primary contrast names {named[0]}, which is not compared.")
         return primary
 

@@ -52,7 +52,9 @@ def place(source: object, line: int) -> str:
 
 def as_texts(values: pd.Series) -> pd.Series:
     """A typed column as a file would hold it: 1.0 is `1`, and a missing value is blank."""
-    texts = values.astype(object).map(lambda v: str(v.tolist() if isinstance(v, np.ndarray) else v))
+    if values.dtype == object:
+        values = values.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+    texts = values.astype(str).astype(object)
     if pd.api.types.is_float_dtype(values):
         whole = (values % 1 == 0).fillna(False)
         texts = texts.mask(whole, values.fillna(0).map("{:.0f}".format))

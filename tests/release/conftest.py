@@ -18,9 +18,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.mirofish import MiroFishServer, ok
-
 from simkit.cli import main
+from support.mirofish import MiroFishServer, ok
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

@@ -13,11 +13,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-
-from simkit.llm import Cache
 from simkit.runs.people import PeopleParams, PeopleStudy
 from simkit.runs.reactions import ReactionParams, ReactionStudy
 from simkit.runs.threads import ThreadParams, ThreadStudy
+
+from simkit.llm import Cache
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STUDIES = {

@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from simkit.cli import build_parser, main
 
 from simkit import load_cases
-from simkit.cli import build_parser, main
 
 FIXTURES = Path(__file__).with_name("fixtures")
 COMMANDS = json.loads((FIXTURES / "commands.json").read_text())

@@ -11,15 +11,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-
 from simkit.cli import main
 from simkit.data import load_cases, read_scores
 from simkit.data.people import load_tasks
 from simkit.data.threads import load_threads
-from simkit.errors import InputError
 from simkit.runs.leaderboard import LeaderboardParams
 from simkit.runs.people import PeopleParams, PeopleStudy
 from simkit.runs.reactions import ReactionParams, ReactionStudy
+
+from simkit.errors import InputError
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STUDIES = ["reactions", "threads", "people"]

@@ -12,7 +12,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-
 from simkit.runs.reactions import ReactionParams, ReactionStudy
 
 FIXTURES = Path(__file__).with_name("fixtures") / "mirofish"

@@ -9,6 +9,8 @@ import sys
 import venv
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pandas as pd
 import pytest
 from support.inputs import ROOT
@@ -61,7 +63,7 @@ def test_the_wheel_runs_the_quick_study_and_the_manuals_examples(server, monkeyp
     assert Path("params/reactions/full.yaml").read_text() == "mine"
     assert "Report: " in shell("simkit run params/reactions/quick.yaml -p n_cases 8 -p runs 1")
 
-    for page in ("predictors", "cases", "forecasts", "verdicts"):
+    for page in ("predictors", "cases", "forecasts", "verdicts", "python", "contributing"):
         for kind, name, code in BLOCK.findall((ROOT / f"docs/{page}.md").read_text()):
             if name:
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -93,3 +95,12 @@ def test_every_command_and_link_in_the_manual_exists(page):
         assert (ROOT / name).exists()
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists()
+
+
+def test_the_readmes_python_gives_a_verdict_with_its_plot_in_a_blank_notebook():
+    (code,) = (code for kind, _, code in BLOCK.findall(PAGES[0].read_text()) if kind == "python")
+    assert len(code.strip().split("\n")) <= 10
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    nbclient.execute(notebook, kernel_name="simkit")
+    shown = notebook.cells[0].outputs[-1].data["text/html"]
+    assert "by_keyword against base_rate: better on" in shown and "data:image/png" in shown

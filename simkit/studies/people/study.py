@@ -45,6 +45,7 @@ class PeopleStudy(Study):
     question = "Who predicts individual people's answers best?"
     Params, Stored = PeopleParams, PersonRow
     metrics, built_in = (*SCORED, *POOLED), BUILT_IN
+    world: Predictor | None = None
     notebook_defaults = {
         "predictors": [*BUILT_IN, "calibrated_roleplay", "calibrated_world_model"],
         "n_cases": 50,

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from support.inputs import ROOT, SIMKIT, case_fields, simkit, write_cases, write_yaml
 
+from simkit.api import STUDIES
 from simkit.commands.notebooks import Notebook, plan
 
 TABLES = ["predictions.jsonl", "scores.csv", "ranks.csv", "summary.csv", "contrasts.csv"]
@@ -158,6 +159,15 @@ def test_a_notebook_declares_its_parameters_and_stores_no_output(path):
     notebook = Notebook.read(path)
     assert set(notebook.declared) == set(notebook.schema.model_fields)
     assert not any(cell.get("outputs") for cell in json.loads(path.read_text())["cells"])
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_notebooks_defaults_are_its_studys(name):
+    study, declared = STUDIES[name], Notebook.read(ROOT / f"notebooks/{name}.ipynb").defaults
+    assert (
+        study.Params(**declared).model_dump()
+        == study.Params(**study.notebook_defaults).model_dump()
+    )
 
 
 @pytest.mark.parametrize(
