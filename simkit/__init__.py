@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from simkit.core.predictors import Budget as Budget
     from simkit.core.predictors import predictor as predictor
     from simkit.core.run import Run as Run
+    from simkit.core.soundness import Doubt as Doubt
     from simkit.core.study import Item as Item
     from simkit.core.study import Study as Study
     from simkit.io.case_records import Case as Case
@@ -39,6 +40,7 @@ _HOMES = {
     "api": "run load_run rescore",
     "core.run": "Run",
     "core.study": "Study Item",
+    "core.soundness": "Doubt",
     "core.metric": "Metric",
     "core.predictors": "predictor Budget",
     "core.context": "Context",

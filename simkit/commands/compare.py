@@ -9,6 +9,7 @@ from simkit.io.files import parse_yaml
 from simkit.io.scores import read_scores
 from simkit.io.tables import require_csv, write_table
 from simkit.report.tables import as_text
+from simkit.stats.verdicts import without_gains_from_failures
 
 
 def compare(arguments: argparse.Namespace) -> int:
@@ -30,6 +31,7 @@ def compare(arguments: argparse.Namespace) -> int:
         raise InputError(f"{arguments.scores}: {error}") from None
     if contrasts.empty:
         raise InputError(f"{arguments.scores}: predictor: only the baseline is here. Add another.")
+    contrasts = without_gains_from_failures(contrasts)
     if arguments.out:
         write_table(contrasts, arguments.out)
     print(as_text(contrasts))

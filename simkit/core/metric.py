@@ -28,6 +28,7 @@ class Metric:
         estimator: `"mean"` averages scores over cases, and `"rank"` takes Spearman's ρ across
             them. A `"pooled"` metric needs a whole sample, and its study estimates it.
         can_lead: Whether it may be the metric of the primary contrast.
+        chance: What knowing nothing scores, if that is one number. For `"rank"` it is 0.
 
     Example:
         >>> Metric("error", "lower", lambda guess, truth: abs(guess - truth), bounds=(0, 1))
@@ -41,6 +42,7 @@ class Metric:
     margin: float = 0.05
     estimator: Literal["mean", "rank", "pooled"] = "mean"
     can_lead: bool = True
+    chance: float | None = None
 
     def __post_init__(self) -> None:
         for field, allowed in {
@@ -49,6 +51,8 @@ class Metric:
         }.items():
             if (found := getattr(self, field)) not in allowed:
                 raise InputError(f"{self.name}: {field}: found {found!r}. Give one of {allowed}.")
+        if self.estimator == "rank":
+            object.__setattr__(self, "chance", 0.0)
         if self.label:
             LABELS[self.name] = self.label
 

@@ -1,7 +1,7 @@
 """From trials to tables of scores, and from those to intervals and contrasts."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,8 @@ import pandas as pd
 from simkit import stats
 from simkit.core.metric import Metric
 from simkit.core.trials import Trial
+from simkit.report.sentences import FEW_CASES
+from simkit.stats.bootstrap import effective_number
 from simkit.stats.verdicts import SUMMARY
 
 SCORES = ["case", "predictor", "seed", "metric", "value", "direction", "cluster", "status"]
@@ -58,14 +60,15 @@ def summarize(scored: Scored, metrics: Iterable[Metric]) -> pd.DataFrame:
 
 
 def compare(
-    scored: Scored,
+    scores: pd.DataFrame,
+    ranks: pd.DataFrame,
     metrics: Iterable[Metric],
     baseline: str,
     margins: Mapping[str, float],
     primary: tuple[str, str] | None = None,
 ) -> pd.DataFrame:
     """Everyone against `baseline` on every metric that has a margin, as one family."""
-    scores, ranks = (t[t["metric"].isin(margins)] for t in (scored.scores, scored.ranks))
+    scores, ranks = (t[t["metric"].isin(margins)] for t in (scores, ranks))
     tables = []
     if baseline in set(scores["predictor"]):
         tables.append(stats.contrast(scores, baseline, margins, bounds=bounds_by_name(metrics)))
@@ -73,3 +76,35 @@ def compare(
         tables.append(stats.contrast_rho(ranks, baseline, margins))
     tested = {pair for t in tables for pair in zip(t["predictor"], t["metric"], strict=True)}
     return stats.combine(tables, primary if primary in tested else None)
+
+
+def _rows(scored: Any) -> pd.DataFrame:
+    return pd.concat([scored.scores, getattr(scored, "ranks", None)])
+
+
+def effective_size(scored: Any) -> int:
+    """How many independent cases the run is worth, given their clusters."""
+    sizes = _rows(scored).drop_duplicates("case")["cluster"].value_counts()
+    return round(effective_number(sizes.to_numpy()))
+
+
+def unequal_terms(scored: Any, metrics: Iterable[Metric], controls: Collection[str]) -> list[str]:
+    """Cautions about unequal numbers of seeds, and about predictions too good to be true."""
+    rows, found = _rows(scored).query("predictor not in @controls"), []
+    seeds = rows.groupby("predictor", sort=False)["seed"].nunique()
+    if seeds.nunique() > 1:
+        counts = ", ".join(f"{name} {count}" for name, count in seeds.items())
+        found.append(
+            f"The numbers of seeds differ ({counts}). Averaging more seeds raises a correlation, "
+            "so contrasts of correlations use as many on each side."
+        )
+    best = {m.name: m.bounds[m.direction == "higher"] for m in metrics if m.direction}
+    own = scored.scores[scored.scores["metric"].isin(best)].query("predictor not in @controls")
+    perfect = ((own["value"] - own["metric"].map(best)).abs() < 1e-5).groupby(own["predictor"])
+    if len(own["case"].unique()) >= FEW_CASES and (
+        names := list(perfect.all().loc[lambda p: p].index)
+    ):
+        found.append(
+            f"{', '.join(names)}: perfect on every case. Check that the truth has not leaked."
+        )
+    return found

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from typing import Any, ClassVar
@@ -18,6 +18,7 @@ from simkit.core.models import Models
 from simkit.core.params import StudyParams
 from simkit.core.predictors import Predictor, by_name
 from simkit.core.run import Run
+from simkit.core.soundness import CHANCE, Doubt, chance_sentence, gains_over_chance, upheld
 from simkit.core.trials import Runner, Trial, as_json, cause_of, cost_table
 from simkit.core.workers import in_threads
 from simkit.errors import InputError, ModelUnavailable, suggest
@@ -57,11 +58,15 @@ class Item:
 
 @dataclass
 class Findings:
-    """A run's tables by name, the sentences of its verdict, and what a reader must know first."""
+    """A run's tables by name, and its verdict in sentences.
+
+    `warnings` say that the run could not judge, and come first. `cautions` follow the first line.
+    """
 
     tables: dict[str, pd.DataFrame]
     lines: list[str]
     cautions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def _by_id(cases: Iterable[Any]) -> dict[str, Any]:
@@ -90,6 +95,7 @@ class Study:
         built_in: The predictors that can be listed by name: functions, or a mapping of names.
         shared_options: Parameters that go to every predictor that has an option of that name.
         offers: The extras that a predictor may list in its `needs`.
+        controls: Predictors that test the measuring. They are scored, and do not compete.
         notebook_defaults: Where its notebook's defaults differ from those of `Params`.
 
     Example:
@@ -111,6 +117,7 @@ class Study:
     shared_options: ClassVar[Sequence[str]] = ()
     offers: ClassVar[Sequence[str]] = ()
     notebook_defaults: ClassVar[Mapping[str, Any]] = {}
+    controls: Collection[str] = ()
     plot_file: ClassVar[str] = "forest.png"
 
     def __init_subclass__(cls) -> None:
@@ -169,6 +176,14 @@ class Study:
         if returned is None:
             raise InputError("The predictor returned nothing. End it with `return`.")
         return returned
+
+    def guess(self, case: Any) -> Any:
+        """What someone who knows nothing would predict. Reports say who beats it."""
+        return None
+
+    def doubts(self, scored: Any, summary: pd.DataFrame) -> list[Doubt]:
+        """Reasons why the measuring cannot be trusted, such as a positive control that failed."""
+        return []
 
     @classmethod
     def plot(cls, run: Run) -> Figure:
@@ -335,7 +350,10 @@ class Study:
         return scoring.summarize(scored, self.metrics)
 
     def compare(self, scored: Any, baseline: str, primary: tuple[str, str] | None) -> pd.DataFrame:
-        return scoring.compare(scored, self.metrics, baseline, self.params.margins, primary)
+        scores, ranks = (
+            t[~t["predictor"].isin(self.controls)] for t in (scored.scores, scored.ranks)
+        )
+        return scoring.compare(scores, ranks, self.metrics, baseline, self.params.margins, primary)
 
     def costs(self, trials: Sequence[Trial]) -> pd.DataFrame:
         return cost_table(trials)
@@ -352,14 +370,39 @@ class Study:
         }
         return tables | {"costs": costs, "cases": self.describe_cases()}
 
+    def guessed_scores(self) -> pd.DataFrame:
+        guesses = {name: self.guess(case) for name, case in self.cases.items()}
+        trials = [Trial(n, CHANCE, 0, made) for n, made in guesses.items() if made is not None]
+        return self.tables(trials).scores if trials else pd.DataFrame(columns=scoring.SCORES)
+
     def analyse(self, scored: Any) -> Findings:
         """The tables and the verdict. A subclass adds its own to these."""
+        tables = self.common_tables(scored)
+        tables["summary"] = summary = self.summarize(scored)
+        gains = gains_over_chance(summary, scored.scores, self.guessed_scores(), self.metrics)
+        tables["chance"] = gains = gains[~gains["predictor"].isin(self.controls)]
+        doubts = self.doubts(scored, summary)
         contrasts = self.compare(scored, self.params.baseline, self.primary)
-        tables = self.common_tables(scored) | {"summary": self.summarize(scored)}
-        tables["contrasts"] = contrasts
-        terms = tables["costs"], self.model_info, len(self.cases), self.unit
-        cautions = sentences.cautions(contrasts, *terms)
-        return Findings(tables, sentences.headline(contrasts, self.unit), cautions)
+        tables["contrasts"] = contrasts = upheld(contrasts, gains, doubts)
+        terms = self.model_info, scoring.effective_size(scored), self.unit
+        found = Findings(tables, sentences.headline(contrasts, self.unit))
+        found.cautions += sentences.cautions(contrasts, tables["costs"], *terms)
+        found.cautions += scoring.unequal_terms(scored, self.metrics, self.controls)
+        for doubt in doubts:
+            leads = doubt.touches(contrasts)[contrasts["primary"] | (not self.primary)].any()
+            (found.warnings if leads else found.cautions).append(doubt.reason)
+        told, anyone = chance_sentence(gains, self.leading_metric(summary))
+        if told and anyone:
+            found.lines.insert(1, told)
+        elif told:
+            found.warnings.append(told)
+        return found
+
+    def leading_metric(self, summary: pd.DataFrame) -> str:
+        """That of the primary contrast, named or the study's own; or else the first."""
+        named = [self.params.primary[1]] if self.params.primary else []
+        measured = list(summary.dropna(subset="estimate")["metric"])
+        return next((name for name in [*named, *measured] if name in measured), "")
 
     def outside_notes(self) -> list[str]:
         names = ", ".join(dict.fromkeys(trial.predictor for trial in self.entered))
@@ -409,6 +452,7 @@ class Study:
             self.params,
             verdict=list(verdict),
             question=self.question,
+            controls=list(self.controls),
             labels={metric.name: metric.label for metric in self.metrics if metric.label},
             model=asdict(self.model_info),
             **({"models": own} if own else {}),
@@ -429,12 +473,8 @@ class Study:
         finally:
             self.close()
         cautions = [*found.cautions, *self.run_notes(self.scored.trials)]
-        verdict = [
-            sentences.model_line(self.model_info),
-            found.lines[0],
-            *cautions,
-            *found.lines[1:],
-        ]
+        lead = " ".join([*found.warnings, found.lines[0]])
+        verdict = [sentences.model_line(self.model_info), lead, *cautions, *found.lines[1:]]
         manifest = self.manifest(self.scored.trials, verdict) | {"cautions": cautions}
         records = self.records(self.published(self.scored.trials))
         return Run(None, manifest, type(self), found.tables, records, self)

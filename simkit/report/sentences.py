@@ -8,6 +8,7 @@ import pandas as pd
 
 from simkit.llm import ModelInfo
 from simkit.stats import Variance
+from simkit.stats.verdicts import FRAGILE, LEFT_OUT, WITHHELD
 
 FEW_CASES = 30
 CLAIMS = {
@@ -73,7 +74,7 @@ def sentence(row: Row, unit: str = "cases") -> str:
         f"from {number(row['low'], True)} to {number(row['high'], True)}; "
         f"{'' if row['primary'] else 'adjusted '}{p}, on {row['n']} {unit}."
     )
-    if row["verdict"] == "undecided":
+    if row["verdict"] == "undecided" and pd.notna(row["cases_needed"]):
         text += f" About {row['cases_needed']:,} {unit} would settle a difference of "
         text += f"{row['margin']:g}."
     return f"{text} {row['warning']}".strip()
@@ -122,8 +123,11 @@ def cautions(
     """What a reader must know before trusting the verdict."""
     found = []
     tested = contrasts[contrasts["primary"]]["n"].tolist() or [n]
-    if (fewest := min(n, *tested)) < FEW_CASES:
-        found.append(f"The verdict rests on {fewest} {unit}. Under {FEW_CASES}, it is a trial run.")
+    if (fewest := min([n, *filter(None, tested)])) < FEW_CASES:
+        worth = f"{fewest} {unit}"
+        if fewest < (most := max(tested)):
+            worth = f"{most} {unit} in what amounts to {fewest} clusters"
+        found.append(f"The verdict rests on {worth}. Under {FEW_CASES}, it is a pilot.")
     if model.small:
         found.append(
             "The model has under 3B parameters: this report shows the method, and is no evidence "
@@ -131,8 +135,11 @@ def cautions(
         )
     if failed := int(costs["failed"].sum()):
         found.append(f"{failed} of {costs['trials'].sum()} trials failed, and are left out.")
-    if fragile := int((contrasts["warning"] != "").sum()):
+    if fragile := int((contrasts["warning"] == FRAGILE).sum()):
         found.append(f"Worst-case values for the failed trials would change {fragile} verdicts.")
+    for reason, count in contrasts["warning"].value_counts().items():
+        if reason == WITHHELD + LEFT_OUT:
+            found.append(f"{count} contrasts get no verdict, since {LEFT_OUT}")
     return found
 
 

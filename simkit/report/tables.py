@@ -6,6 +6,12 @@ from collections.abc import Iterable
 import pandas as pd
 
 from simkit.report.sentences import FEW_CASES, gap, label, number, with_interval
+from simkit.stats.verdicts import FRAGILE, LEFT_OUT, WITHHELD
+
+_SHORT = {
+    FRAGILE: "failures could change it",
+    WITHHELD + LEFT_OUT: "no verdict: failures could change it",
+}
 
 
 def amounts(values: pd.Series, places: int = 0) -> pd.Series:
@@ -76,20 +82,22 @@ def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame
     rows = []
     for r in contrasts.itertuples():
         untested = math.isnan(r.p)
+        open_ = r.verdict == "undecided" and pd.notna(r.cases_needed)
         row = {
             "predictor": r.predictor,
             "metric": label(r.metric) + (" (primary)" if r.primary else ""),
             "difference [95%]": gap(r._asdict()),
             "adjusted p": "<0.001" if r.p_adjusted < 0.001 else number(r.p_adjusted),
-            "verdict": "n/a" if untested else r.verdict,
+            "verdict": "n/a"
+            if untested
+            else r.verdict + f" within ±{r.margin:g}" * (r.verdict == "equivalent"),
             "n": r.n,
-            f"{unit} needed": f"{r.cases_needed:,}"
-            if r.verdict == "undecided" and not untested
-            else "",
+            f"{unit} needed": f"{r.cases_needed:,}" if open_ else "",
         }
         if failures.any():
             row["failed (it, baseline)"] = f"{r.failure_rate:.0%}, {r.baseline_failure_rate:.0%}"
-            row["warning"] = "failures could change it" if r.warning else ""
+        if contrasts["warning"].any():
+            row["warning"] = _SHORT.get(r.warning, r.warning)
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -102,7 +110,5 @@ def as_text(contrasts: pd.DataFrame) -> str:
             f"{str(direction).capitalize()} is better: {', '.join(rows['metric'].unique())}."
         )
     if (fewest := contrasts["n"].min()) < FEW_CASES:
-        lines.insert(
-            0, f"Some contrasts rest on {fewest} cases. Under {FEW_CASES}, it is a trial run."
-        )
+        lines.insert(0, f"Some contrasts rest on {fewest} cases. Under {FEW_CASES}, it is a pilot.")
     return "\n".join(lines)

@@ -60,6 +60,11 @@ class Sample:
         return float(np.sqrt(count / (count - 1) * (residuals**2).sum()) / self.n)
 
 
+def effective_number(sizes: np.ndarray) -> float:
+    """How many equal clusters those of these sizes are worth (Kish)."""
+    return float(sizes.sum() ** 2 / max((sizes**2).sum(), 1))
+
+
 def scale_of(values: np.ndarray, bounds: Bounds = UNBOUNDED) -> Bounds:
     """How low and high an unseen score might be, when the seen ones hardly vary.
 

@@ -20,6 +20,9 @@ CONTRASTS = [
 ]
 FRAGILE = "Worst-case values for the failed trials would change this verdict."
 
+WITHHELD = "No verdict: "
+LEFT_OUT = "the side that it favours left out cases that could reverse it."
+
 Primary = Sequence[str] | Mapping[str, str] | str | None
 
 
@@ -116,6 +119,26 @@ def decide(measured: pd.DataFrame, primary: Primary) -> pd.DataFrame:
     # `combine` needs these to decide again at another level; readers of the table do not.
     result.attrs["kept"] = kept
     return result
+
+
+def withhold(contrasts: pd.DataFrame, rows: pd.Series, reason: str) -> pd.DataFrame:
+    """The contrasts with those rows undecided, and the reason as their `warning`."""
+    table = contrasts.copy()
+    rows = rows & table["p"].notna() & ~table["warning"].astype(str).str.startswith(WITHHELD)
+    table.loc[rows, ["verdict", "cases_needed", "warning"]] = [
+        "undecided",
+        pd.NA,
+        WITHHELD + reason,
+    ]
+    return table
+
+
+def without_gains_from_failures(contrasts: pd.DataFrame) -> pd.DataFrame:
+    """Withholds any verdict that the side it favours could have got by leaving cases out."""
+    verdict = contrasts["verdict"]
+    gains = verdict.isin(["better", "equivalent"]) & (contrasts["failure_rate"] > 0)
+    gains |= verdict.isin(["worse", "equivalent"]) & (contrasts["baseline_failure_rate"] > 0)
+    return withhold(contrasts, gains & (contrasts["warning"] == FRAGILE), LEFT_OUT)
 
 
 def _is_primary(table: pd.DataFrame, primary: tuple[str, str] | None) -> pd.Series:

@@ -68,4 +68,4 @@ def extend(found: Findings, study: Any, results: Results) -> Findings:
     ]
     filled = {name: table for name, table in tables.items() if len(table)}
     cautions = [*found.cautions, *sentences.giveaways(tables["tasks"])]
-    return Findings(found.tables | filled, lines, cautions)
+    return Findings(found.tables | filled, lines, cautions, found.warnings)

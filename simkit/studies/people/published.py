@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simkit.core.scoring import SCORES
 from simkit.core.study import Findings
 from simkit.core.trials import Trial
 from simkit.core.workers import in_threads
@@ -158,6 +159,9 @@ class PublishedStudy(PeopleStudy):
             answers=("person", "size"),
             **{"outside the scale": ("outside", "sum")},
         )
+
+    def guessed_scores(self) -> pd.DataFrame:
+        return pd.DataFrame(columns=SCORES)
 
     def describe_cases(self) -> pd.DataFrame:
         return self._figures["study"].rename_axis("case").reset_index(name="task")

@@ -17,6 +17,7 @@ from simkit.core.budgets import with_matches
 from simkit.core.entries import completed, is_stored
 from simkit.core.predictors import Predictor
 from simkit.core.run import Run
+from simkit.core.soundness import CHANCE
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial, cost_table
 from simkit.io.files import stem_of
@@ -256,6 +257,13 @@ class PeopleStudy(Study):
                 row |= {"arm": person.arm, "answer": person.answer}
                 rows.append(row | trial.notes | {"odds": trial.prediction.probabilities})
         return pd.DataFrame(rows)
+
+    def guessed_scores(self) -> pd.DataFrame:
+        trials = []
+        for case, person in self.people.items():
+            even = dict.fromkeys(person.question.options, 1 / len(person.question.options))
+            trials.append(Trial(case, CHANCE, 0, Choice(probabilities=even)))
+        return score_table(self.tasks, self.people, trials)
 
     def summarize(self, scored: Results) -> pd.DataFrame:
         return scored.summary()

@@ -15,7 +15,7 @@ from simkit.core.predictors import Predictor
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError
-from simkit.io.case_records import MAX_OBJECTIONS, Case
+from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
 from simkit.llm import ModelInfo
 from simkit.report import sentences
 from simkit.studies.reactions.controls import Controls
@@ -119,6 +119,9 @@ class ReactionStudy(Study):
 
     def accept(self, returned: Any, case: str) -> Reaction:
         return Reaction.model_validate(returned)
+
+    def guess(self, case: Case) -> Reaction:
+        return Reaction(sentiment=dict.fromkeys(SENTIMENTS, 1 / len(SENTIMENTS)), objections=())
 
     def metrics_for(self, case: Case, predictor: str) -> Sequence[Metric]:
         own, known = self._answered.get(predictor, _FIELDS), metrics_for(case.truth)

@@ -180,7 +180,7 @@ def _population(estimate: Estimate, direction: Any = None) -> Metric:
 # Those with no direction get no verdict. Two are best in the middle, and noise adds to calibration
 # error the more a predictor commits itself, so a test on it would reward hedging.
 POOLED = (
-    Metric("correlation", "higher", correlation, bounds=(-1, 1), estimator="pooled"),
+    Metric("correlation", "higher", correlation, bounds=(-1, 1), estimator="pooled", chance=0),
     Metric("calibration_error", None, calibration_error, estimator="pooled"),
     _population(distance, "lower"),
     _population(sd_ratio),

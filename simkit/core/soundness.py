@@ -1,0 +1,94 @@
+"""Could this run have found anything? Chance, failed controls, and verdicts that cannot stand."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from simkit import stats
+from simkit.core.metric import Metric
+from simkit.core.scoring import bounds_by_name
+from simkit.report.sentences import label
+from simkit.stats.verdicts import withhold, without_gains_from_failures
+
+CHANCE = "(chance)"
+AT_FLOOR = "a side is within the margin of chance, and two at the floor are not equivalent."
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason why some contrasts can have no verdict, such as a positive control that failed.
+
+    Args:
+        reason: A sentence for the reader, which the report leads with if it touches the
+            primary contrast.
+        predictors: The contrasts in which one of these takes part. Empty is all.
+        metrics: The metrics that it touches. Empty is all.
+    """
+
+    reason: str
+    predictors: Collection[str] = ()
+    metrics: Collection[str] = ()
+
+    def touches(self, contrasts: pd.DataFrame) -> pd.Series:
+        sides = contrasts[["predictor", "baseline"]].isin(list(self.predictors)).any(axis=1)
+        on_metric = contrasts["metric"].isin(list(self.metrics))
+        return (sides | (not self.predictors)) & (on_metric | (not self.metrics))
+
+
+def gains_over_chance(
+    summary: pd.DataFrame, scores: pd.DataFrame, guessed: pd.DataFrame, metrics: Sequence[Metric]
+) -> pd.DataFrame:
+    """How far each predictor is ahead of knowing nothing, with a 95% interval.
+
+    Scores are paired with those that guessing gets on the same cases, where `guessed` has any.
+    Otherwise the summary is set against the metric's own `chance`.
+    """
+    tested = {metric.name: metric for metric in metrics if metric.direction}
+    scores = scores[scores["metric"].isin(guessed["metric"]) & scores["metric"].isin(tested)]
+    parts = []
+    if len(scores):
+        both = pd.concat([scores, guessed[guessed["metric"].isin(scores["metric"])]])
+        paired = stats.contrast(both, CHANCE, bounds=bounds_by_name(metrics))
+        parts.append(paired.rename(columns={"difference": "estimate"}))
+    level = (
+        summary["metric"].map({name: each.chance for name, each in tested.items()}).astype(float)
+    )
+    ahead = summary.assign(**{end: summary[end] - level for end in ("estimate", "low", "high")})
+    parts.append(ahead[level.notna() & ~summary["metric"].isin(scores["metric"])])
+    rows = pd.concat(parts, ignore_index=True)
+    ends = rows[["estimate", "low", "high"]].astype(float)
+    turned = rows["metric"].map(lambda name: tested[name].direction == "lower").astype(bool)
+    ends.loc[turned] = -ends.loc[turned, ["estimate", "high", "low"]].to_numpy()
+    table = rows[["predictor", "metric"]].join(ends.rename(columns={"estimate": "gain"}))
+    return table.assign(beats_chance=table["low"] > 0)
+
+
+def upheld(contrasts: pd.DataFrame, gains: pd.DataFrame, doubts: Iterable[Doubt]) -> pd.DataFrame:
+    """The contrasts without the verdicts that rest on a doubt, on failures, or on the floor."""
+    for doubt in doubts:
+        contrasts = withhold(contrasts, doubt.touches(contrasts), doubt.reason)
+    lowest = gains.set_index(["predictor", "metric"])["low"].fillna(0).to_dict()
+    near = [
+        any(
+            lowest.get((side, row.metric), row.margin) < row.margin
+            for side in (row.predictor, row.baseline)
+        )
+        for row in contrasts.itertuples()
+    ]
+    at_floor = (contrasts["verdict"] == "equivalent") & pd.Series(near, contrasts.index, bool)
+    return without_gains_from_failures(withhold(contrasts, at_floor, AT_FLOOR))
+
+
+def chance_sentence(gains: pd.DataFrame, metric: str) -> tuple[str, bool]:
+    """Who beats chance on that metric, and whether anyone does. It is empty if that is unknown."""
+    rows = gains[gains["metric"] == metric]
+    if ahead := list(rows.loc[rows["beats_chance"], "predictor"]):
+        rest = [name for name in rows["predictor"] if name not in ahead]
+        others = f" Not shown to: {', '.join(rest)}." if rest else ""
+        return f"Shown to beat chance on {label(metric)}: {', '.join(ahead)}.{others}", True
+    none = (
+        f"No predictor is shown to beat chance on {label(metric)}, so this run says little about "
+        "which is better."
+    )
+    return (none, False) if len(rows) else ("", True)
