@@ -103,7 +103,7 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("scores", type=Path, metavar="SCORES.csv")
     command.add_argument("--baseline", default="single_llm", metavar="NAME")
     command.add_argument("--out", type=Path, metavar="FILE.csv")
-    command.add_argument("--margin", default="0.05", help="a number, or '{metric: number, ...}'")
+    command.add_argument("--margin", help="a number, or '{metric: number, ...}'; default: 0.05")
     command.add_argument("--primary", metavar="PREDICTOR:METRIC", help="tested unadjusted")
     command.add_argument(
         "--direction",

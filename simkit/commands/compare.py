@@ -9,7 +9,9 @@ from simkit.io.files import parse_yaml
 from simkit.io.scores import read_scores
 from simkit.io.tables import require_csv, write_table
 from simkit.report.tables import as_text
-from simkit.stats.verdicts import without_gains_from_failures
+from simkit.stats.verdicts import withhold, without_gains_from_failures
+
+MARGIN = 0.05
 
 
 def compare(arguments: argparse.Namespace) -> int:
@@ -24,13 +26,19 @@ def compare(arguments: argparse.Namespace) -> int:
                 f"--direction: no metric is named '{metric}'. {suggest(metric, known)}"
             )
         scores.loc[scores["metric"] == metric, "direction"] = direction
-    margin = parse_yaml(arguments.margin, "--margin")
+    margin = parse_yaml(arguments.margin, "--margin") if arguments.margin else MARGIN
     try:
         contrasts = stats.contrast(scores, arguments.baseline, margin, arguments.primary)
     except InputError as error:
         raise InputError(f"{arguments.scores}: {error}") from None
     if contrasts.empty:
         raise InputError(f"{arguments.scores}: predictor: only the baseline is here. Add another.")
+    if not arguments.margin:
+        size = scores["value"].abs().groupby(scores["metric"]).agg(["mean", "max"])
+        unsuited = size.index[(size["mean"] < 2 * MARGIN) | (size["max"] > 2)]
+        doubtful = contrasts["metric"].isin(unsuited) & (contrasts["verdict"] == "equivalent")
+        reason = f"the default margin of {MARGIN} does not suit these scores. Give --margin."
+        contrasts = withhold(contrasts, doubtful, reason)
     contrasts = without_gains_from_failures(contrasts)
     if arguments.out:
         write_table(contrasts, arguments.out)

@@ -11,7 +11,6 @@ from simkit import stats
 from simkit.core.metric import Metric
 from simkit.core.trials import Trial
 from simkit.report.sentences import FEW_CASES
-from simkit.stats.bootstrap import effective_number
 from simkit.stats.verdicts import SUMMARY
 
 SCORES = ["case", "predictor", "seed", "metric", "value", "direction", "cluster", "status"]
@@ -78,19 +77,10 @@ def compare(
     return stats.combine(tables, primary if primary in tested else None)
 
 
-def _rows(scored: Any) -> pd.DataFrame:
-    return pd.concat([scored.scores, getattr(scored, "ranks", None)])
-
-
-def effective_size(scored: Any) -> int:
-    """How many independent cases the run is worth, given their clusters."""
-    sizes = _rows(scored).drop_duplicates("case")["cluster"].value_counts()
-    return round(effective_number(sizes.to_numpy()))
-
-
 def unequal_terms(scored: Any, metrics: Iterable[Metric], controls: Collection[str]) -> list[str]:
     """Cautions about unequal numbers of seeds, and about predictions too good to be true."""
-    rows, found = _rows(scored).query("predictor not in @controls"), []
+    rows, found = pd.concat([scored.scores, getattr(scored, "ranks", None)]), []
+    rows = rows[~rows["predictor"].isin(controls)]
     seeds = rows.groupby("predictor", sort=False)["seed"].nunique()
     if seeds.nunique() > 1:
         counts = ", ".join(f"{name} {count}" for name, count in seeds.items())

@@ -384,7 +384,7 @@ class Study:
         doubts = self.doubts(scored, summary)
         contrasts = self.compare(scored, self.params.baseline, self.primary)
         tables["contrasts"] = contrasts = upheld(contrasts, gains, doubts)
-        terms = self.model_info, scoring.effective_size(scored), self.unit
+        terms = self.model_info, len(self.cases), self.unit
         found = Findings(tables, sentences.headline(contrasts, self.unit))
         found.cautions += sentences.cautions(contrasts, tables["costs"], *terms)
         found.cautions += scoring.unequal_terms(scored, self.metrics, self.controls)

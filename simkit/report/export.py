@@ -7,7 +7,17 @@ import pandas as pd
 
 from simkit.report.sentences import label, number, with_interval
 
-_DETAILS = ["p", "primary", "direction", "margin", "low90", "high90", "sd", "cases_needed"]
+_DETAILS = [
+    "p",
+    "primary",
+    "direction",
+    "margin",
+    "low90",
+    "high90",
+    "sd",
+    "cases_needed",
+    "clusters",
+]
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

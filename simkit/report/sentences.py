@@ -66,6 +66,8 @@ def by_verdict(rows: pd.DataFrame, wording: Mapping[str, str]) -> list[str]:
 def sentence(row: Row, unit: str = "cases") -> str:
     """One contrast's verdict, how sure it is, and what would settle it."""
     if pd.isna(row["p"]):
+        if cause := row["warning"]:
+            return f"{row['predictor']} cannot be tested on {label(row['metric'])}: {cause}"
         return f"{row['predictor']} has too few {unit} to be tested on {label(row['metric'])}."
     p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
     text = (
@@ -88,7 +90,7 @@ def tally(contrasts: pd.DataFrame) -> list[str]:
         parts = by_verdict(tested, {v: v for v in ("better", "worse", "equivalent")})
         if open_ := int((tested["verdict"] == "undecided").sum()):
             parts.append(f"undecided on {open_} of {len(tested)} metrics")
-        lines.append(f"{name} against {baseline}: {'; '.join(parts) or 'too few cases to test'}.")
+        lines.append(f"{name} against {baseline}: {'; '.join(parts) or 'nothing could be tested'}.")
     return lines
 
 
@@ -117,17 +119,25 @@ def model_line(model: ModelInfo) -> str:
     return f"Model: {model.name} (digest {model.digest}{size})."
 
 
+def size_cautions(contrasts: pd.DataFrame, n: int, unit: str = "cases") -> list[str]:
+    """Whether these contrasts, in a run of `n` cases, rest on too few cases or clusters."""
+    fewest = min([n, *contrasts["n"]])
+    clusters = contrasts.get("clusters", pd.Series(dtype=float)).min()
+    if clusters < min(FEW_CASES, fewest) - 0.5:
+        worth = f"{fewest} {unit} that amount to {clusters:.0f} independent clusters"
+    elif fewest < FEW_CASES:
+        worth = f"{fewest} {unit}"
+    else:
+        return []
+    return [f"The verdict rests on {worth}. Under {FEW_CASES}, it is a pilot."]
+
+
 def cautions(
     contrasts: pd.DataFrame, costs: pd.DataFrame, model: ModelInfo, n: int, unit: str = "cases"
 ) -> list[str]:
     """What a reader must know before trusting the verdict."""
-    found = []
-    tested = contrasts[contrasts["primary"]]["n"].tolist() or [n]
-    if (fewest := min([n, *filter(None, tested)])) < FEW_CASES:
-        worth = f"{fewest} {unit}"
-        if fewest < (most := max(tested)):
-            worth = f"{most} {unit} in what amounts to {fewest} clusters"
-        found.append(f"The verdict rests on {worth}. Under {FEW_CASES}, it is a pilot.")
+    tested = contrasts.dropna(subset="p")
+    found = size_cautions(tested[tested["primary"] | (not tested["primary"].any())], n, unit)
     if model.small:
         found.append(
             "The model has under 3B parameters: this report shows the method, and is no evidence "
@@ -137,9 +147,8 @@ def cautions(
         found.append(f"{failed} of {costs['trials'].sum()} trials failed, and are left out.")
     if fragile := int((contrasts["warning"] == FRAGILE).sum()):
         found.append(f"Worst-case values for the failed trials would change {fragile} verdicts.")
-    for reason, count in contrasts["warning"].value_counts().items():
-        if reason == WITHHELD + LEFT_OUT:
-            found.append(f"{count} contrasts get no verdict, since {LEFT_OUT}")
+    if withheld := int((contrasts["warning"] == WITHHELD + LEFT_OUT).sum()):
+        found.append(f"In {withheld} contrasts there is no verdict, since {LEFT_OUT}")
     return found
 
 

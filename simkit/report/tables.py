@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from simkit.report.sentences import FEW_CASES, gap, label, number, with_interval
-from simkit.stats.verdicts import FRAGILE, LEFT_OUT, WITHHELD
+from simkit.report.sentences import gap, label, number, size_cautions, with_interval
+from simkit.stats.ranks import CONSTANT
+from simkit.stats.verdicts import CONTRASTS, FRAGILE, LEFT_OUT, WITHHELD
 
 _SHORT = {
     FRAGILE: "failures could change it",
@@ -80,7 +81,7 @@ def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame
     """The contrasts as a reader wants them. Failure columns appear only if a trial failed."""
     failures = contrasts[["failure_rate", "baseline_failure_rate"]].to_numpy(float) > 0
     rows = []
-    for r in contrasts.itertuples():
+    for r in contrasts.reindex(columns=CONTRASTS).itertuples():
         untested = math.isnan(r.p)
         open_ = r.verdict == "undecided" and pd.notna(r.cases_needed)
         row = {
@@ -91,13 +92,15 @@ def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame
             "verdict": "n/a"
             if untested
             else r.verdict + f" within ±{r.margin:g}" * (r.verdict == "equivalent"),
-            "n": r.n,
+            "n": f"{r.n} ({r.clusters:.0f} clusters)" if r.clusters < r.n - 0.5 else r.n,
             f"{unit} needed": f"{r.cases_needed:,}" if open_ else "",
         }
         if failures.any():
             row["failed (it, baseline)"] = f"{r.failure_rate:.0%}, {r.baseline_failure_rate:.0%}"
         if contrasts["warning"].any():
-            row["warning"] = _SHORT.get(r.warning, r.warning)
+            row["warning"] = (
+                "constant" if r.warning.endswith(CONSTANT) else _SHORT.get(r.warning, r.warning)
+            )
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -109,6 +112,4 @@ def as_text(contrasts: pd.DataFrame) -> str:
         lines.append(
             f"{str(direction).capitalize()} is better: {', '.join(rows['metric'].unique())}."
         )
-    if (fewest := contrasts["n"].min()) < FEW_CASES:
-        lines.insert(0, f"Some contrasts rest on {fewest} cases. Under {FEW_CASES}, it is a pilot.")
-    return "\n".join(lines)
+    return "\n".join([*size_cautions(contrasts, contrasts["n"].min()), *lines])

@@ -1,6 +1,7 @@
 """Groups of metrics: their verdict, their mean |δ|, and how a change of simulator moves it."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,23 +12,41 @@ from simkit.stats.distributions import Gaps
 from simkit.stats.verdicts import Primary, decide, reading
 
 Groups = Mapping[str, Sequence[str]]
+Shares = Mapping[str, Mapping[str, float]] | None
+
 GAP_MARGIN = 0.1
 
 
-def _mean_gap(gaps: Gaps, metrics: Sequence[str]) -> tuple[float, np.ndarray]:
-    """Mean |δ|, and two sets of resamples of it, between which the truth should lie.
+def _weights(metrics: Sequence[str], shares: Mapping[str, float] | None) -> np.ndarray:
+    """Those in `shares` weigh that much, and the others part the rest equally."""
+    fixed = np.array([(shares or {}).get(name, np.nan) for name in metrics])
+    rest = (1 - np.nansum(fixed)) / max(np.isnan(fixed).sum(), 1)
+    return np.nan_to_num(fixed, nan=rest) / np.nan_to_num(fixed, nan=rest).sum()
 
-    Noise pushes |δ| up, most where δ is near 0. So the resampling errors are taken once around
-    the estimates, and once with every δ that might be 0 set to 0.
+
+def _mean_gap(
+    gaps: Gaps, metrics: Sequence[str], shares: Mapping[str, float] | None = None
+) -> tuple[float, np.ndarray]:
+    """The mean gap, and two sets of resamples of it, between which the truth should lie.
+
+    A metric's gap is the larger |δ|, of its shift and of its spread. Noise pushes that up, most
+    where δ is near 0. So the resampling errors are taken once around the estimates, and once with
+    every δ that might be 0 set to 0.
     """
     rows = gaps.table.set_index("metric").loc[list(metrics)]
-    delta, n = rows["cliffs_delta"].to_numpy(float), rows["n"].to_numpy(float)
+    kinds = {"cliffs_delta": gaps.draws, "spread_delta": gaps.spread_draws}
+    drawn = {kind: draws[list(metrics)] for kind, draws in kinds.items() if draws is not None}
+    delta = rows[list(drawn)].to_numpy(float)
     # The spread is itself estimated, so it is stretched as Student's t stretches the normal.
-    stretch = stats.t.ppf(0.975, n - 1) / stats.norm.ppf(0.975)
-    noise = (gaps.draws[list(metrics)].to_numpy() - delta) * stretch
+    stretch = stats.t.ppf(0.975, rows[["n"]].to_numpy(float) - 1) / stats.norm.ppf(0.975)
+    noise = (np.stack(list(drawn.values()), axis=-1) - delta) * stretch
+
+    def size(deltas: np.ndarray) -> np.ndarray:
+        return abs(deltas).max(axis=-1) @ _weights(metrics, shares)
+
     centres = delta, np.where(abs(delta) < 2.5 * noise.std(axis=0), 0, delta)
-    errors = [abs(centre + noise).mean(axis=1) - abs(centre).mean() for centre in centres]
-    estimate = float(abs(delta).mean())
+    errors = [size(centre + noise) - size(centre) for centre in centres]
+    estimate = float(size(delta))
     return estimate, estimate - np.array([errors[0] - errors[0].mean(), errors[1]])
 
 
@@ -36,10 +55,11 @@ def _widest(draws: np.ndarray, estimate: float, level: float = 0.95) -> tuple[fl
     return min(lows), max(highs)
 
 
-def summarize_axes(gaps: Mapping[str, Gaps], groups: Groups) -> pd.DataFrame:
+def summarize_axes(gaps: Mapping[str, Gaps], groups: Groups, shares: Shares = None) -> pd.DataFrame:
     """For each predictor and group: mean |δ| with a 95% interval, and the verdict.
 
-    A group `differs` if any of its metrics does, and `matches` if all do.
+    A group `differs` if any of its metrics does, and `matches` if all do. `shares` gives, by
+    group, the metrics that have a fixed share of its mean. `n` is the fewest threads of any metric.
     """
     rows = []
     for name, found in gaps.items():
@@ -51,14 +71,16 @@ def summarize_axes(gaps: Mapping[str, Gaps], groups: Groups) -> pd.DataFrame:
             row = {
                 "predictor": name,
                 "metric": group,
-                "n": tested["n"].max() if len(tested) else 0,
+                "n": tested["n"].min() if len(tested) else 0,
                 "verdict": "differs" if "differs" in verdicts else verdict,
                 "metrics": len(tested),
                 "differing": int((tested["verdict"] == "differs").sum()),
                 "threads_needed": tested["threads_needed"].max(),
             }
             if len(tested):
-                row["estimate"], draws = _mean_gap(found, list(tested["metric"]))
+                row["estimate"], draws = _mean_gap(
+                    found, list(tested["metric"]), (shares or {}).get(group)
+                )
                 row["low"], row["high"] = np.clip(_widest(draws, row["estimate"]), 0, 1)
             rows.append(row)
     columns = "predictor metric estimate low high n verdict metrics differing threads_needed"
@@ -71,6 +93,7 @@ def contrast_axes(
     groups: Groups,
     margin: float = GAP_MARGIN,
     primary: Primary = None,
+    shares: Shares = None,
 ) -> pd.DataFrame:
     """Each predictor's mean |δ| less that of its baseline, in the columns of `stats.contrast`.
 
@@ -90,19 +113,16 @@ def contrast_axes(
             row = {"predictor": name, "metric": group, "baseline": baseline, "n": 0}
             ratio = (np.nan, np.nan, np.nan)
             if both := [m for m in metrics if m in ours.draws and m in theirs.draws]:
-                (a, a_draws), (b, b_draws) = _mean_gap(ours, both), _mean_gap(theirs, both)
+                own = (shares or {}).get(group)
+                (a, a_draws), (b, b_draws) = (_mean_gap(g, both, own) for g in (ours, theirs))
                 draws = a_draws - b_draws
                 if b_draws.min() > 0:
                     ratio = (a / b, *_widest(a_draws.clip(0) / b_draws, a / b))
                 n = min(g.table.set_index("metric").loc[both, "n"].max() for g in (ours, theirs))
-                row |= reading(
-                    a - b,
-                    _widest(draws, a - b),
-                    _widest(draws, a - b, 0.90),
-                    p=max(*map(tail_p, draws), 0.5 ** (n - 1), 1 / draws.shape[1]),
-                    n=n,
-                    sd=draws.std(axis=1).max() * np.sqrt(n),
-                )
+                # Each failed thread could have lain at either end of every metric.
+                sway = 2 * np.nansum(list(missing.values()))
+                extremes = [_reading(a - b + s, draws + s, n) for s in (-sway, sway) if sway]
+                row |= _reading(a - b, draws, n) | {"extremes": extremes}
             rows.append(row | missing | {"direction": "lower", "margin": margin})
             ratios.append(ratio)
     table = decide(pd.DataFrame(rows), primary)
@@ -111,10 +131,23 @@ def contrast_axes(
     )
 
 
-def noise_floors(null: pd.DataFrame, groups: Groups) -> pd.Series:
-    """The mean |δ| that real against real stays under 95% of the time, for each group."""
-    floors = {
-        group: null.reindex(columns=metrics).abs().mean(axis=1).quantile(0.95)
-        for group, metrics in groups.items()
-    }
+def _reading(difference: float, draws: np.ndarray, n: int) -> dict[str, Any]:
+    return reading(
+        difference,
+        _widest(draws, difference),
+        _widest(draws, difference, 0.90),
+        p=max(*map(tail_p, draws), 0.5 ** (n - 1), 1 / draws.shape[1]),
+        n=n,
+        sd=draws.std(axis=1).max() * np.sqrt(n),
+    )
+
+
+def noise_floors(null: pd.DataFrame, groups: Groups, shares: Shares = None) -> pd.Series:
+    """The mean gap that real against real stays under 95% of the time, for each group."""
+    # Between real samples, δ of the spread varies as δ of the shift does, and independently.
+    gaps, floors = np.maximum(null.abs(), null.abs().to_numpy()[::-1]), {}
+    for group, metrics in groups.items():
+        known = [name for name in metrics if name in null]
+        means = gaps[known] @ _weights(known, (shares or {}).get(group)) if known else [np.nan]
+        floors[group] = np.quantile(means, 0.95)
     return pd.Series(floors, dtype=float)

@@ -1,7 +1,7 @@
 """The bootstrap of a mean, padded so that it holds at thirty cases.
 
 A plain percentile interval knows only the values that it saw: it is too narrow on skewed scores,
-and has no width when all are alike. So each resample here takes one imagined case beside the real
+and has no width when all are alike. So each resample here takes one pseudo-observation beside the real
 ones, at the low end in half the resamples and at the high end in the rest, and weighs the cases
 with Dirichlet weights (Rubin's Bayesian bootstrap). On right-or-wrong scores the result is the
 mid-p binomial interval.
@@ -13,8 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import stats
 
 RESAMPLES = 10_000
+FEW_CLUSTERS = 20
 _CHUNK = 2_000_000
 
 Bounds = tuple[float, float]
@@ -59,6 +61,23 @@ class Sample:
         residuals = self.sizes * (self.means - self.mean)
         return float(np.sqrt(count / (count - 1) * (residuals**2).sum()) / self.n)
 
+    @property
+    def effective(self) -> float:
+        return effective_number(self.sizes)
+
+    @property
+    def t_terms(self) -> tuple[float, float]:
+        """The standard error and the degrees of freedom for a t test.
+
+        With few clusters the usual error is too small, most of all where one is large. The
+        jackknife's is not, and the degrees of freedom follow the effective number.
+        """
+        count = len(self.means)
+        if count < 2 or self.effective >= FEW_CLUSTERS:
+            return self.standard_error, count - 1
+        moves = self.sizes * (self.means - self.mean) / (self.n - self.sizes)
+        return float(np.sqrt((count - 1) / count * (moves**2).sum())), max(self.effective - 1, 1)
+
 
 def effective_number(sizes: np.ndarray) -> float:
     """How many equal clusters those of these sizes are worth (Kish)."""
@@ -66,16 +85,12 @@ def effective_number(sizes: np.ndarray) -> float:
 
 
 def scale_of(values: np.ndarray, bounds: Bounds = UNBOUNDED) -> Bounds:
-    """How low and high an unseen score might be, when the seen ones hardly vary.
-
-    Scores that lie outside their supposed `bounds`, such as accuracy in percent, show that those
-    are wrong.
-    """
+    """How low and high an unseen score might be, when the seen ones hardly vary."""
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     if low == high and -np.inf < bounds[0] <= low <= bounds[1] < np.inf:
         return bounds
     if low >= 0 and high <= 1:
-        return 0.0, 1.0
+        return max(0.0, min(bounds[0], low)), min(1.0, max(bounds[1], high))
     return (low, high) if low < high else (low - abs(low), high + abs(high))
 
 
@@ -92,14 +107,21 @@ class Resamples:
         weighted = np.vstack([rng.standard_gamma(counts, shape) @ sums for shape in shapes])
         self._totals, self._weights = weighted.T
         self._pad = rng.standard_exponential(RESAMPLES) * sample.sizes.mean()
-        self._mean = sample.mean
+        self._sample = sample
 
     def means(self, ends: tuple[float, float]) -> np.ndarray:
-        imagined = np.tile(ends, RESAMPLES // 2)
-        return (self._totals + self._pad * imagined) / (self._weights + self._pad)
+        pseudo = np.tile(ends, RESAMPLES // 2)
+        return (self._totals + self._pad * pseudo) / (self._weights + self._pad)
 
-    def interval(self, ends: tuple[float, float], level: float = 0.95) -> tuple[float, float]:
-        return percentile_interval(self.means(ends), self._mean, level)
+    def interval(self, ends: Bounds, level: float = 0.95, bounds: Bounds = UNBOUNDED) -> Bounds:
+        """With few clusters, the bootstrap's interval is widened to hold the t interval too."""
+        mean = self._sample.mean
+        low, high = percentile_interval(self.means(ends), mean, level)
+        if len(self._sample.means) > 1 and self._sample.effective < FEW_CLUSTERS:
+            error, freedom = self._sample.t_terms
+            reach = error * stats.t.ppf((1 + level) / 2, freedom)
+            low, high = min(low, mean - reach), max(high, mean + reach)
+        return max(low, bounds[0]), min(high, bounds[1])
 
 
 def percentile_interval(
@@ -129,3 +151,9 @@ def resampled(
     estimate, draws = statistic(*arrays), draws[~np.isnan(draws)]
     low, high = percentile_interval(draws, estimate) if len(draws) else (np.nan, np.nan)
     return {"estimate": estimate, "low": low, "high": high, "n": len(keys)}
+
+
+def bounds_that_hold(values: np.ndarray, bounds: Bounds) -> Bounds:
+    """Scores outside their supposed bounds, such as accuracy in percent, show them wrong."""
+    inside = bounds[0] - 1e-9 <= np.nanmin(values) and np.nanmax(values) <= bounds[1] + 1e-9
+    return bounds if inside else UNBOUNDED

@@ -23,7 +23,7 @@ _PRECISION = 2**26
 GAPS = [
     *["metric", "cliffs_delta", "low", "high", "verdict", "p", "p_adjusted", "low90", "high90"],
     *["n", "n_real", "threads_needed", "median", "median_real", "mann_whitney_p", "ks_p"],
-    *["wasserstein", "mirobench_pass"],
+    *["wasserstein", "mirobench_pass", "spread_delta"],
 ]
 
 
@@ -31,7 +31,8 @@ GAPS = [
 class Gaps:
     """`table` has a row a metric; `draws` has its resampled δ, a column a metric.
 
-    The other fields are what was compared, and how.
+    `spread_draws` is the same for δ on the distance from the middle of the real values, which sees
+    threads that are too alike. The other fields are what was compared, and how.
     """
 
     table: pd.DataFrame
@@ -40,6 +41,7 @@ class Gaps:
     real: pd.DataFrame
     margin: float
     seed: int
+    spread_draws: pd.DataFrame | None = None
 
     @property
     def paired(self) -> bool:
@@ -118,7 +120,7 @@ def compare_distributions(
         simulated = simulated.set_axis("s" + simulated.index.astype(str))
         real = real.set_axis("r" + real.index.astype(str))
     weights = UnitWeights(real.index.append(simulated.index), seed)
-    rows, draws = [], {}
+    rows, draws, spreads = [], {}, {}
     for metric in simulated.columns.intersection(real.columns, sort=False):
         # Rounding lets values that differ only by floating-point error count as tied.
         ours, theirs = (_rounded(table[metric].dropna()) for table in (simulated, real))
@@ -132,11 +134,20 @@ def compare_distributions(
             delta, draws[metric] = weights.delta(ours, theirs)
             row["low"], row["high"] = percentile_interval(draws[metric], delta)
             row["low90"], row["high90"] = percentile_interval(draws[metric], delta, 0.90)
+            apart = (_from_middle(side, theirs) for side in (ours, theirs))
+            row["spread_delta"], spreads[metric] = weights.delta(*apart)
             row |= {"cliffs_delta": delta, **_tests(ours, theirs, paired)}
         rows.append(row)
     resampled = pd.DataFrame(draws, index=range(RESAMPLES))
     table = _decide(pd.DataFrame(rows, columns=GAPS), resampled, margin)
-    return Gaps(table, resampled, *given, margin, seed)
+    return Gaps(table, resampled, *given, margin, seed, pd.DataFrame(spreads))
+
+
+def _from_middle(values: pd.Series, real: pd.Series) -> pd.Series:
+    """How far each value lies from the middle of the real ones, in ranks."""
+    ordered = np.sort(real.to_numpy())
+    twice = sum(np.searchsorted(ordered, values, side) for side in ("left", "right"))
+    return pd.Series(abs(twice - len(ordered)), values.index)
 
 
 def _rounded(values: pd.Series) -> pd.Series:

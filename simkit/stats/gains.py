@@ -1,10 +1,8 @@
 """Planning the next study from this one's contrasts."""
 
-import math
-
 import pandas as pd
 
-from simkit.stats.planning import cases_needed
+from simkit.stats.planning import cases_needed, sd_at_least
 from simkit.stats.verdicts import ALPHA
 
 
@@ -13,9 +11,8 @@ def plan_gain(contrasts: pd.DataFrame, metric: str, gain: float) -> pd.DataFrame
     family = max(int((~contrasts["primary"] & contrasts["p"].notna()).sum()), 1)
     plans = []
     for row in contrasts[(contrasts["metric"] == metric) & contrasts["sd"].notna()].itertuples():
-        # Where the two seldom differ, the gain itself would bring more variance than was seen.
         reach = contrasts.attrs.get("kept", {}).get((row.predictor, metric), {}).get("reach", 0)
-        sd = max(row.sd, math.sqrt(gain * (reach - gain)) if reach > gain else 0)
+        sd = sd_at_least(row.sd, gain, reach)
         needed = [cases_needed(gain, sd, alpha=ALPHA / size) for size in (1, family)]
         plans.append((row.predictor, row.baseline, sd, *needed))
     return pd.DataFrame(plans, columns=["predictor", "baseline", "sd", "alone", "in_family"])

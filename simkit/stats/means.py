@@ -12,7 +12,7 @@ from simkit.stats.bootstrap import (
     Bounds,
     Resamples,
     Sample,
-    percentile_interval,
+    bounds_that_hold,
     scale_of,
     tail_p,
 )
@@ -23,6 +23,8 @@ from simkit.stats.table import (
     direction_of,
 )
 from simkit.stats.verdicts import SUMMARY, Primary, contrast_each, reading
+
+STEADY = 0.05
 
 
 def summarize(scores: pd.DataFrame, bounds: Mapping[str, Bounds] | None = None) -> pd.DataFrame:
@@ -47,7 +49,7 @@ def mean_interval(values: pd.Series, bounds: Bounds = UNBOUNDED) -> dict[str, fl
     sample = Sample.of(values)
     seen = (sample.means.min(), sample.means.max())
     ends = scale_of(values.to_numpy(), bounds) if sample.mostly_tied else seen
-    low, high = Resamples(sample).interval(ends)
+    low, high = Resamples(sample).interval(ends, bounds=bounds_that_hold(values.to_numpy(), bounds))
     return {"estimate": sample.mean, "low": low, "high": high, "n": sample.n}
 
 
@@ -83,32 +85,31 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str, bounds: Bounds) -> dic
 
     # `reach` is how far apart the two could be on a case that this sample happens to lack.
     scores = both.to_numpy()
-    sparse = 2 * np.count_nonzero(sample.means) <= len(sample.means)
-    whole_scale = sparse or np.isfinite(bounds).all()
-    low, high = scale_of(scores, bounds) if whole_scale else (scores.min(), scores.max())
+    bounded = np.isfinite(bounds).all()
+    low, high = (
+        scale_of(scores, bounds) if sample.mostly_tied or bounded else (scores.min(), scores.max())
+    )
     reach = high - low
-    ends = (sample.means.min(), sample.means.max())
-    if sparse:
-        ends = (-reach, reach)
-    elif ends[0] == ends[1]:
-        ends = (0.0, float(np.clip(2 * sample.mean, -reach, reach)))
-
+    # Scores that hardly vary come of an outcome that hardly varies, and say nothing of a rare one.
+    sparse = sample.mostly_tied or (bounded and np.ptp(scores, axis=0).max() < STEADY * reach)
+    ends = (-reach, reach) if sparse else (sample.means.min(), sample.means.max())
     resamples = Resamples(sample)
-    draws = resamples.means(ends)
-    error = sample.standard_error
+    error, freedom = sample.t_terms
     t = abs(sample.mean) / error if error else np.inf if sample.mean else 0.0
     # The t test is too bold on sparse differences and the bootstrap on few cases: both must agree.
-    p = max(2 * stats.t.sf(t, len(sample.means) - 1), tail_p(draws))
+    p = max(2 * stats.t.sf(t, freedom), tail_p(resamples.means(ends)))
     if not error:
         p = max(p, 0.5 ** (len(sample.means) - 1))  # with no spread, only the sign test is left
+    widest = np.ptp(bounds_that_hold(scores, bounds))
     return reading(
         sample.mean,
-        percentile_interval(draws, sample.mean),
-        resamples.interval((-reach, reach), 0.90),
+        resamples.interval(ends, 0.95, (-widest, widest)),
+        resamples.interval((-reach, reach), 0.90, (-widest, widest)),
         p=p,
         n=sample.n,
-        sd=error * np.sqrt(sample.n),
+        sd=sample.standard_error * np.sqrt(sample.n),
         reach=reach if sparse else 0.0,
+        clusters=sample.effective,
     )
 
 

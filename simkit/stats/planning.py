@@ -9,7 +9,8 @@ from scipy import optimize, stats
 from statsmodels.stats.power import TTestPower
 
 from simkit.errors import InputError, suggest
-from simkit.stats.table import by_case, check_baseline, checked
+from simkit.stats.bootstrap import Sample, scale_of
+from simkit.stats.table import bounds_of, by_case, check_baseline, checked
 
 
 def _check(power: float, alpha: float, sd: float = 1.0) -> None:
@@ -68,19 +69,30 @@ def null_delta_sd(n: int) -> float:
     return 2 / n * math.sqrt((2 * n + 1) / 12)
 
 
+def sd_at_least(sd: float, effect: float, reach: float) -> float:
+    """Where two predictors seldom differ, a true `effect` would itself bring this much spread.
+
+    `reach` is how far apart they can be on one case, or 0 where they often differ.
+    """
+    return math.sqrt(max(sd**2, effect * (reach - effect)))
+
+
 @dataclass(frozen=True)
 class Variance:
     """The variance of a paired difference: between cases, and between seeds within a case.
 
-    `seed` is NaN where a study had one seed a case, and `case` then holds both parts.
+    `seed` is NaN where a study had one seed a case, and `case` then holds both parts. `case`
+    allows for clusters. `reach` is as in `sd_at_least`.
     """
 
     case: float
     seed: float
+    reach: float = 0.0
 
-    def sd(self, seeds: int) -> float:
-        """Of one case's difference, averaged over that many seeds."""
-        return math.sqrt(self.case + np.nan_to_num(self.seed) / seeds)
+    def sd(self, seeds: int, effect: float = 0.0) -> float:
+        """Of one case's difference, averaged over that many seeds, if the true one is `effect`."""
+        seen = math.sqrt(self.case + np.nan_to_num(self.seed) / seeds)
+        return sd_at_least(seen, abs(effect), self.reach)
 
     def plans(
         self, effect: float, *, alpha: float = 0.05, case_cost: float = 0.0, max_seeds: int = 10
@@ -90,7 +102,9 @@ class Variance:
         `case_cost` is what writing and labelling a case costs, in the same unit.
         """
         seeds = np.arange(1, 2 if math.isnan(self.seed) else max_seeds + 1)
-        cases = np.array([cases_needed(effect, self.sd(int(k)), alpha=alpha) for k in seeds])
+        cases = np.array(
+            [cases_needed(effect, self.sd(int(k), effect), alpha=alpha) for k in seeds]
+        )
         cost = cases * (seeds + case_cost)
         return pd.DataFrame({"seeds": seeds, "cases": cases, "trials": cases * seeds, "cost": cost})
 
@@ -106,7 +120,11 @@ def variance_parts(scores: pd.DataFrame, predictor: str, baseline: str, metric: 
     both = by_case(rows).reindex(columns=[predictor, baseline]).dropna()
     if len(both) < 2:
         raise InputError(f"{metric}: fewer than two cases have scores for both. Run more cases.")
-    total = float((both[predictor] - both[baseline]).var())
+    sample = Sample.of(both[predictor] - both[baseline])
+    if len(sample.means) < 2:
+        raise InputError("cluster: all the cases are in one. Planning needs two or more.")
+    total = sample.standard_error**2 * sample.n
+    reach = np.ptp(scale_of(both.to_numpy(), bounds_of(metric))) if sample.mostly_tied else 0.0
 
     rows = rows[rows["case"].isin(both.index.get_level_values("case"))]
     wide = rows.pivot(index=["case", "seed"], columns="predictor", values="value")
@@ -115,7 +133,7 @@ def variance_parts(scores: pd.DataFrame, predictor: str, baseline: str, metric: 
     # Predictors that share calls share their luck, so seeds are paired wherever they can be.
     parts = [paired] if (paired.size() > 1).any() else [s for s in sides if (s.size() > 1).any()]
     if not parts:
-        return Variance(case=total, seed=math.nan)
+        return Variance(case=total, seed=math.nan, reach=reach)
     within = [float(part.var().mean()) for part in parts]
     averaged = sum(v * (1 / part.size()).mean() for v, part in zip(within, parts, strict=True))
-    return Variance(case=max(total - float(averaged), 0.0), seed=sum(within))
+    return Variance(case=max(total - float(averaged), 0.0), seed=sum(within), reach=reach)

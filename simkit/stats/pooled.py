@@ -20,6 +20,9 @@ from simkit.stats.ranks import MIN_CASES_TO_TEST, RESAMPLES
 from simkit.stats.table import check_baseline, margin_of
 from simkit.stats.verdicts import SUMMARY, decide, failure_rates, reading
 
+# Noise inflates a distance near zero 1 / (√2 − 1) times as much as resampling inflates it again.
+NOISE_FACTOR = 2.41
+
 Metric = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
 Assume = Callable[[pd.DataFrame, bool], pd.DataFrame]
 
@@ -41,11 +44,13 @@ class Weights:
 def _centred(values: np.ndarray, clusters: int) -> np.ndarray:
     """The resamples, moved onto the estimate and widened as a t interval is for few clusters.
 
-    Noise adds to a distance, and adds again in each resample, which would shift the interval.
+    Noise adds to a distance, and adds again in each resample, which would shift the interval. A
+    pseudo-observation at either end of a scale of 1 gives width to a sample with no variation.
     """
     few = np.sqrt((clusters + 1) / (clusters - 1))
     few *= stats.t.ppf(0.975, clusters - 1) / stats.norm.ppf(0.975)
-    return values[0] + few * (values[1:] - values[1:].mean())
+    pseudo = np.random.default_rng(1).laplace(size=len(values) - 1) / (clusters + 1)
+    return values[0] + few * (values[1:] - values[1:].mean()) + pseudo
 
 
 def interval_of(values: np.ndarray, clusters: int) -> dict[str, float]:
@@ -89,7 +94,8 @@ def summarize_pooled(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.D
                 (values,), row["n"], clusters = pooled[metric]
                 row |= interval_of(values, clusters)
                 if values.min() >= 0:  # a distance, say, whose interval must not pass zero
-                    row["low"] = np.maximum(row["low"], 0.0)
+                    inflation = NOISE_FACTOR * max(values[1:].mean() - values[0], 0)
+                    row["low"] = np.maximum(row["low"] - inflation, 0.0)
             summary.append(row)
     return pd.DataFrame(summary, columns=SUMMARY)
 
@@ -148,4 +154,5 @@ def _paired(values: np.ndarray, n: int, clusters: int) -> dict[str, Any]:
         p=max(p, tail_p(draws)),
         n=n,
         sd=error * np.sqrt(n),
+        clusters=clusters,
     )

@@ -1,7 +1,8 @@
 """Spearman's ρ: within a platform, on seed-averaged predictions, pooled by size.
 
 The table has columns case, predictor, seed, metric, predicted and true, and optionally platform,
-cluster and status. A platform counts where it has three cases and both sides vary.
+cluster and status. A platform counts where it has three cases and its truth varies. A predictor that
+gives one platform a constant scores 0 there, so that it gains nothing by passing the platform over.
 """
 
 import math
@@ -13,14 +14,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from simkit.stats.bootstrap import percentile_interval, tail_p
+from simkit.stats.bootstrap import effective_number, percentile_interval, tail_p
 from simkit.stats.table import checked
 from simkit.stats.verdicts import SUMMARY, Primary, contrast_each, reading
 
 RESAMPLES = 2000
 MIN_CASES = 3
 MIN_CASES_TO_TEST = 8
+MIN_TO_RESAMPLE = 12
+FLOOR = 0.1
 MAX_EXACT = 7
+CONSTANT = "gives every case the same number, so it has no ρ."
 
 
 def _checked(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -33,10 +37,15 @@ def _cases(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     for position, name in enumerate(names):
         own = rows[rows["predictor"] == name]
         cases[position] = own.groupby("case")["predicted"].mean().round(12)
-    cases = cases.dropna()
-    return cases.groupby("platform").filter(
-        lambda part: len(part) >= MIN_CASES and (part.iloc[:, 2:].nunique() > 1).all()
-    )
+    usable = cases.dropna().groupby("platform")
+    cases = usable.filter(lambda part: len(part) >= MIN_CASES and part["true"].nunique() > 1)
+    return cases.iloc[:0] if _constant(cases, names) else cases
+
+
+def _constant(cases: pd.DataFrame, names: list[str]) -> list[str]:
+    """Those who vary within no platform."""
+    varies = (cases.groupby("platform")[list(range(len(names)))].nunique() > 1).any()
+    return [name for name, moves in zip(names, varies, strict=True) if not moves]
 
 
 def _spearman(predicted: np.ndarray, true: np.ndarray) -> np.ndarray:
@@ -85,6 +94,57 @@ def _resampled(cases: pd.DataFrame, columns: list[int]) -> np.ndarray:
     return draws
 
 
+def _can_resample(cases: pd.DataFrame) -> bool:
+    """Whether every platform has enough clusters of its own to be resampled alone."""
+    sizes = cases.groupby(["platform", "cluster"]).size()
+    nested = len(sizes) == cases["cluster"].nunique()
+    return nested and sizes.groupby("platform").agg(effective_number).min() >= MIN_TO_RESAMPLE
+
+
+def _unbiased(predicted: np.ndarray, true: np.ndarray) -> float:
+    """Spearman's ρ without its bias towards Kendall's τ, which is large on a few cases (Moran)."""
+    n = len(true)
+    rho = float(_spearman(predicted, true)) if n > 1 else 0.0
+    if n < MIN_CASES or not rho:
+        return rho
+    return ((n + 1) * rho - 3 * stats.kendalltau(predicted, true).statistic) / (n - 2)
+
+
+def _jackknifed(cases: pd.DataFrame, columns: list[int]) -> np.ndarray:
+    """Draws like those of `_resampled`, for platforms that are small or share their clusters.
+
+    The unbiased pooled ρ is found with each cluster left out in turn. The draws are t-distributed
+    about it on Fisher's scale, with the errors and the correlation that those values show.
+    """
+    cluster, sizes = pd.factorize(cases["cluster"])[0], cases["cluster"].value_counts().to_numpy()
+    sums, counts = np.zeros((len(sizes) + 1, len(columns))), np.zeros(len(sizes) + 1)
+    values = cases[["true", *columns]].to_numpy(float)
+    for members in cases.groupby("platform").indices.values():
+        own = np.zeros((len(sizes) + 1, len(columns) + 1))
+        for left_out in [-1, *np.unique(cluster[members])]:
+            true, *sides = values[members[cluster[members] != left_out]].T
+            weighted = [len(true) * _unbiased(side, true) for side in sides]
+            own[slice(None) if left_out < 0 else left_out] = [
+                *weighted,
+                len(true) * (len(true) > 1),
+            ]
+        sums, counts = sums + own[:, :-1], counts + own[:, -1]
+    edge = len(cases) / (len(cases) + 1)
+    *partial, whole = np.arctanh((sums / counts[:, None].clip(1)).clip(-edge, edge))
+    moves = np.array(partial) - np.mean(partial, axis=0)
+    # The diagonal gives width to a perfect ranking, and to a perfect tie between two predictors.
+    spread = (len(sizes) - 1) / len(sizes) * moves.T @ moves + np.eye(len(columns)) * FLOOR / len(
+        cases
+    )
+    freedom = max(effective_number(sizes) - 1, 1)
+    draws = stats.multivariate_t(whole, spread, freedom, seed=0).rvs(5 * RESAMPLES)
+    return np.tanh(draws).reshape(-1, len(columns)).T
+
+
+def _draws(cases: pd.DataFrame, columns: list[int]) -> np.ndarray:
+    return (_resampled if _can_resample(cases) else _jackknifed)(cases, columns)
+
+
 def summarize_rho(pairs: pd.DataFrame) -> pd.DataFrame:
     """Rows like those of `summarize`. A constant prediction has no ρ, and gets NaN."""
     summary = []
@@ -94,7 +154,7 @@ def summarize_rho(pairs: pd.DataFrame) -> pd.DataFrame:
         if len(cases):
             # Resampling a handful of cases says nothing of what more cases would show.
             few = cases["cluster"].nunique() < MIN_CASES_TO_TEST
-            draws = np.array([-1.0, 1.0] * 50) if few else _resampled(cases, [0])[0]
+            draws = np.array([-1.0, 1.0] * 50) if few else _draws(cases, [0])[0]
             row["low"], row["high"] = percentile_interval(draws, row["estimate"])
         summary.append(row)
     return pd.DataFrame(summary, columns=SUMMARY)
@@ -139,6 +199,10 @@ def contrast_rho(
     """Rows like those of `contrast`, for each predictor's ρ minus the baseline's."""
 
     def measure(rows: pd.DataFrame, name: str) -> dict[str, Any]:
+        # The mean of more seeds ranks better, so each side gets as many.
+        seeds = rows.groupby(["predictor", "case"])["seed"]
+        fewest = seeds.size().groupby("predictor").max().min()
+        rows = rows[seeds.cumcount() < fewest]
         extremes = _extremes(rows, name, baseline)
         return _paired(rows, name, baseline) | {"extremes": extremes, "direction": "higher"}
 
@@ -150,8 +214,11 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, Any]:
     difference = _pooled(cases, 0) - _pooled(cases, 1)
     clusters = cases["cluster"].nunique()
     if clusters < MIN_CASES_TO_TEST:
-        return {"difference": difference, "n": len(cases)}
-    ours, theirs = _resampled(cases, [0, 1])
+        varies = rows.groupby(["predictor", "platform"])["predicted"].nunique() > 1
+        flat = [side for side in (name, baseline) if side in varies and not varies[side].any()]
+        cause = f"{flat[0]} {CONSTANT}" if flat and rows["case"].nunique() >= MIN_CASES else ""
+        return {"difference": difference, "n": len(cases), "cause": cause}
+    ours, theirs = _draws(cases, [0, 1])
     draws = ours - theirs
     error = draws.std()
     p = 2 * stats.t.sf(abs(difference) / error, clusters - 1) if error else 1.0
@@ -162,6 +229,7 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, Any]:
         p=max(p, tail_p(draws)),
         n=len(cases),
         sd=error * math.sqrt(len(cases)),
+        clusters=effective_number(cases["cluster"].value_counts().to_numpy()),
     )
 
 

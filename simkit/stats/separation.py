@@ -29,6 +29,8 @@ def separation(simulated: pd.DataFrame, real: pd.DataFrame, seed: int = 0) -> di
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
+    if simulated.index.isin(real.index).all():  # or the posts that it failed would give it away
+        real = real[real.index.isin(simulated.index)]
     shared = simulated.dropna(axis=1, how="all").columns
     shared = shared.intersection(real.dropna(axis=1, how="all").columns)
     n = min(simulated.index.nunique(), real.index.nunique())

@@ -20,10 +20,11 @@ _USUAL_NAMES = {
     "higher": "accuracy acc f1 precision recall auc auroc correlation rho kappa r2",
     "lower": "brier mae mse rmse mape error loss logloss nll ece perplexity distance",
 }
-# A word that turns a usual name into another measure, as in neg_log_loss or brier_skill_score.
-_QUALIFIERS = (
-    "neg negated negative minus inverse inv complement skill gain lift improvement reduction drop "
-    "decrease increase change delta diff difference gap ratio rank sd std variance"
+# Words that leave a usual name's sense alone. Any other may turn it, as in error_free_rate.
+_NEUTRAL = (
+    "val valid validation test train eval dev mean avg average macro micro weighted balanced score "
+    "rate log absolute squared root binary roc spearman pearson cohen calibration top1 top5 "
+    "sentiment objection magnitude polarization support subgroup effect"
 )
 _UNIT_SCORES = "accuracy acc f1 precision recall auc auroc"
 # The worst scores above 1: a Brier score summed over labels, and a log loss floored at 0.001.
@@ -31,10 +32,10 @@ _HIGHEST = {"brier": 2.0, "log_loss": -np.log(0.001)}
 
 
 def _words(metric: str) -> set[str]:
-    """Those of a metric's name, or none if one of them changes what the others mean."""
-    words = set(re.split(r"[\W_]+", metric.lower()))
-    turned = words & set(_QUALIFIERS.split()) or re.match(r"\s*1?\s*[-/]", metric)
-    return set() if turned else words
+    """Those of a metric's name, or none unless the whole name is certain."""
+    words = set(re.split(r"[\s_.@-]+", metric.strip().lower()))
+    known = " ".join([_NEUTRAL, *_USUAL_NAMES.values()]).split()
+    return words if words <= set(known) else set()
 
 
 def bounds_of(metric: str, declared: Mapping[str, Bounds] | None = None) -> Bounds:
@@ -132,3 +133,19 @@ def check_baseline(baseline: str, rows: pd.DataFrame) -> None:
         raise InputError(
             f"baseline: no predictor is named '{baseline}'. {suggest(baseline, names)}"
         )
+
+
+def with_absences(pair: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Two predictors' rows, in which a blank or absent value counts as a failure.
+
+    That holds only where the other side has a value, and for a side that has any at all.
+    """
+    given = pair[pair[column].notna()]
+    if given["predictor"].nunique() < 2:
+        return pair
+    blank = pair[column].isna() & pair["case"].isin(given["case"])
+    parts, cases = [pair.assign(failed=pair["failed"] | blank)], given.drop_duplicates("case")
+    for name, own in pair.groupby("predictor", sort=False):
+        absent = cases[~cases["case"].isin(own["case"])]
+        parts.append(absent.assign(predictor=name, failed=True, **{column: np.nan}))
+    return pd.concat(parts, ignore_index=True)

@@ -8,15 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from simkit.errors import InputError, suggest
-from simkit.stats.planning import cases_needed
-from simkit.stats.table import check_baseline, margin_of
+from simkit.stats.planning import cases_needed, sd_at_least
+from simkit.stats.table import check_baseline, margin_of, with_absences
 
 ALPHA = 0.05
 SUMMARY = ["predictor", "metric", "estimate", "low", "high", "n"]
 CONTRASTS = [
     *["predictor", "metric", "difference", "low", "high", "p", "p_adjusted", "verdict", "n"],
     *["cases_needed", "baseline", "primary", "direction", "margin", "low90", "high90", "sd"],
-    *["failure_rate", "baseline_failure_rate", "warning"],
+    *["failure_rate", "baseline_failure_rate", "warning", "clusters"],
 ]
 FRAGILE = "Worst-case values for the failed trials would change this verdict."
 
@@ -73,6 +73,7 @@ def contrast_each(
         terms = {"metric": metric, "baseline": baseline, "margin": margin_of(metric, margin)}
         for name in (name for name in rows["predictor"].unique() if name != baseline):
             pair = rows[rows["predictor"].isin([name, baseline])]
+            pair = with_absences(pair, "value" if "value" in pair else "predicted")
             measured = measure(pair, name) | failure_rates(pair, name, baseline)
             contrasts.append({"predictor": name, **terms, **measured})
     return decide(pd.DataFrame(contrasts), primary)
@@ -90,7 +91,7 @@ def combine(tables: Sequence[pd.DataFrame], primary: Primary = None) -> pd.DataF
 
 def decide(measured: pd.DataFrame, primary: Primary) -> pd.DataFrame:
     """Adds adjusted p, verdict, cases needed and warning to rows of measured differences."""
-    table = measured.reindex(columns=[*CONTRASTS, "reach", "extremes"])
+    table = measured.reindex(columns=[*CONTRASTS, "reach", "extremes", "cause"])
     table["primary"] = _is_primary(table, parse_primary(primary))
     family = ~table["primary"] & table["p"].notna()
     others = table.loc[family, "p"]
@@ -110,8 +111,13 @@ def decide(measured: pd.DataFrame, primary: Primary) -> pd.DataFrame:
         row["cases_needed"] = _cases_to_settle(row, 1 if row["primary"] else max(len(others), 1))
         extremes = row["extremes"] if isinstance(row["extremes"], list) else []
         swayed = {_verdict(row | e, adjusted(index, e.get("p", np.nan))) for e in extremes}
-        row["warning"] = FRAGILE if swayed - {row["verdict"]} else ""
-        kept[row["predictor"], row["metric"]] = {"reach": row["reach"], "extremes": extremes}
+        cause = row["cause"] if isinstance(row["cause"], str) else ""
+        row["warning"] = cause or (FRAGILE if swayed - {row["verdict"]} else "")
+        kept[row["predictor"], row["metric"]] = {
+            "reach": row["reach"],
+            "extremes": extremes,
+            "cause": cause,
+        }
         decided.append(row)
     result = pd.DataFrame(decided, columns=CONTRASTS).astype(
         {"cases_needed": "Int64", "primary": bool}
@@ -163,9 +169,7 @@ def _cases_to_settle(row: Mapping[str, Any], family_size: int) -> int | None:
     """Cases for 80% power on a difference the size of the margin, at the level this row faces."""
     if np.isnan(row["sd"]):
         return None
-    # Where differences are rare, a true gap at the margin would itself bring this much variance.
-    floor = row["margin"] * max(np.nan_to_num(row["reach"]) - row["margin"], 0)
-    sd = np.sqrt(max(row["sd"] ** 2, floor))
+    sd = sd_at_least(row["sd"], row["margin"], np.nan_to_num(row["reach"]))
     needed = cases_needed(row["margin"], sd, alpha=ALPHA / family_size)
     if row["verdict"] != "undecided":
         return needed

@@ -25,7 +25,7 @@ def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
     reading, picture = widgets.HTML(), widgets.Image(format="png", layout={"max_width": "44em"})
 
     def draw() -> None:
-        sd = variance.sd(seeds.value)
+        sd = variance.sd(seeds.value, effect.value)
         chance = stats.power(effect.value, cases.value, sd)
         text = (
             f"With {cases.value} cases and {seeds.value} seed(s), a difference of {effect.value:g} "
