@@ -1,5 +1,5 @@
 # The three tasks whose tables come in packages, so that it runs on a fresh clone.
-model: auto
+model: auto-small
 predictors:
   - marginal
   - regression

@@ -1,5 +1,5 @@
 # The study at its smallest sound size. `make study` runs this.
-model: auto
+model: auto-small
 predictors: [dumb, base_rate, single_llm, mini_swarm, swarm_x]
 baseline: single_llm
 primary: [swarm_x, sentiment_brier]

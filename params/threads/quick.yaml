@@ -1,5 +1,5 @@
 # Runs on a fresh clone, from the cases' own stimuli. At this size it can convict, not acquit.
-model: auto
+model: auto-small
 predictors: [flat, agents, prompted, planned, shuffled]
 cases: cases
 n_cases: 30

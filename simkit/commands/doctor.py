@@ -9,10 +9,11 @@ from simkit.commands.notebooks import notebook_paths
 from simkit.engines import mirofish, oasis_install
 from simkit.errors import InputError, SimkitError
 from simkit.io import load_cases
-from simkit.llm import EMBEDDED, RECOMMENDED, Cache, open_model
+from simkit.llm import EMBEDDED, QUANTISED, RECOMMENDED, Cache, open_model
 from simkit.llm.local.encoder import DEFAULT_ENCODER
 from simkit.llm.local.hub import downloaded
-from simkit.llm.names import split_name
+from simkit.llm.local.quantise import converted
+from simkit.llm.names import AUTOMATIC, is_automatic, split_name
 from simkit.settings import resolve, setting
 
 
@@ -34,14 +35,16 @@ def examine() -> Iterator[Finding]:
     yield _try("datasets", _datasets, needed=bool(setting("SIMKIT_DATA")))
     yield _try("judge's encoder", lambda: _on_disk(DEFAULT_ENCODER), needed=False)
     yield _try("embedded model", lambda: _on_disk(split_name(EMBEDDED)[1]), needed=False)
+    yield _try("quantised model", _quantised, needed=False)
     yield (recommended := _try("Ollama", lambda: _opens(RECOMMENDED), needed=False))
     yield _try("OpenAI-compatible", _endpoint, needed=bool(setting("OPENAI_BASE_URL")))
     yield _try("OASIS", lambda: f"installed in {oasis_install.python().parents[1]}", needed=False)
     yield _try("MiroFish", mirofish.check, needed=bool(setting("MIROFISH_URL")))
-    if (chosen := setting("SIMKIT_MODEL") or "auto").lower() != "auto":
+    if not is_automatic(chosen := setting("SIMKIT_MODEL") or "auto"):
         yield _try("auto", lambda: f"SIMKIT_MODEL names {_opens(chosen)}")
     else:
-        yield Finding("ok", "auto", RECOMMENDED if recommended.state == "ok" else EMBEDDED)
+        local = AUTOMATIC[chosen.strip().lower()]
+        yield Finding("ok", "auto", RECOMMENDED if recommended.state == "ok" else local)
 
 
 def _try(subject: str, look: Callable[[], str], needed: bool = True) -> Finding:
@@ -88,10 +91,20 @@ def _on_disk(name: str) -> str:
     return name
 
 
+def _quantised() -> str:
+    if not (file := converted(split_name(QUANTISED)[1])):
+        raise InputError(
+            f"{QUANTISED} is not set up. The first run that needs it will download 3.4 GB."
+        )
+    return f"{QUANTISED} in {file.parent}"
+
+
 def _opens(name: str) -> str:
     backend, model_name = split_name(name)
     if backend == "hf":
         return name if downloaded(model_name) else f"{name}, which is not downloaded yet"
+    if backend == "gguf" and not (model_name.lower().endswith(".gguf") or converted(model_name)):
+        return f"{name}, which is not set up yet"
     with open_model(name, timeout=10) as model:
         return f"{model.info.name} (digest {model.info.digest[:12]})"
 

@@ -15,6 +15,7 @@ from simkit.core.run import Run
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_text, read_yaml
 from simkit.io.records import field_name
+from simkit.llm.names import is_automatic
 from simkit.settings import bundled
 
 
@@ -112,7 +113,7 @@ def _replayed(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """A manifest and its parameters, on the model that `auto` stood for then."""
     manifest = Run.read(file.parent).manifest
     given = dict(manifest["parameters"]) | {"output_dir": None}
-    if given.get("model") == "auto" and manifest.get("model", {}).get("digest"):
+    if is_automatic(given.get("model")) and manifest.get("model", {}).get("digest"):
         given["model"] = manifest["model"]["name"]
     return manifest, given
 

@@ -12,7 +12,7 @@ from simkit.io.files import parse_yaml
 from simkit.io.records import Number, Record, Whole
 from simkit.llm import Model, open_model
 from simkit.llm.backend import NoBackend
-from simkit.llm.names import CONTEXT_TOKENS, TIMEOUT, split_name
+from simkit.llm.names import CONTEXT_TOKENS, TIMEOUT, is_automatic, split_name
 
 
 def _as_list(value: Any) -> Any:
@@ -34,7 +34,7 @@ def _as_paths(value: Any) -> Any:
 
 
 def _model_name(value: Any) -> Any:
-    if isinstance(value, str) and value.strip().lower() != "auto":
+    if isinstance(value, str) and not is_automatic(value):
         split_name(value)
     return value
 

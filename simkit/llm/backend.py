@@ -10,6 +10,9 @@ from simkit.errors import ModelUnavailable
 TOP_K = 40
 TOP_P = 0.95
 SMALL_MODEL = 3e9
+# For the back ends that run a model themselves.
+LISTED_TOKENS = 64
+COMPACT_JSON: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,17 @@ from simkit.settings import setting
 
 RECOMMENDED = "ollama/qwen2.5:7b"
 EMBEDDED = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
-BACKENDS = ("ollama", "openai", "hf")
+QUANTISED = "gguf/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# What each automatic name stands for where neither SIMKIT_MODEL nor Ollama supplies a model.
+AUTOMATIC = {"auto": QUANTISED, "auto-small": EMBEDDED}
+BACKENDS = ("ollama", "openai", "gguf", "hf")
 TIMEOUT = 600.0
 CONTEXT_TOKENS = 4096
+
+
+def is_automatic(name: object) -> bool:
+    """Whether the name leaves the choice of model to `open_model`."""
+    return str(name).strip().lower() in AUTOMATIC
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -26,7 +34,8 @@ def split_name(name: str) -> tuple[str, str]:
         return backend.lower(), model
     hint = f" {suggest(backend, BACKENDS)}" if model else ""
     raise InputError(
-        f"'{name}' is not a model name. Write auto, ollama/NAME, openai/NAME or hf/NAME.{hint}"
+        f"'{name}' is not a model name. "
+        f"Write auto, auto-small, ollama/NAME, openai/NAME, gguf/NAME or hf/NAME.{hint}"
     )
 
 
@@ -51,6 +60,10 @@ def connect(
         from simkit.llm.openai_backend import OpenAIBackend
 
         return OpenAIBackend(model, timeout=timeout)
+    if backend == "gguf":
+        from simkit.llm.local.gguf_backend import GGUFBackend
+
+        return GGUFBackend(model, context_tokens=context_tokens)
     from simkit.llm.local.hf_backend import HFBackend
 
     return HFBackend(model, precision=precision)
@@ -68,8 +81,9 @@ def open_model(
 ) -> Model:
     """The named model, checked to exist. Use it in a `with` block, or `close()` it.
 
-    `auto` is `SIMKIT_MODEL`, else the recommended model if Ollama has it, else the embedded one.
-    `timeout` (seconds) is for servers, `context_tokens` for Ollama and `precision` for `hf/`.
+    `auto` is `SIMKIT_MODEL`, else the recommended model if Ollama has it, else SmolLM2-1.7B at 4
+    bits. `auto-small` ends at SmolLM2-360M instead, which is faster. `timeout` (seconds) is for
+    servers, `context_tokens` for Ollama and `gguf/`, and `precision` for `hf/`.
     Calls are shared among Ollama `hosts`, or the workers of a Dask `scheduler`, and stop once
     `token_cap` tokens have been spent.
     """
@@ -80,13 +94,13 @@ def open_model(
         return Model(backend, cache, token_cap=token_cap)
 
     cache = Cache()
-    if name.lower() == "auto":
-        name = setting("SIMKIT_MODEL") or name
-    if name.lower() != "auto":
+    if is_automatic(name) and (chosen := setting("SIMKIT_MODEL") or "auto").lower() != "auto":
+        name = chosen
+    if not is_automatic(name):
         return opened(name)
     try:
         return opened(RECOMMENDED)
     except ModelUnavailable:
         if hosts:
             raise
-        return opened(EMBEDDED)
+        return opened(AUTOMATIC[name.strip().lower()])

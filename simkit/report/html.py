@@ -8,6 +8,7 @@ import nbformat
 import yaml
 from nbconvert import HTMLExporter
 
+from simkit.llm.names import is_automatic
 from simkit.report.methods import methods
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -37,7 +38,7 @@ def render_report(notebook: Path, manifest: Mapping[str, Any]) -> str:
 
 def _recipe(manifest: Mapping[str, Any]) -> dict[str, str]:
     parameters = {k: v for k, v in manifest["parameters"].items() if k != "output_dir"}
-    if parameters.get("model") == "auto" and manifest.get("model", {}).get("digest"):
+    if is_automatic(parameters.get("model")) and manifest.get("model", {}).get("digest"):
         parameters["model"] = manifest["model"]["name"]
     return {
         "notebook": manifest["notebook"],

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from support.inputs import free_port
 
 from simkit.errors import InputError, ModelUnavailable, TrialFailed
-from simkit.llm import EMBEDDED, names, ollama_server, open_model, retries
+from simkit.llm import EMBEDDED, QUANTISED, names, ollama_server, open_model, retries
 
 both = pytest.mark.parametrize("name", ["ollama/tiny", "openai/tiny"])
 
@@ -127,13 +127,19 @@ def test_the_key_is_sent_and_never_shown(server, status):
     assert "sk-secret" not in f"{error.value} {model.info} {model.calls}"
 
 
-def test_auto_prefers_the_setting_then_ollama_then_the_embedded_model(server, monkeypatch):
-    monkeypatch.setattr("simkit.llm.local.hf_backend.HFBackend", lambda name, precision: f"hf/{name}")
-    assert open_model("auto").backend == EMBEDDED
+@pytest.mark.parametrize(("auto", "local"), [("auto", QUANTISED), ("auto-small", EMBEDDED)])
+def test_auto_prefers_the_setting_then_ollama_then_a_local_model(server, monkeypatch, auto, local):
+    monkeypatch.setattr(
+        "simkit.llm.local.gguf_backend.GGUFBackend", lambda name, **_: f"gguf/{name}"
+    )
+    monkeypatch.setattr(
+        "simkit.llm.local.hf_backend.HFBackend", lambda name, precision: f"hf/{name}"
+    )
+    assert open_model(auto).backend == local
     monkeypatch.setattr(names, "RECOMMENDED", "ollama/tiny")
-    assert open_model("auto").info.name == "ollama/tiny"
+    assert open_model(auto).info.name == "ollama/tiny"
     Path(".env").write_text("SIMKIT_MODEL=openai/tiny\n")
-    assert open_model("auto").info.name == "openai/tiny"
+    assert open_model(auto).info.name == "openai/tiny"
 
 
 def test_a_misspelt_back_end():

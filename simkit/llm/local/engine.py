@@ -17,7 +17,7 @@ from llguidance import LLMatcher
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 
 from simkit.errors import ModelUnavailable, TrialFailed
-from simkit.llm.backend import TOP_K, TOP_P, Reply, Request
+from simkit.llm.backend import COMPACT_JSON, LISTED_TOKENS, TOP_K, TOP_P, Reply, Request
 from simkit.llm.local.hardware import best_device, keep_freed_memory, pack_linear_layers
 from simkit.llm.local.hub import quiet_transformers
 from simkit.llm.local.prefix_tree import ATTENTION, PrefixTree, tree_attention
@@ -25,8 +25,6 @@ from simkit.llm.local.prefix_tree import ATTENTION, PrefixTree, tree_attention
 TREE_BYTES = 1200 * 2**20
 MIN_TREE_TOKENS = 8192
 STEP_TOKENS = 768
-LISTED_TOKENS = 64
-_COMPACT_JSON: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 @dataclass(eq=False)
@@ -92,7 +90,7 @@ class Engine:
             )
         grammar = None
         if request.schema:
-            rules = LLMatcher.grammar_from_json_schema(json.dumps(request.schema), _COMPACT_JSON)
+            rules = LLMatcher.grammar_from_json_schema(json.dumps(request.schema), COMPACT_JSON)
             grammar = LLMatcher(self._grammar_tokens, rules, log_level=0)
             if grammar.is_error():
                 raise TrialFailed(f"The schema cannot be enforced: {grammar.get_error()}")

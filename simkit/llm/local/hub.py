@@ -1,15 +1,20 @@
 """Finding a Hugging Face model on disk, and downloading it once if it is not there."""
 
 import hashlib
+import math
 import threading
 from pathlib import Path
 
+import httpx
+
 from simkit.errors import ModelUnavailable
+from simkit.progress import progress
 from simkit.settings import resolve
 
 # transformers imports its parts lazily, and breaks if two threads do so at once.
 LOADING = threading.RLock()
 
+MB = 10**6
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
 _OLDER_WEIGHTS = "pytorch_model.bin"
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*", "runs/*"]
@@ -51,11 +56,7 @@ def model_folder(name: str, older_weights: bool = False) -> Path:
         if older_weights and not any(folder.glob("*.safetensors")):
             snapshot_download(name, revision=folder.name, allow_patterns=_OLDER_WEIGHTS)
     except Exception as error:  # the hub's errors share no base class
-        reason = str(error).strip().partition("\n")[0][:160]
-        raise ModelUnavailable(
-            f"The model '{name}' is no folder here and could not be downloaded from Hugging Face "
-            f"({reason}). Check its name and your connection."
-        ) from None
+        raise _not_downloaded(name, error, "is no folder here and ") from None
     if not any(folder.glob("*.safetensors")) and not (folder / _OLDER_WEIGHTS).exists():
         raise ModelUnavailable(f"The model '{name}' has no safetensors weights. Choose another.")
     try:
@@ -63,6 +64,68 @@ def model_folder(name: str, older_weights: bool = False) -> Path:
     except OSError:
         return folder  # a read-only cache is checked against the hub each time
     return folder
+
+
+def _not_downloaded(name: str, error: Exception, also: str = "") -> ModelUnavailable:
+    reason = str(error).strip().partition("\n")[0][:160]
+    return ModelUnavailable(
+        f"The model '{name}' {also}could not be downloaded from Hugging Face "
+        f"({reason}). Check its name and your connection."
+    )
+
+
+def settings_folder(name: str) -> Path:
+    """The model's snapshot, with its configuration and tokenizer but perhaps no weights."""
+    from huggingface_hub import snapshot_download, utils
+
+    try:
+        utils.disable_progress_bars()
+        utils.logging.set_verbosity_error()
+        files = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"]
+        return Path(snapshot_download(name, allow_patterns=files))
+    except Exception as error:
+        raise _not_downloaded(name, error) from None
+
+
+def download_file(name: str, commit: str, file: str, target: Path) -> Path:
+    """Downloads one large file to `target`, with a progress bar, and checks its hash.
+
+    It goes on from what `target` already holds. The hub's client would start again.
+    """
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, utils
+
+    url = hf_hub_url(name, file, revision=commit)
+    try:
+        remote = get_hf_file_metadata(url)
+    except Exception as error:
+        raise _not_downloaded(name, error) from None
+    with target.open("ab") as out:
+        if (left := (remote.size or 0) - out.tell()) > 0:
+            headers = utils.build_hf_headers() | {"Range": f"bytes={out.tell()}-"}
+            try:
+                with (
+                    httpx.stream(
+                        "GET", url, headers=headers, follow_redirects=True, timeout=300
+                    ) as got,
+                    progress(f"Downloading {name} (MB)", math.ceil(left / MB)) as advance,
+                ):
+                    if got.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
+                        out.truncate(0)
+                    for chunk in got.iter_bytes(MB):
+                        out.write(chunk)
+                        advance(1)
+            except httpx.HTTPError as error:
+                raise _not_downloaded(name, error) from None
+    if file_hash(target) != remote.etag:
+        target.unlink()
+        raise ModelUnavailable(f"The download of '{name}' was damaged. Run again to repeat it.")
+    return target
+
+
+def file_hash(file: Path) -> str:
+    """The file's SHA-256."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def revision(folder: Path) -> str:

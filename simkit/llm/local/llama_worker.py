@@ -1,0 +1,34 @@
+"""llama.cpp in a process of its own: a line of JSON in, a line of JSON out, until its input ends.
+
+It runs apart because llama.cpp takes over Ctrl-C, logs to the terminal and aborts on some errors.
+It is run as a script, and imports nothing of simkit's, so that it starts at once.
+"""
+
+import json
+import os
+import secrets
+import sys
+
+import xllamacpp
+
+
+def serve(file: str, context_tokens: int) -> None:
+    """Answers chat completion requests, in OpenAI's form."""
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # whatever llama.cpp prints must not be taken for a reply
+    params = xllamacpp.CommonParams()
+    params.model.path = file
+    params.n_ctx, params.n_parallel, params.ctx_shift = context_tokens, 1, False
+    params.cache_ram_mib = 1024  # for the prefixes of earlier prompts
+    params.verbosity, params.warmup = 1, False
+    # The bindings always listen on a port. Nothing uses it, so it gets a key that nobody has.
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [secrets.token_hex()]
+    server = xllamacpp.Server(params)
+    for line in sys.stdin:
+        print(
+            json.dumps(server.handle_chat_completions(json.loads(line))), file=replies, flush=True
+        )
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], int(sys.argv[2]))
