@@ -113,31 +113,44 @@ class Model:
         return self._ask("write", request, replies.text_of)
 
     def choose(
-        self, prompt: str, options: Sequence[str], *, ordered: bool = False, balanced: bool = False
+        self,
+        prompt: str,
+        options: Sequence[str],
+        *,
+        ordered: bool = False,
+        balanced: bool = False,
+        shuffle: bool = True,
+        after: str = "",
     ) -> dict[str, float]:
         """A probability for each option, read from the first token of the answer.
 
         Against position bias the options are shuffled by seed; a scale (`ordered`) is only ever
         reversed. `balanced` averages over each option in each position (or both directions of a
-        scale), at one call for each.
+        scale), at one call for each. Without it, `shuffle=False` keeps the order given.
+
+        The options are listed below `prompt`, and above any text in `after`. Put there what
+        changes from call to call, and the back end can reuse all that comes before it.
         """
         options = list(options)
         if not 2 <= len(set(options)) == len(options) <= replies.MAX_OPTIONS:
             raise InputError(f"choose() needs 2 to {replies.MAX_OPTIONS} different options.")
         rng = np.random.default_rng(self._draw(prompt))
-        if ordered:
+        if not (shuffle or balanced):
+            orders = [options]
+        elif ordered:
             orders = [options, options[::-1]]
             orders = orders if balanced else [orders[rng.integers(2)]]
         elif balanced:
             orders = [options[i:] + options[:i] for i in range(len(options))]
         else:
             orders = [[options[i] for i in rng.permutation(len(options))]]
-        answers = [self._choose_once(prompt, order) for order in orders]
+        answers = [self._choose_once(prompt, order, after) for order in orders]
         return {option: sum(a[option] for a in answers) / len(answers) for option in options}
 
-    def _choose_once(self, prompt: str, options: list[str]) -> dict[str, float]:
+    def _choose_once(self, prompt: str, options: list[str], after: str) -> dict[str, float]:
         offer, labels = replies.menu(options)
-        request = Request(f"{prompt}\n{offer}", max_tokens=1, logprobs=True)
+        ending = f"\n\n{after}" if after else ""
+        request = Request(f"{prompt}\n{offer}{ending}", max_tokens=1, logprobs=True)
         # Reasoning models and some hosts give no useful first token, and must name an option.
         named = Request(
             f'{request.prompt}\nReply in JSON, as {{"answer": "..."}}.',
