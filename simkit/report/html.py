@@ -10,6 +10,7 @@ import yaml
 from nbconvert import HTMLExporter
 from nbformat import v4
 
+from simkit.llm.names import is_automatic
 from simkit.report.display import table_html
 from simkit.report.tables import contrast_table, cost_table, summary_table
 
@@ -64,7 +65,7 @@ def _render(content: Any, manifest: Mapping[str, Any], name: str) -> str:
 
 def _recipe(manifest: Mapping[str, Any]) -> dict[str, str]:
     parameters = {k: v for k, v in manifest["parameters"].items() if k != "output_dir"}
-    if parameters.get("model") == "auto" and manifest.get("model", {}).get("digest"):
+    if is_automatic(parameters.get("model")) and manifest.get("model", {}).get("digest"):
         parameters["model"] = manifest["model"]["name"]
     return {
         "notebook": manifest["notebook"],
