@@ -1,4 +1,4 @@
-"""Measures the people study's power, false winners and coverage, on synthetic people.
+"""Measures the people study's power on synthetic people. `error_rates.py` uses them for coverage.
 
     python benchmarks/people_power.py [STUDIES]
 
@@ -18,13 +18,13 @@ from scipy.special import expit
 from simkit import predictor, stats
 from simkit.llm import Model
 from simkit.llm.backend import NoBackend
-from simkit.studies.people import PeopleParams, PeopleStudy
+from simkit.studies.people import PeopleParams, PeopleStudy, breakdowns
 from simkit.studies.people.data import Person, Question, Task
+from simkit.studies.people.metrics.pooled import bin_of
 from simkit.studies.people.results import Results
 
 OPTIONS = ("yes", "no")
 ARMS = ("control", "offer")
-WINS = ["better", "worse"]
 
 
 def real_chance(traits: np.ndarray, offered: np.ndarray) -> np.ndarray:
@@ -50,14 +50,14 @@ def synthetic_tasks(people: int, rng: np.random.Generator) -> list[Task]:
     tasks = []
     for name in ("first", "second"):
         offered = rng.integers(2, size=people)
-        says_yes = rng.random(people) < real_chance(traits, offered)
+        says_yes = rng.random((2, people)) < real_chance(traits, offered)
         members = []
         for i, (a, b, c, _) in enumerate(traits):
             features = {"a": a, "b": b, "c": c, "offered": float(offered[i])}
             profile = {trait: f"{features[trait]:.2f}" for trait in "abc"}
             question = Question(name, profile, "", "Yes or no?", OPTIONS, False, features)
-            answer = "yes" if says_yes[i] else "no"
-            members.append(Person(str(i), question, answer, str(i), ARMS[offered[i]]))
+            answer, again = ("yes" if yes else "no" for yes in says_yes[:, i])
+            members.append(Person(str(i), question, answer, str(i), ARMS[offered[i]], again))
         fields = {"fields": ("a", "b", "c"), "groups": ("a",), "arms": ARMS}
         tasks.append(Task(name, name, "", "synthetic", OPTIONS, False, tuple(members), **fields))
     return tasks
@@ -84,11 +84,15 @@ def blunt(question, context):
     return _odds(question, None)
 
 
-def run_study(baseline, people: int, rng: np.random.Generator) -> Results:
+def run_tasks(baseline, tasks: list[Task]) -> Results:
     params = PeopleParams(predictors=[baseline, keen], baseline=baseline.__name__, primary=None)
     with Model(NoBackend()) as model, redirect_stderr(StringIO()):
-        study = PeopleStudy(params, model, synthetic_tasks(people, rng))
+        study = PeopleStudy(params, model, tasks)
         return study.score(study.predict())
+
+
+def run_study(baseline, people: int, rng: np.random.Generator) -> Results:
+    return run_tasks(baseline, synthetic_tasks(people, rng))
 
 
 def lead(results: Results, baseline: str) -> pd.Series:
@@ -105,28 +109,41 @@ def power(target: float, studies: int, pilot: pd.Series) -> dict[str, float]:
     return {"people": people, "predicted": predicted, "found": verdicts.count("better") / studies}
 
 
-def false_winners(people: int, studies: int) -> float:
-    """How often the primary contrast names a winner between equals."""
-    rng = np.random.default_rng(2)
-    verdicts = [lead(run_study(rival, people, rng), "rival")["verdict"] for _ in range(studies)]
-    return float(np.isin(verdicts, WINS).mean())
+def intervals(results: Results, tasks: list[Task]) -> pd.DataFrame:
+    """Every interval of a report about `keen`, by kind and key, with its estimate."""
+    answers = results.answers.query("predictor == 'keen'")
+    effects = breakdowns.effect_table(answers, {task.name: task for task in tasks})
+    bins = breakdowns.reliability_table(answers)
+    ends = {"real_low": "low", "real_high": "high"}
+    retest = breakdowns.retest_table(answers).query("predictor == 'keen' and task == 'all'")
+    contrasts = results.contrasts("rival", ("keen", "brier"))
+    parts = [
+        results.summary().query("predictor == 'keen'"),
+        contrasts.assign(estimate=0, metric="difference of " + contrasts["metric"]),
+        effects.rename(columns=ends).assign(metric="treatment effect", key=effects["task"]),
+        bins.assign(metric="reliability bin", key=bin_of(bins["stated"].to_numpy())),
+        retest.query("metric == 'normalised'").assign(metric="share of retest accuracy"),
+    ]
+    table = pd.concat(parts).fillna({"key": ""})
+    return table.assign(estimate=table["estimate"].fillna(table["real"])).set_index(
+        ["metric", "key"]
+    )
 
 
-def whole_reports(people: int, studies: int, truth: pd.DataFrame) -> pd.Series:
-    """Between equals: winners among the contrasts, and how often each interval holds `truth`."""
-    rng, found = np.random.default_rng(3), []
-    true = truth.set_index(["predictor", "metric"]).loc["keen", "estimate"]
-    for _ in range(studies):
-        results = run_study(rival, people, rng)
-        contrasts = results.contrasts("rival", ("keen", "brier")).set_index("metric")
-        own = results.summary().set_index(["predictor", "metric"]).loc["keen"]
-        won = contrasts["verdict"].isin(WINS)
-        row = {"winner on the primary": won["brier"], "on another": won.drop("brier").any()}
-        row |= {"in the headline": won[["brier", "distance"]].any(), "on any": won.any()}
-        row |= (contrasts["p"] < 0.05).add_prefix("unadjusted p < 0.05: ").to_dict()
-        row |= ((own["low"] <= true) & (true <= own["high"])).add_prefix("covers ").to_dict()
-        found.append(row)
-    return pd.DataFrame(found).mean()
+def people(rng: np.random.Generator, studies: int = 300):
+    """Between equals: how often each interval holds the value for 20,000 people."""
+
+    def report(count: int) -> pd.DataFrame:
+        tasks = synthetic_tasks(count, rng)
+        return intervals(run_tasks(rival, tasks), tasks)
+
+    truth = report(20_000)["estimate"].rename("truth")
+    found = pd.concat(report(100) for _ in range(studies)).join(truth)
+    found["holds"] = found["truth"].between(found["low"], found["high"])
+    for metric, rows in found.groupby("metric", sort=False):
+        winners = (rows["p"] < 0.05).mean() if rows["p"].notna().any() else None
+        name = metric.replace("_", " ")
+        yield name, "100 people, two tasks", studies, rows["holds"].mean(), winners
 
 
 if __name__ == "__main__":
@@ -138,5 +155,3 @@ if __name__ == "__main__":
             power(wanted, count, lead(large, "blunt")),
             flush=True,
         )
-    print("false winners, 100 people:", false_winners(100, 2 * count), flush=True)
-    print(whole_reports(100, count // 2, large.summary()).to_string())

@@ -1,9 +1,5 @@
-"""Measures the thread statistics' error rates on the stored scores of real Reddit threads.
+"""The thread statistics' part of `error_rates.py`, on the stored scores of real Reddit threads."""
 
-Usage: python benchmarks/thread_error_rates.py [SPLITS]
-"""
-
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,50 +10,76 @@ from simkit.studies.threads.data.profiles import read_profiles
 from simkit.studies.threads.metrics import METRICS
 
 STORED = Path(__file__).parents[1] / "cases/threads/profiles-12.csv.gz"
+MEASURED = ["self_bleu_2", "length_cv", "story_rate", "reply_relevance", "polite_rate", "max_depth"]
+STUDIES = 200
 
 
-def samples(real, count, n, rng, paired=False):
-    """Disjoint samples of real threads. Paired ones are given the same index, as in a study."""
-    order = rng.permutation(len(real))
-    drawn = [real.iloc[order[i * n : (i + 1) * n]] for i in range(count)]
-    return [table.reset_index(drop=True) if paired else table for table in drawn]
+def holds(rows, truth, low="low", high="high"):
+    return ((rows[low] <= truth) & (truth <= rows[high])).mean()
 
 
-def main():
-    splits, rng = int(sys.argv[1]) if sys.argv[1:] else 200, np.random.default_rng(0)
-    real = read_profiles(STORED, METRICS).query("platform == 'reddit'").filter(METRICS)
-    print(f"{splits} splits of {len(real)} real threads, on {real.shape[1]} metrics")
-    for n, paired in [(30, True), (60, True), (150, False)]:
-        tables = [
-            stats.compare_distributions(*samples(real, 2, n, rng, paired)).table
-            for _ in range(splits)
-        ]
-        alarms = np.mean([(table["verdict"] == "differs").any() for table in tables])
-        rows = pd.concat(tables)
-        covered = ((rows["low"] <= 0) & (rows["high"] >= 0)).mean()
-        matches = (rows["verdict"] == "matches").groupby(rows["metric"]).mean()
-        print(
-            f"{n} a side{', paired' * paired}: any differs {alarms:.1%}, coverage {covered:.1%}, "
-            f"matches {matches.median():.0%} (the median metric) to {matches.max():.0%} "
-            f"({matches.idxmax()})",
-            flush=True,
-        )
+def gap_of(simulated, real):
+    gaps = {"only": stats.compare_distributions(simulated, real)}
+    return gaps["only"].table, stats.summarize_axes(gaps, {"all": MEASURED})
 
-    winners, aucs = [], []
-    for _ in range(splits // 2):
-        truth, *both = samples(real, 3, 60, rng, paired=True)
-        gaps = dict(zip("ab", (stats.compare_distributions(t, truth) for t in both), strict=True))
-        contrast = stats.contrast_axes(gaps, {"a": "b"}, {"all": list(real)})
-        winners.append(contrast["verdict"].iloc[0] in ("better", "worse"))
-        aucs.append(stats.separation(both[0], truth))
-    found = pd.DataFrame(aucs)
-    spread = found["auc"].std() / (stats.null_delta_sd(60) / 2)
-    covered = ((found["low"] <= 0.5) & (found["high"] >= 0.5)).mean()
-    print(f"60 a side: one real sample is called closer than another {np.mean(winners):.1%}")
-    print(
-        f"AUC {found['auc'].mean():.3f}, {spread:.2f} of a fixed score's sd, coverage {covered:.1%}"
+
+def threads(rng):
+    """The real threads are the population. Two equal simulators are shifted and too alike."""
+    real = read_profiles(STORED, METRICS).query("platform == 'reddit'")[MEASURED].dropna()
+    real = real.reset_index(drop=True)
+    unreal = (
+        real.mean() + 0.7 * (real - real.mean()) + real.std() * np.linspace(0, 1, len(MEASURED))
     )
 
+    def drawn(population, n):
+        return population.sample(n, replace=True, random_state=rng).reset_index(drop=True)
 
-if __name__ == "__main__":
-    main()
+    for name, population in {"a perfect simulator": real, "a flawed one": unreal}.items():
+        deltas, gap = gap_of(population, real)
+        for n in (30, 60):
+            setting, found = f"{n} threads; {name}", []
+            for _ in range(STUDIES):
+                truth, *sides = (drawn(each, n) for each in (real, population, population))
+                gaps = {
+                    k: stats.compare_distributions(s, truth)
+                    for k, s in zip("ab", sides, strict=True)
+                }
+                groups = {"all": MEASURED}
+                own = stats.summarize_axes({"a": gaps["a"]}, groups)
+                found.append((gaps["a"].table, own, stats.contrast_axes(gaps, {"a": "b"}, groups)))
+            metrics, means, paired = (pd.concat(part) for part in zip(*found, strict=True))
+            true = metrics["metric"].map(deltas.set_index("metric")["cliffs_delta"])
+            alarms = (means["verdict"] == "differs").mean() if population is real else None
+            yield "Cliff's δ", setting, STUDIES, holds(metrics, true), alarms
+            if population is unreal:
+                yield "mean |δ|", setting, STUDIES, holds(means, gap["estimate"].iloc[0]), None
+                ratio = holds(paired.dropna(subset="ratio"), 1, "ratio_low", "ratio_high")
+                yield "ratio of mean |δ|", setting, STUDIES, ratio, None
+            else:
+                yield "mean |δ|", setting, STUDIES, holds(means, 0), None
+            winners = (paired["p"] < 0.05).mean()
+            yield "difference of mean |δ|", setting, STUDIES, holds(paired, 0), winners
+
+    for name, shift in {"a perfect simulator": 0, "a flawed one": 0.5}.items():
+        # Smooth noise keeps a thread that is drawn twice from giving itself away.
+        def noisy(n, shift=0):
+            return drawn(real, n) + real.std().to_numpy() * rng.normal(
+                shift, 0.5, (n, len(MEASURED))
+            )
+
+        aucs = pd.DataFrame(stats.separation(noisy(60, shift), noisy(60)) for _ in range(STUDIES))
+        truth = aucs["auc"].mean() if shift else 0.5
+        yield "AUC", f"60 threads; {name}", STUDIES, holds(aucs, truth), None
+
+    values, inside = real["length_cv"], []
+    for _ in range(STUDIES):
+        band = stats.ecdf_band(drawn(values, 60).to_numpy(), 60)
+        curve = np.searchsorted(np.sort(drawn(values, 60)), band["value"], "right") / 60
+        inside.append(holds(band, curve))
+    yield (
+        "band of a distribution's curve",
+        "60 threads, point by point",
+        STUDIES,
+        np.mean(inside),
+        None,
+    )

@@ -1,15 +1,19 @@
 """`simkit compare`: contrasts for anyone's scores."""
 
 import argparse
+from contextlib import suppress
+from pathlib import Path
 
 import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit import stats
+from simkit.core.run import Run
+from simkit.core.soundness import Doubt, doubted
 from simkit.errors import InputError, suggest
 from simkit.io.files import parse_yaml
 from simkit.io.scores import read_scores
 from simkit.io.tables import require_csv, write_table
 from simkit.report.tables import as_text
-from simkit.stats.verdicts import withhold, without_gains_from_failures
+from simkit.stats.verdicts import WITHHELD, withhold, without_gains_from_failures
 
 MARGIN = 0.05
 
@@ -39,8 +43,22 @@ def compare(arguments: argparse.Namespace) -> int:
         doubtful = contrasts["metric"].isin(unsuited) & (contrasts["verdict"] == "equivalent")
         reason = f"the default margin of {MARGIN} does not suit these scores. Give --margin."
         contrasts = withhold(contrasts, doubtful, reason)
-    contrasts = without_gains_from_failures(contrasts)
+    contrasts, cautions = without_gains_from_failures(contrasts), []
+    if run := _run_of(arguments.scores):
+        cautions = run.cautions
+        for row in doubted(run.contrasts).itertuples():
+            doubt = Doubt(row.warning.removeprefix(WITHHELD), [row.predictor], [row.metric])
+            contrasts = withhold(contrasts, doubt.touches(contrasts), doubt.reason)
     if arguments.out:
         write_table(contrasts, arguments.out)
-    print(as_text(contrasts))
+    print(as_text(contrasts), *(f"Caution of its run: {each}" for each in cautions), sep="\n")
     return 0
+
+
+def _run_of(scores: Path) -> Run | None:
+    """The run that wrote that table, if it lies in its folder."""
+    with suppress(InputError):
+        run = Run.read(scores.parent)
+        if scores.name in run.manifest.get("files", []) and "contrasts" in run.table_names:
+            return run
+    return None

@@ -1,6 +1,7 @@
 """`simkit export`: a run's table as CSV, Markdown or LaTeX."""
 
 import argparse
+import sys
 
 import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit.core.run import Run
@@ -24,4 +25,6 @@ def export(arguments: argparse.Namespace) -> int:
         write_table(table, out)
     else:
         write_text(out, FORMS[suffix](table))
+    for caution in run.cautions:
+        print(f"Caution: {caution}", file=sys.stderr)
     return 0

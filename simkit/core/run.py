@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -24,6 +25,8 @@ from simkit.report import display, plots
 from simkit.settings import resolve
 
 _TEXT = ("case", "predictor", "baseline", "metric", "cluster")
+# Manifests of format 1 have their cautions among the other lines of the verdict.
+_CAUTION = re.compile("trial run|under 3B|failed|elsewhere|from a file|was not run|gives away")
 PREDICTIONS, CALLS = "predictions.jsonl", "calls.jsonl.gz"
 
 
@@ -110,6 +113,13 @@ class Run:
         """The verdict in words: the leading result, any cautions, the rest, and the model."""
         lines = self.manifest.get("verdict", [])
         return "\n".join([*lines[1:], *lines[:1]])
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting any of its results."""
+        if "cautions" in self.manifest:
+            return [*self.manifest.get("warnings", []), *self.manifest["cautions"]]
+        return [line for line in self.manifest.get("verdict", [])[2:] if _CAUTION.search(line)]
 
     @property
     def summary(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from simkit import stats
 from simkit.core.metric import Metric
 from simkit.core.scoring import bounds_by_name
 from simkit.report.sentences import label
-from simkit.stats.verdicts import withhold, without_gains_from_failures
+from simkit.stats.verdicts import LEFT_OUT, WITHHELD, withhold, without_gains_from_failures
 
 CHANCE = "(chance)"
 AT_FLOOR = "a side is within the margin of chance, and two at the floor are not equivalent."
@@ -78,6 +78,13 @@ def upheld(contrasts: pd.DataFrame, gains: pd.DataFrame, doubts: Iterable[Doubt]
     ]
     at_floor = (contrasts["verdict"] == "equivalent") & pd.Series(near, contrasts.index, bool)
     return without_gains_from_failures(withhold(contrasts, at_floor, AT_FLOOR))
+
+
+def doubted(contrasts: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a run's contrasts from which a `Doubt` took the verdict."""
+    warning = contrasts["warning"].fillna("").astype(str)
+    usual = warning.isin([WITHHELD + AT_FLOOR, WITHHELD + LEFT_OUT])
+    return contrasts[warning.str.startswith(WITHHELD) & ~usual]
 
 
 def chance_sentence(gains: pd.DataFrame, metric: str) -> tuple[str, bool]:

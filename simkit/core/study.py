@@ -475,6 +475,7 @@ class Study:
         cautions = [*found.cautions, *self.run_notes(self.scored.trials)]
         lead = " ".join([*found.warnings, found.lines[0]])
         verdict = [sentences.model_line(self.model_info), lead, *cautions, *found.lines[1:]]
-        manifest = self.manifest(self.scored.trials, verdict) | {"cautions": cautions}
+        manifest = self.manifest(self.scored.trials, verdict)
+        manifest |= {"cautions": cautions, "warnings": found.warnings}
         records = self.records(self.published(self.scored.trials))
         return Run(None, manifest, type(self), found.tables, records, self)

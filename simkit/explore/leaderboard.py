@@ -10,7 +10,9 @@ import pandas as pd
 from simkit.api import STUDIES
 from simkit.core.metric import directions_of
 from simkit.core.params import Params, PathList
+from simkit.core.predictors import name_of
 from simkit.core.run import Run, find_runs
+from simkit.core.soundness import doubted
 from simkit.errors import InputError
 from simkit.stats.verdicts import SUMMARY
 from simkit.studies.threads.metrics import AXES
@@ -95,36 +97,52 @@ def _difference(run: Run, standard: Run) -> str:
 
 
 def entries_of(runs: Sequence[Run]) -> pd.DataFrame:
-    """The runs' summaries on the boards' metrics. An `entrant` is a predictor on a model."""
+    """The runs' summaries on the boards' metrics, without their controls.
+
+    An `entrant` is a predictor with its model and options. It is `doubted` where its own run would
+    give it no verdict.
+    """
     tables = []
     for run in runs:
         rows = run.table("summary")[SUMMARY].astype(dict.fromkeys(SUMMARY[2:], float))
-        rows = rows[rows["metric"].isin(BOARDS[run.notebook])].dropna(subset="estimate")
-        costs = run.table("costs") if run.path("costs.csv").exists() else None
-        free = set() if costs is None else set(costs.loc[~(costs["calls"] > 0), "predictor"])
-        model = run.model.rpartition("/")[2]
-        sizes = [
-            f"{run.manifest['parameters'][k]} {k}"
-            for k in ("agents", "rounds")
-            if k in run.manifest["parameters"]
-        ]
-        informed = run.manifest.get("saw_answers", [])
-        names = {}
-        for name in rows["predictor"]:
-            about = [] if name in free or model == "none" else [model]
-            about += sizes if name in ("mini_swarm", "swarm_x", "oasis", "mirofish") else []
-            about += ["saw others' answers"] if name in informed else []
-            names[name] = f"{name} ({', '.join(about)})" if about else name
-        finished = pd.to_datetime(run.finished, utc=True)
+        controls = [*STUDIES[run.notebook].controls, *run.manifest.get("controls", [])]
+        rows = rows[rows["metric"].isin(BOARDS[run.notebook]) & ~rows["predictor"].isin(controls)]
+        rows = rows.dropna(subset="estimate")
+        doubts = doubted(run.contrasts) if "contrasts" in run.table_names else rows.iloc[:0]
+        pairs = set(zip(doubts["predictor"], doubts["metric"], strict=True))
         tables.append(
             rows.assign(
-                entrant=rows["predictor"].map(names),
+                entrant=[_entrant(run, name) for name in rows["predictor"]],
+                doubted=[(row.predictor, row.metric) in pairs for row in rows.itertuples()],
                 run=run.name,
                 folder=run.folder,
-                finished=finished,
+                finished=pd.to_datetime(run.finished, utc=True),
             )
         )
     return pd.concat(tables, ignore_index=True)
+
+
+def _entrant(run: Run, name: str) -> str:
+    """A predictor's name, with all that tells it from another of that name."""
+    parameters = run.manifest["parameters"]
+    listed = (entry for entry in parameters["predictors"] if name_of(entry) == name)
+    entry = next(listed, name)
+    options = dict(entry) if isinstance(entry, dict) else {"use": entry}
+    use, model = name_of(options.pop("use", name)), options.pop("model", run.model)
+    if use in ("mini_swarm", "swarm_x", "oasis", "mirofish"):
+        options = {k: parameters[k] for k in ("agents", "rounds") if k in parameters} | options
+    costs = run.costs.set_index("predictor") if run.path("costs.csv").exists() else pd.DataFrame()
+    spent = costs.loc[name] if name in costs.index else {"calls": 1, "seconds": 0}
+    about = [use] if use != name else []
+    about += [model.rpartition("/")[2]] if spent["calls"] > 0 and model != "none" else []
+    about += [
+        f"{value} {key}" if key in ("agents", "rounds") else f"{key} {value}"
+        for key, value in options.items()
+        if key not in ("name", "of")
+    ]
+    about += ["made elsewhere"] if pd.isna(spent["seconds"]) else []
+    about += ["saw others' answers"] if name in run.manifest.get("saw_answers", []) else []
+    return f"{name} ({', '.join(about)})" if about else name
 
 
 def scores_of(runs: Sequence[Run], entries: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,10 @@
 """The bootstrap of a mean, padded so that it holds at thirty cases.
 
 A plain percentile interval knows only the values that it saw: it is too narrow on skewed scores,
-and has no width when all are alike. So each resample here takes one pseudo-observation beside the real
-ones, at the low end in half the resamples and at the high end in the rest, and weighs the cases
-with Dirichlet weights (Rubin's Bayesian bootstrap). On right-or-wrong scores the result is the
-mid-p binomial interval.
+and has no width when all are alike. So each resample here takes one pseudo-observation beside the
+real ones, at the low end in half the resamples and at the high end in the rest, and weighs the
+cases with Dirichlet weights (Rubin's Bayesian bootstrap). On right-or-wrong scores the result is
+the mid-p binomial interval.
 """
 
 from collections.abc import Callable

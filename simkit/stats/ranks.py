@@ -1,8 +1,8 @@
 """Spearman's ρ: within a platform, on seed-averaged predictions, pooled by size.
 
 The table has columns case, predictor, seed, metric, predicted and true, and optionally platform,
-cluster and status. A platform counts where it has three cases and its truth varies. A predictor that
-gives one platform a constant scores 0 there, so that it gains nothing by passing the platform over.
+cluster and status. A platform counts where it has three cases and its truth varies. A predictor
+that gives one platform a constant scores 0 there, and so gains nothing by passing it over.
 """
 
 import math
@@ -22,7 +22,6 @@ RESAMPLES = 2000
 MIN_CASES = 3
 MIN_CASES_TO_TEST = 8
 MIN_TO_RESAMPLE = 12
-FLOOR = 0.1
 MAX_EXACT = 7
 CONSTANT = "gives every case the same number, so it has no ρ."
 
@@ -132,13 +131,15 @@ def _jackknifed(cases: pd.DataFrame, columns: list[int]) -> np.ndarray:
     edge = len(cases) / (len(cases) + 1)
     *partial, whole = np.arctanh((sums / counts[:, None].clip(1)).clip(-edge, edge))
     moves = np.array(partial) - np.mean(partial, axis=0)
-    # The diagonal gives width to a perfect ranking, and to a perfect tie between two predictors.
-    spread = (len(sizes) - 1) / len(sizes) * moves.T @ moves + np.eye(len(columns)) * FLOOR / len(
-        cases
-    )
+    spread = (len(sizes) - 1) / len(sizes) * moves.T @ moves + 1e-9 * np.eye(len(columns))
+    rng, shape = np.random.default_rng(0), (len(columns), 5 * RESAMPLES)
     freedom = max(effective_number(sizes) - 1, 1)
-    draws = stats.multivariate_t(whole, spread, freedom, seed=0).rvs(5 * RESAMPLES)
-    return np.tanh(draws).reshape(-1, len(columns)).T
+    draws = stats.multivariate_t(whole, spread, freedom, True, rng).rvs(shape[1])
+    # A pseudo-observation of ±1 gives width to a perfect ranking, and to a perfect tie.
+    weight = rng.beta(1, len(cases) - 2 * cases["platform"].nunique(), shape)
+    return (1 - weight) * np.tanh(draws).reshape(shape[::-1]).T + weight * rng.choice(
+        [-1, 1], shape
+    )
 
 
 def _draws(cases: pd.DataFrame, columns: list[int]) -> np.ndarray:

@@ -1,14 +1,17 @@
 """Invented threads, and slow, obvious versions of the thread metrics."""
 
+import json
 import math
 import random
 import re
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
 
 from simkit.io.threads import Thread
+from simkit.io.threads.native import as_row
 
 REMARKS = [
     "Mine drowned a fern in a week.",
@@ -37,18 +40,30 @@ def thread_of(parents, texts=None, name="t", **fields):
     return Thread(id=name, comments=comments, **{"title": "A gadget waters plants"} | fields)
 
 
-def random_threads(count, size=6, seed=0, prefix="t", **fields):
+def random_threads(count, size=6, seed=0, prefix="t", words=False, **fields):
+    """With `words`, comments are strings of invented words, which no other thread repeats."""
     rng = random.Random(seed)
+
+    def text():
+        if words:
+            return " ".join(f"w{rng.randrange(200)}" for _ in range(rng.randint(4, 30)))
+        return " ".join(rng.sample(REMARKS, rng.randint(1, 2)))
+
     return [
         thread_of(
             [rng.choice([-1, rng.randrange(-1, at)]) for at in range(size)],
-            [" ".join(rng.sample(REMARKS, rng.randint(1, 2))) for _ in range(size)],
+            [text() for _ in range(size)],
             f"{prefix}{i}",
             **{"title": f"Gadget {prefix}{i} waters plants", "text": "It orders soil too."}
             | fields,
         )
         for i in range(count)
     ]
+
+
+def write_threads(path, threads):
+    Path(path).write_text("".join(json.dumps(as_row(thread)) + "\n" for thread in threads))
+    return str(path)
 
 
 def tree_by_networkx(thread):

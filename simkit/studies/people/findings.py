@@ -1,11 +1,14 @@
 """The people study's own tables, and the sentences of its verdict."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from simkit import stats
+from simkit.core.soundness import Doubt
 from simkit.core.study import Findings
+from simkit.report.sentences import Row, label
 from simkit.studies.people import breakdowns, sentences
 from simkit.studies.people.results import Results
 
@@ -18,20 +21,43 @@ def focus_of(study: Any) -> str:
 
 
 def cross_checks(results: Results, focus: str, baseline: str, metric: str) -> list[str]:
-    """The leading contrast again, with thinking, hedging or the model itself taken away."""
+    """The leading contrast again, with thinking or the model itself taken away."""
     reasons = {
         "roleplay_reasoned": "Against roleplay that thinks first",
-        f"calibrated_{baseline}": "With both sides calibrated",
         "marginal": "Against a constant from other people's answers",
         "regression": "Against a regression on other people's answers",
     }
     pairs = []
     for rival in (name for name in reasons if name != baseline):
-        name = f"calibrated_{focus}" if rival.startswith("calibrated_") else focus
         # A constant has no correlation to compare with.
         on = "accuracy" if (rival, metric) == ("marginal", "correlation") else metric
-        pairs += results.duel(name, rival, on).to_dict("records")
+        pairs += results.duel(focus, rival, on).to_dict("records")
     return sentences.cross_checks(pairs, reasons)
+
+
+def tested_row(contrasts: pd.DataFrame, name: str, metric: str) -> Row | None:
+    rows = contrasts[(contrasts["predictor"] == name) & (contrasts["metric"] == metric)]
+    return next(iter(rows.dropna(subset="p").to_dict("records")), None)
+
+
+def wins_by_hedging(
+    raw: pd.DataFrame, alike: pd.DataFrame, summary: pd.DataFrame
+) -> Iterator[Doubt]:
+    """Verdicts for a side with no shown skill, which do not hold with both sides calibrated.
+
+    A small model that follows the order of the options averages out to even probabilities, and
+    would beat one that commits itself though neither knows anything.
+    """
+    skilled = set(summary.query("metric == 'correlation' and low > 0")["predictor"])
+    for row in raw[raw["verdict"].isin(["better", "worse"])].itertuples():
+        winner = row.predictor if row.verdict == "better" else row.baseline
+        again = tested_row(alike, row.predictor, row.metric)
+        if again and again["verdict"] != row.verdict and winner not in skilled:
+            reason = (
+                f"Between {row.predictor} and {row.baseline}, the gap in {label(row.metric)} is "
+                f"one of calibration alone: {winner} is not shown to tell people apart."
+            )
+            yield Doubt(reason, [row.predictor], [row.metric])
 
 
 def extend(found: Findings, study: Any, results: Results) -> Findings:
@@ -56,8 +82,15 @@ def extend(found: Findings, study: Any, results: Results) -> Findings:
         choice = stats.TaskChoice(scores, focus, baseline, scored, margins)
         tables["task_choice"] = pd.concat([choice.alone.assign(pick="alone"), choice.picked()])
         chosen = sentences.task_choice(choice.alone, choice.across(study.studies))
+    alike = study.calibrated_contrasts
+    tables["calibrated"] = alike
+    apart = sentences.skill_and_calibration(
+        tested_row(contrasts, focus, "correlation"),
+        tested_row(alike, focus, "log_loss" if metric == "log_loss" else "brier"),
+    )
     lines = [
-        sentences.headline(person, population),
+        f"{apart} {sentences.headline(person, population)}".strip(),
+        *sentences.calibration(found.tables["summary"], [focus, baseline]),
         *sentences.level("Person", person, study.unit, study.informed),
         *cross_checks(results, focus, baseline, metric),
         *sentences.level("Population", population, study.unit, study.informed),

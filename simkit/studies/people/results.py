@@ -1,6 +1,6 @@
 """From a people study's predictions to its tables of results."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -47,9 +47,8 @@ class Results:
         scores = self.scores[self.scores["metric"].isin(self.margins)]
         tables = [stats.contrast(scores, baseline, self.margins)]
         if self.pooled:
-            metrics = {name: ESTIMATES[name] for name in CONTESTED}
-            terms = (CONTESTED, baseline, self.margins, assume)
-            tables.append(pooled.contrast_pooled(self.answers, metrics, *terms))
+            rivals = (name for name in self.answers["predictor"].unique() if name != baseline)
+            tables += [self._pooled_contrast(name, baseline, CONTESTED) for name in rivals]
         for index, table in enumerate(tables):
             informed = table["predictor"].isin(self.informed) | (baseline in self.informed)
             tables[index] = table[~(informed & table["metric"].isin(POPULATION))]
@@ -63,10 +62,14 @@ class Results:
         if not self.pooled or metric not in CONTESTED:
             own = pair[pair["metric"] == metric]
             return stats.contrast(own, baseline, self.margins, (name, metric))
+        return stats.combine([self._pooled_contrast(name, baseline, [metric])], (name, metric))
+
+    def _pooled_contrast(self, name: str, baseline: str, metrics: Iterable[str]) -> pd.DataFrame:
+        """Where one side is centred within folds, so is the other."""
         rows = self.answers[self.answers["predictor"].isin([name, baseline])]
-        terms = (CONTESTED, baseline, self.margins, assume)
-        table = pooled.contrast_pooled(rows, {metric: ESTIMATES[metric]}, *terms)
-        return stats.combine([table], (name, metric))
+        rows = rows.assign(fold=rows.groupby("case")["fold"].transform("max"))
+        estimates = {metric: ESTIMATES[metric] for metric in metrics}
+        return pooled.contrast_pooled(rows, estimates, CONTESTED, baseline, self.margins, assume)
 
     def by_task(self) -> pd.DataFrame:
         """Every metric in every task, without intervals."""

@@ -27,6 +27,21 @@ def headline(person: Row | None, population: Row | None) -> str:
     )
 
 
+def skill_and_calibration(skill: Row | None, alike: Row | None) -> str:
+    """Who tells people apart better, and who scores better once hedging can win nothing."""
+    parts = [f"Skill: {claim(skill)} ({gap(skill)})."] if skill else []
+    parts += [f"With both calibrated alike: {claim(alike)} ({gap(alike)})."] if alike else []
+    return " ".join(parts)
+
+
+def calibration(summary: pd.DataFrame, names: Collection[str]) -> list[str]:
+    """How far the stated probabilities are from the real frequencies."""
+    rows = summary[summary["predictor"].isin(names) & (summary["metric"] == "calibration_error")]
+    each = [f"{r.predictor} {number(r.estimate)}" for r in rows.dropna().itertuples()]
+    why = "Noise inflates it, so it gets no verdict."
+    return [f"Calibration error: {', '.join(each)}. {why}"] if each else []
+
+
 def level(name: str, row: Row | None, unit: str, informed: Collection[str]) -> list[str]:
     """One level's leading contrast in full."""
     if row is None:
@@ -65,7 +80,7 @@ def giveaways(about: pd.DataFrame) -> list[str]:
     flagged = about[about["flagged"] != ""] if "flagged" in about else about.iloc[:0]
     return [
         f"In {row['task']}, the profile gives away the outcome: {row['flagged']}. Unless it was "
-        "known before the answer, take it out of the profile."
+        "known before the answer, take it out of the profile and the situation."
         for row in flagged.to_dict("records")
     ]
 

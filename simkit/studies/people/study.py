@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from simkit import stats
 from simkit.core import outputs
 from simkit.core.budgets import with_matches
 from simkit.core.entries import completed, is_stored
 from simkit.core.predictors import Predictor
 from simkit.core.run import Run
-from simkit.core.soundness import CHANCE
+from simkit.core.soundness import CHANCE, Doubt
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial, cost_table
 from simkit.io.files import stem_of
@@ -25,6 +26,7 @@ from simkit.io.frames import TableSource, as_source
 from simkit.llm import Model
 from simkit.report.plots import main_plot
 from simkit.stats.calibration import MIN_OTHERS, fit_correction
+from simkit.stats.verdicts import CONTRASTS
 from simkit.studies.people import findings
 from simkit.studies.people.data.entries import blinded_tables, read_entry
 from simkit.studies.people.data.records import Choice, Example, Person, Task
@@ -272,6 +274,29 @@ class PeopleStudy(Study):
         self, scored: Results, baseline: str, primary: tuple[str, str] | None
     ) -> pd.DataFrame:
         return scored.contrasts(baseline, primary)
+
+    def _calibrated_alike(self, trials: Sequence[Trial]) -> pd.DataFrame:
+        """Contrasts among those who saw no answers, after the same calibration of each."""
+        blind = [name for name in self.names if name not in self.informed]
+        if self.params.baseline not in blind or len(blind) < 2:
+            return pd.DataFrame(columns=CONTRASTS)
+        corrected = [
+            trial
+            for name in blind
+            for trial in self._calibrate(
+                Calibrated(name=name, of=name), [t for t in trials if t.predictor == name]
+            )
+        ]
+        scores = score_table(self.tasks, self.people, corrected).query("metric != 'accuracy'")
+        return stats.contrast(scores, self.params.baseline, self.params.margins)
+
+    def doubts(self, scored: Results, summary: pd.DataFrame) -> list[Doubt]:
+        self.calibrated_contrasts = alike = self._calibrated_alike(scored.trials)
+        if alike.empty:
+            return []
+        pairs = zip(alike["predictor"], alike["metric"], strict=True)
+        raw = pd.concat(scored.duel(name, self.params.baseline, metric) for name, metric in pairs)
+        return list(findings.wins_by_hedging(raw, alike, summary))
 
     def describe_cases(self) -> pd.DataFrame:
         rows = [(case, p.question.task, p.arm, p.cluster) for case, p in self.people.items()]

@@ -7,14 +7,27 @@ from matplotlib.figure import Figure
 
 from simkit import stats
 from simkit.core.run import Run
+from simkit.core.soundness import Doubt
 from simkit.core.study import Findings
 from simkit.report.plots import main_plot
 from simkit.report.sentences import cautions
+from simkit.stats.verdicts import withhold, without_gains_from_failures
 from simkit.studies.threads import sentences
 from simkit.studies.threads.metrics.catalogue import AXES, AXIS_OF
 from simkit.studies.threads.params import REAL
 from simkit.studies.threads.plots import gap_plot
-from simkit.studies.threads.results import RELEVANCE, SAMPLED, WRITTEN, Scored
+from simkit.studies.threads.results import RELEVANCE, SAMPLED, SHARES, WRITTEN, Scored
+
+
+def copy_doubts(scored: Scored) -> list[Doubt]:
+    reason = "{:.0%} of the comments of {} repeat the real threads, so it cannot be judged."
+    return [Doubt(reason.format(share, name), [name]) for name, share in scored.copies.items()]
+
+
+def _upheld(contrasts: pd.DataFrame, scored: Scored) -> pd.DataFrame:
+    for doubt in copy_doubts(scored):
+        contrasts = withhold(contrasts, doubt.touches(contrasts), doubt.reason)
+    return without_gains_from_failures(contrasts)
 
 
 def gap_tables(
@@ -26,9 +39,11 @@ def gap_tables(
         name: stats.compare_distributions(table, real, params.margin, params.seed)
         for name, table in scored.simulated.items()
     }
+    for name in scored.copies:
+        gaps[name].table.replace({"verdict": {"matches": "undecided"}}, inplace=True)
     rivals = {n: params.baseline for n in gaps if params.baseline in gaps and n != params.baseline}
     named = primary if primary and primary[0] in rivals and primary[1] in axes | groups else None
-    contrasts = stats.contrast_axes(gaps, rivals, groups | axes, primary=named)
+    contrasts = stats.contrast_axes(gaps, rivals, groups | axes, primary=named, shares=SHARES)
     control = {"planned": "shuffled"} if {"planned", "shuffled"} <= gaps.keys() else {}
     relevance = stats.contrast_axes(gaps, control, {g: groups[g] for g in groups if g == RELEVANCE})
     features = {"all_metrics": list(real)}
@@ -38,10 +53,10 @@ def gap_tables(
     return {
         "gaps": by_metric.reset_index("predictor").reset_index(drop=True),
         "summary": pd.concat(
-            [stats.summarize_axes(gaps, g) for g in (axes, groups)], ignore_index=True
+            [stats.summarize_axes(gaps, g, SHARES) for g in (axes, groups)], ignore_index=True
         ),
-        "contrasts": pd.concat([contrasts, relevance], ignore_index=True),
-        "steps": stats.contrast_axes(gaps, steps, axes),
+        "contrasts": _upheld(pd.concat([contrasts, relevance], ignore_index=True), scored),
+        "steps": _upheld(stats.contrast_axes(gaps, steps, axes), scored),
         "auc": pd.DataFrame(
             {"predictor": name, "metrics": kind, **stats.separation(own[chosen], real, params.seed)}
             for kind, chosen in features.items()
@@ -64,9 +79,8 @@ def analyse(study: Any, scored: Scored) -> Findings:
         *sentences.auc_sentences(tables["auc"])[:1],
     ]
     found = cautions(contrasts, costs.iloc[:0], study.model_info, n, study.unit)
-    return Findings(
-        tables, lines, [*found, *sentences.size_caution(n), *sentences.failure_cautions(costs)]
-    )
+    found += [*sentences.size_caution(n), *sentences.failure_cautions(costs)]
+    return Findings(tables, lines, found, [doubt.reason for doubt in copy_doubts(scored)])
 
 
 def axis_plot(run: Run) -> Figure:

@@ -1,7 +1,7 @@
 """What a simulator returns, and the tables of metrics that come of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -14,6 +14,9 @@ from simkit.stats.axes import GAP_MARGIN
 from simkit.studies.threads.metrics import AXES, METRICS
 
 WRITTEN, SAMPLED, RELEVANCE = "written_metrics", "sampled_metrics", "reply_relevance"
+# Whether comments answer the post is half of what is written: as one metric in twenty, it let real
+# comments from other threads score as well as a simulator that reads the post.
+SHARES = {WRITTEN: {RELEVANCE: 0.5}}
 # Simulators are compared on the mean |δ| of a group of metrics.
 GAPS = tuple(
     Metric(group, "lower", bounds=(0, 1), margin=GAP_MARGIN, estimator="pooled")
@@ -44,6 +47,7 @@ class Scored:
     """`real` and each table of `simulated` have a column a metric, and are indexed by post.
 
     `scores` has the same numbers, a row each; `about` has each post's platform and domain.
+    `copies` has the simulators that mostly repeat the real comments, with the share that do.
     """
 
     real: pd.DataFrame
@@ -51,6 +55,7 @@ class Scored:
     scores: pd.DataFrame
     about: pd.DataFrame
     trials: Sequence[Trial] = ()
+    copies: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def axes(self) -> dict[str, list[str]]:

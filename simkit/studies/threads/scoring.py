@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from simkit import stats
 from simkit.errors import InputError
 from simkit.io.threads import Thread, census, iter_threads
 from simkit.io.threads.formats import one_simulator
+from simkit.io.threads.oasis import is_database
+from simkit.io.threads.source import Source
 from simkit.progress import progress
 from simkit.stats.distributions import cliffs_delta
 from simkit.studies.threads.data.profiles import is_profiles, read_profiles
@@ -25,6 +28,7 @@ from simkit.studies.threads.metrics.comparable import (
 from simkit.studies.threads.metrics.instruments import tag_of
 
 UNEQUAL_SIZES = 0.2
+MIN_TO_MATCH = 5
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Scoring:
     paired: bool = True
     predictor: str | None = None
     notes: list[str] = field(default_factory=list)
+    _cut: int = field(default=0, init=False)
 
     def scores(self, path: Path) -> pd.DataFrame:
         """A row a thread."""
@@ -74,7 +79,20 @@ class Scoring:
                 self.notes.append(cap_note(int(rows.sum()), whose))
         ours, real = without_structure(ours, cuts[0]), without_structure(real, cuts[1])
         table = stats.compare_distributions(ours[metrics], real[metrics]).table
+        if doubt := paired and self._doubt(ours, real, metrics):
+            self.notes.append(f"{doubt}, so no metric is called a match.")
+            table = table.replace({"verdict": {"matches": "undecided"}})
         return table.assign(axis=table["metric"].map(AXIS_OF), instruments=tags[0][1])
+
+    def _doubt(self, ours: pd.DataFrame, real: pd.DataFrame, metrics: Sequence[str]) -> str:
+        """Why a match between these pairs would show nothing."""
+        if self._cut and real["comment_count"].median() < MIN_TO_MATCH:
+            return f"Most are left with under {MIN_TO_MATCH} comments, too few to vary"
+        of_text = [name for name in metrics if AXIS_OF[name] != "structure"]
+        same = np.isclose(ours[of_text], real[of_text]).all(axis=1)
+        if of_text and same.mean() > 0.5:
+            return f"{same.mean():.0%} of the threads score exactly as the real ones, as copies do"
+        return ""
 
     def _stored(self, paths: Iterable[Path]) -> dict[Path, pd.DataFrame]:
         """Those of the files that are tables of scores already."""
@@ -142,7 +160,17 @@ class Scoring:
         counts: Counter[str] = census(chosen())
         if not counts:
             raise InputError(f"{path}: no thread has {self.min_comments} comments. Ask for fewer.")
-        self.notes.append(f"{path}: {counted(counts)}.")
+        self.notes += [f"{path}: {counted(counts)}.", *flat_note(path)]
+        if sizes:
+            whole = sum(
+                len(t.comments) for t in one_simulator(path, self.predictor) if t.id in sizes
+            )
+            if cut := whole - sum(len(thread.comments) for thread in chosen()):
+                self.notes.append(
+                    f"{cut / whole:.0%} of the real comments were cut away, to leave each thread "
+                    "the size of its simulated one."
+                )
+            self._cut = cut
         if not instruments.networks:
             return score_threads(chosen(), instruments)
         with progress("Scoring", counts["threads"]) as advance:
@@ -162,3 +190,11 @@ class Scoring:
 def counted(counts: Mapping[str, int]) -> str:
     """A census as a phrase."""
     return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+
+
+def flat_note(path: object) -> list[str]:
+    """What a reader must know of a file, or a folder, that an OASIS engine wrote."""
+    files = [path, *path.rglob("*.db")] if isinstance(path, Path) else []
+    if not any(file.is_file() and is_database(Source(file)) for file in files):
+        return []
+    return [f"{path}: OASIS stores no comment's parent, so its threads are flat by construction."]

@@ -31,7 +31,7 @@ def headline(axes: pd.DataFrame) -> str:
     verdicts = axes.groupby("predictor", sort=False)["verdict"].agg(set)
     caught = verdicts.map(lambda found: "differs" in found)
     passed = verdicts.map(lambda found: found == {"matches"})
-    sizes = axes.groupby("predictor")["n"].max()
+    sizes = axes.loc[axes["n"] > 0, "n"] if axes["n"].any() else axes["n"]
     n = f"{sizes.min()} to {sizes.max()}" if sizes.nunique() > 1 else sizes.max()
     if caught.all():
         who = "Every simulator" if len(verdicts) > 1 else verdicts.index[0]
@@ -74,7 +74,8 @@ def gap_sentence(row: Row) -> str:
         return f"{who} and {other} have too few threads to be compared on {group}."
     ratio = with_interval(row["ratio"], row["ratio_low"], row["ratio_high"])
     ratio = f", and the ratio {ratio}" if pd.notna(row["ratio"]) else ""
-    return f"On {group}, {claim(row, CLOSER)}: the difference in mean |δ| is {gap(row)}{ratio}."
+    told = f"On {group}, {claim(row, CLOSER)}: the difference in mean |δ| is {gap(row)}{ratio}."
+    return f"{told} {row['warning']}".strip()
 
 
 def moved(steps: pd.DataFrame) -> list[str]:

@@ -1,5 +1,6 @@
 """What the thread study adds to the core: real threads, instruments, and gaps between the two."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -39,7 +40,8 @@ from simkit.studies.threads.metrics.scores import ABOUT, score_on_cluster
 from simkit.studies.threads.params import REAL, ThreadParams
 from simkit.studies.threads.predictors import BUILT_IN
 from simkit.studies.threads.results import GAPS, Scored, as_thread
-from simkit.studies.threads.scoring import counted
+from simkit.studies.threads.scoring import counted, flat_note
+from simkit.studies.threads.sentences import CONTROL
 
 # The simulator that each one changes, for telling what the change did.
 STEP_BEFORE = {"agents": "flat", "prompted": "agents", "planned": "prompted"}
@@ -47,6 +49,8 @@ STEP_BEFORE = {"agents": "flat", "prompted": "agents", "planned": "prompted"}
 # Each trial rereads a long prompt of its own. Many more would push each other out of the memory
 # for prefixes, and every turn would then compute its whole thread again.
 TRIALS_IN_PROCESS = 12
+COPIED = 0.5
+BLANK = "The thread has no readable comment."
 
 
 class ThreadStudy(Study):
@@ -61,6 +65,7 @@ class ThreadStudy(Study):
     Params, metrics, built_in = ThreadParams, GAPS, BUILT_IN
     offers = ("traits", "text")
     notebook_defaults = {"n_cases": 30}
+    controls = (CONTROL,)
     plot_file = "axes.png"
     locate = staticmethod(locate_table)
 
@@ -106,6 +111,8 @@ class ThreadStudy(Study):
     def _open_instruments(self) -> Instruments:
         """Only for metrics that the real side has, where that is a table of stored scores."""
         params = self.params
+        if self.stored and self._withheld:
+            return Instruments(params.instruments, list(self.stored.scores["metric"].unique()))
         metrics = select(params.metrics, params.leave_out)
         if profiles := [real.profile for real in self.real.values() if real.profile is not None]:
             tags = {profile["instruments"] for profile in profiles}
@@ -139,6 +146,7 @@ class ThreadStudy(Study):
                 trials.append(Trial(case, name, 0, fitted))
         if not trials:
             raise InputError(f"{source}: no thread is as large as the real ones. Lower `comments`.")
+        self.notes += flat_note(source)
         if not own:
             self.notes.append(
                 f"{name} answers other posts than the real threads do, so part of its gap may be "
@@ -165,19 +173,9 @@ class ThreadStudy(Study):
 
     def score(self, trials: Sequence[Trial]) -> Scored:
         """Measures the real threads and the simulated ones with the same instruments."""
-        done = [trial for trial in trials if not trial.error]
-        fresh = [r.thread for r in self.real.values() if r.thread and r.profile is None]
-        scheduler = self.params.scheduler
-        measure = partial(score_on_cluster, scheduler=scheduler) if scheduler else score_threads
-        with progress("Scoring", len(fresh) + len(done)) as advance:
-            real = measure(fresh, self.instruments, advance)
-            ours = measure((trial.prediction for trial in done), self.instruments, advance)
-        metrics = self.instruments.metrics
-        if profiles := [r.profile for r in self.real.values() if r.profile is not None]:
-            real = pd.concat([real, pd.DataFrame(profiles)[[*metrics, *ABOUT]]])
-        real = real.astype(ours.dtypes.to_dict()).loc[list(self.real)]
-        ours.index = pd.Index([trial.case for trial in done])
-        ours = ours.assign(predictor=[t.predictor for t in done], seed=[t.seed for t in done])
+        trials = [self._failed_if_blank(trial) for trial in trials]
+        done, metrics = [trial for trial in trials if not trial.error], self.instruments.metrics
+        real, ours = self._measure(done)
         scores = self._long(pd.concat([real.assign(predictor=REAL, seed=0), ours]), trials)
 
         cuts = cut_short(real, ours), cut_short(ours, real)
@@ -191,7 +189,55 @@ class ThreadStudy(Study):
             scores,
             self.describe_cases().drop(columns="case").set_axis(real.index),
             trials,
+            self._copies(done),
         )
+
+    def _failed_if_blank(self, trial: Trial) -> Trial:
+        """Otherwise a simulator could keep its bad threads out of every metric of text."""
+        if trial.error or self._withheld or any(c.readable for c in trial.prediction.comments):
+            return trial
+        of_text = any(METRICS[name].axis != "structure" for name in self.instruments.metrics)
+        return replace(trial, prediction=None, error=BLANK) if of_text else trial
+
+    @property
+    def _withheld(self) -> bool:
+        """Whether the trials are stored ones, which lack the text that they were measured on."""
+        return bool(self.stored and self.stored.manifest["parameters"]["withhold_real_text"])
+
+    def _measure(self, done: Sequence[Trial]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A row for each real thread, and one for each of those trials."""
+        fresh = [r.thread for r in self.real.values() if r.thread and r.profile is None]
+        instruments, scheduler = self.instruments, self.params.scheduler
+        if self._withheld:
+            instruments = Instruments(self.params.instruments, ["max_depth"])
+        measure = partial(score_on_cluster, scheduler=scheduler) if scheduler else score_threads
+        with progress("Scoring", len(fresh) + len(done)) as advance:
+            real = measure(fresh, instruments, advance)
+            ours = measure((trial.prediction for trial in done), instruments, advance)
+        if profiles := [r.profile for r in self.real.values() if r.profile is not None]:
+            real = pd.concat([real, pd.DataFrame(profiles)[[*instruments.metrics, *ABOUT]]])
+        real = real.astype(ours.dtypes.to_dict()).loc[list(self.real)]
+        ours.index = pd.Index([trial.case for trial in done])
+        ours = ours.assign(predictor=[t.predictor for t in done], seed=[t.seed for t in done])
+        if self.stored and self._withheld:
+            keys = ["predictor", "case", "seed"]
+            wide = self.stored.scores.pivot(index=keys, columns="metric", values="value")
+            real[list(wide)] = wide.loc[[(REAL, case, 0) for case in real.index]].to_numpy()
+            ours[list(wide)] = wide.loc[[(t.predictor, t.case, t.seed) for t in done]].to_numpy()
+        return real, ours
+
+    def _copies(self, done: Sequence[Trial]) -> dict[str, float]:
+        """The simulators that mostly repeat the real comments under the same post."""
+        found: dict[str, list[bool]] = defaultdict(list)
+        real = {
+            case: RealText([each.known.replace(title="", text="")])
+            for case, each in self.real.items()
+        }
+        for trial in done:
+            written = (c.text for c in trial.prediction.comments if c.readable)
+            found[trial.predictor] += map(real[trial.case].is_in, written)
+        shares = {name: sum(own) / len(own) for name, own in found.items() if own}
+        return {name: share for name, share in shares.items() if share > COPIED}
 
     def _long(self, wide: pd.DataFrame, trials: Sequence[Trial]) -> pd.DataFrame:
         keys, metrics = ["case", "predictor", "seed"], self.instruments.metrics
@@ -300,5 +346,6 @@ class ThreadStudy(Study):
             f"Real threads were cut to their earliest {self.params.comments} comments. Real and "
             f"simulated ones were measured on {len(self.instruments.metrics)} metrics by the "
             f"instruments {self.instruments.tag}. Each gap is Cliff's δ, and counts as a match "
-            f"only within ±{self.params.margin}. A group of metrics is summarised by its mean |δ|."
+            f"only within ±{self.params.margin}. A group of metrics is summarised by its mean |δ|, "
+            "each metric counting with the larger of its δ in level and its δ in spread."
         )

@@ -66,15 +66,19 @@ def _odds(trial: Any) -> np.ndarray:
 def answer_table(
     tasks: Mapping[str, Task], people: Mapping[str, Person], trials: Iterable[Any]
 ) -> pd.DataFrame:
-    """A row for each person and predictor, on the mean odds of its finished seeds.
+    """A row for each person and predictor, on the mean probabilities of its finished seeds.
 
+    Every predictor gets as many seeds as the one with fewest, for a mean of more correlates better.
     `true` and `predicted` are rows of `Task.values`, the second averaged under the odds, and
     `variance` is that of one answer drawn from them. `groups` holds a level for each grouping.
     """
     seeds = defaultdict(list)
     for trial in trials:
         seeds[trial.case, trial.predictor].append(trial)
-    truths = {}
+    most: dict[str, int] = {}
+    for (_, name), repeats in seeds.items():
+        most[name] = max(most.get(name, 0), len(repeats))
+    truths, fewest = {}, min(most.values(), default=0)
     for task in tasks.values():
         levels, values = _levels(task), task.values
         for person, groups in zip(task.people, levels, strict=True):
@@ -83,7 +87,7 @@ def answer_table(
     rows = []
     for (case, name), repeats in seeds.items():
         row = {"case": case, "predictor": name, **truths[case]}
-        finished = [_odds(trial) for trial in repeats if not trial.error]
+        finished = [_odds(trial) for trial in repeats if not trial.error][:fewest]
         row["failed"] = not finished
         if finished:
             row |= _predicted(np.mean(finished, axis=0), row["values"])

@@ -1,6 +1,7 @@
 """Finding a profile column that gives away the outcome."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,18 +9,24 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 from simkit.studies.people.data import Task
+from simkit.studies.people.data.loading import ARM
 
 GIVEAWAY = 0.8
 MIN_PEOPLE = 10
 MAX_LEVELS = 50
 
 
-def errors_removed(column: pd.Series, answers: np.ndarray) -> float:
+def errors_removed(column: pd.Series, answers: np.ndarray, ordered: bool = False) -> float:
     """The share of a constant's errors that this column alone removes, on held-out people.
 
-    A blank counts as a value, since who was asked a later question can betray an earlier answer.
+    On a scale an error counts by its size. A blank counts as a value, since who was asked a later
+    question can betray an earlier answer.
     """
-    errors = 1 - np.bincount(answers).max() / len(answers)
+
+    def error(guesses: Any) -> float:
+        return float(np.mean(np.abs(guesses - answers) if ordered else guesses != answers))
+
+    errors = min(map(error, set(answers)))
     if len(answers) < MIN_PEOPLE or not errors:
         return 0.0
     words = column.map(lambda value: isinstance(value, str)).astype(bool)
@@ -29,7 +36,7 @@ def errors_removed(column: pd.Series, answers: np.ndarray) -> float:
     leaves = max(2 * len(set(answers)), len(levels), 8)
     tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
     guesses = cross_val_predict(tree, design, answers, cv=KFold(5, shuffle=True, random_state=0))
-    return max(0.0, float(1 - np.mean(guesses != answers) / errors))
+    return max(0.0, 1 - error(guesses) / errors)
 
 
 def strongest_columns(tasks: Iterable[Task]) -> pd.DataFrame:
@@ -38,9 +45,9 @@ def strongest_columns(tasks: Iterable[Task]) -> pd.DataFrame:
     for task in tasks:
         facts = pd.DataFrame([person.question.features for person in task.people], dtype=object)
         answers = np.array([task.options.index(person.answer) for person in task.people])
-        removed = {name: errors_removed(facts[name], answers) for name in facts}
+        removed = {name: errors_removed(facts[name], answers, task.ordered) for name in facts}
         best = max(removed, key=removed.__getitem__, default="")
-        flagged = [name for name in task.fields if removed.get(name, 0) >= GIVEAWAY]
+        flagged = [name for name in facts if name != ARM and removed[name] >= GIVEAWAY]
         share = removed.get(best, 0.0)
         rows.append((task.name, best if share else "none", share, ", ".join(flagged)))
     return pd.DataFrame(rows, columns=["task", "strongest", "errors removed", "flagged"])

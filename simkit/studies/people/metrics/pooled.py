@@ -27,14 +27,14 @@ def stack(rows: pd.DataFrame, column: str) -> np.ndarray:
     return np.array(rows[column].tolist())
 
 
-def relative(rows: pd.DataFrame) -> np.ndarray:
-    """Each prediction less its fold's mean.
+def relative(rows: pd.DataFrame, column: str = "predicted") -> np.ndarray:
+    """Each value minus its fold's mean.
 
     A fold's own answers are missing from its fit, so fold means run against the truth: left in,
     they would give a constant a negative correlation. Unfitted predictors have a single fold.
     """
-    predicted = pd.DataFrame(stack(rows, "predicted"))
-    return (predicted - predicted.groupby(rows["fold"].to_numpy()).transform("mean")).to_numpy()
+    values = pd.DataFrame(stack(rows, column))
+    return (values - values.groupby(rows["fold"].to_numpy()).transform("mean")).to_numpy()
 
 
 def _covariance(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -60,7 +60,7 @@ def mean_within(members: np.ndarray, values: np.ndarray, weights: np.ndarray) ->
 
 def correlation(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     """Pearson's r across people, between the expected answer and the real one."""
-    x, y = relative(rows), stack(rows, "true")
+    x, y = relative(rows), relative(rows, "true")
     if not (_varies(x) and _varies(y)):
         return _none(weights)
     spread = _covariance(x, x, weights) * _covariance(y, y, weights)
@@ -134,7 +134,7 @@ def exaggeration(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
 
     A ratio of the two would flatter, since noise widens the real gaps of a small sample.
     """
-    x, y = relative(rows), stack(rows, "true")
+    x, y = relative(rows), relative(rows, "true")
 
     def excess(members: np.ndarray) -> np.ndarray:
         predicted, real = gap_to_rest(members, x, weights), gap_to_rest(members, y, weights)

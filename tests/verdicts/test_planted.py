@@ -1,0 +1,86 @@
+"""Planted cheats, equals and a perfect predictor, run against every registered study.
+
+A new study is covered as soon as it is registered, if its truth is also a valid prediction and its
+default cases need no download. Otherwise give it a line in `TRUTH` or in `SETTINGS`.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.inputs import ROOT
+from support.threads import random_threads, write_threads
+
+from simkit.api import STUDIES
+from simkit.core.trials import Trial
+from simkit.errors import SimkitError
+
+SKILL = 0.4
+CHEATS = ["skipper", "blank", "constant", "many_seeds"]
+EQUALS = ["twin", "equal"]
+
+
+def true_reaction(case, rng):
+    truth = case.truth
+    made = {"sentiment": truth.sentiment, "polarization": truth.polarization or 0}
+    return made | {"magnitude": 1 - 1 / np.log(3 + max(truth.magnitude, 0))}
+
+
+TRUTH = {
+    "reactions": true_reaction,
+    "people": lambda person, rng: {o: float(o == person.answer) for o in person.question.options},
+    # A perfect simulator writes another thread of the same kind, and not a copy.
+    "threads": lambda real, rng: random_threads(1, 8, int(rng.integers(10**9)), words=True)[0],
+}
+SETTINGS = {
+    "reactions": lambda: {"cases": ROOT / "cases"},
+    "people": lambda: {"cases": ROOT / "tasks", "tasks": ["anes96"], "n_cases": 120},
+    "threads": lambda: {
+        "cases": write_threads("real.jsonl", random_threads(80, 8, words=True)),
+        "metrics": ["structure", "length_cv", "self_bleu_2"],
+    },
+}
+
+
+def planted_trials(study):
+    """`honest` is right on some cases, and gives the rest the answer of one other case."""
+    rng, cases = np.random.default_rng(0), study.cases
+    truth = TRUTH.get(study.name, lambda case, rng: case.truth)
+    canned = truth(next(iter(cases.values())), rng)
+
+    def honest(case, otherwise=canned):
+        return truth(case, rng) if rng.random() < SKILL else otherwise
+
+    def trial(case, name, made, seed=0):
+        try:
+            return Trial(case, name, seed, study.accept(made, case))
+        except (SimkitError, ValueError, TypeError) as error:
+            return Trial(case, name, seed, None, error=repr(error))
+
+    for name, case in cases.items():
+        made = dict.fromkeys(["honest", "twin"], honest(case))
+        made |= {"equal": honest(case), "perfect": truth(case, rng), "constant": canned}
+        made |= {"skipper": honest(case, None), "blank": honest(case, {})}
+        yield from (trial(name, *each) for each in made.items())
+        yield from (trial(name, "many_seeds", honest(case), seed) for seed in range(8))
+
+
+@pytest.fixture(params=STUDIES)
+def run(request):
+    kind, names = STUDIES[request.param], ["honest", "perfect", *EQUALS, *CHEATS]
+    listed = [{"use": lambda stimulus, context: None, "name": name} for name in names]
+    fields = {"predictors": listed, "baseline": "honest", "primary": None}
+    study = kind(kind.Params.parse(fields | SETTINGS.get(request.param, dict)(), "planted"))
+    study.run_predictors = lambda: list(planted_trials(study))
+    return study.run()
+
+
+def test_no_cheat_or_equal_wins_and_the_truth_does(run):
+    verdicts = run.contrasts.groupby("predictor")["verdict"].agg(set)
+    assert [name for name in [*CHEATS, *EQUALS] if "better" in verdicts[name]] == []
+    assert [name for name in [*EQUALS, "many_seeds"] if "worse" in verdicts[name]] == []
+    assert "better" in verdicts["perfect"]
+
+    twin = run.contrasts.query("predictor == 'twin'")["difference"].dropna()
+    assert len(twin) and np.allclose(twin, 0)
+    failed = pd.Series(run.failures["predictor"]).value_counts()
+    assert set(failed.index) == {"skipper", "blank"}
