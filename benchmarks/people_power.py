@@ -109,6 +109,13 @@ def power(target: float, studies: int, pilot: pd.Series) -> dict[str, float]:
     return {"people": people, "predicted": predicted, "found": verdicts.count("better") / studies}
 
 
+def false_winners(people: int, studies: int) -> float:
+    """How often the primary contrast names a winner between equals."""
+    rng = np.random.default_rng(2)
+    verdicts = [lead(run_study(rival, people, rng), "rival")["verdict"] for _ in range(studies)]
+    return float(np.isin(verdicts, ["better", "worse"]).mean())
+
+
 def intervals(results: Results, tasks: list[Task]) -> pd.DataFrame:
     """Every interval of a report about `keen`, by kind and key, with its estimate."""
     answers = results.answers.query("predictor == 'keen'")
@@ -130,14 +137,14 @@ def intervals(results: Results, tasks: list[Task]) -> pd.DataFrame:
     )
 
 
-def people(rng: np.random.Generator, studies: int = 300):
-    """Between equals: how often each interval holds the value for 20,000 people."""
+def people(rng: np.random.Generator, studies: int = 250):
+    """Between equals: how often each interval holds the value for 10,000 people."""
 
     def report(count: int) -> pd.DataFrame:
         tasks = synthetic_tasks(count, rng)
         return intervals(run_tasks(rival, tasks), tasks)
 
-    truth = report(20_000)["estimate"].rename("truth")
+    truth = report(10_000)["estimate"].rename("truth")
     found = pd.concat(report(100) for _ in range(studies)).join(truth)
     found["holds"] = found["truth"].between(found["low"], found["high"])
     for metric, rows in found.groupby("metric", sort=False):

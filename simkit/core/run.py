@@ -129,7 +129,11 @@ class Run:
     @property
     def contrasts(self) -> pd.DataFrame:
         """Each predictor against the baseline, with p-values, verdicts and sample sizes."""
-        return self.table("contrasts")
+        table = self.table("contrasts")
+        return table.assign(
+            warning=table["warning"].astype(object).fillna("").astype(str),
+            cases_needed=table["cases_needed"].astype("Int64"),
+        )
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -261,8 +265,6 @@ def _read_table(path: Path) -> pd.DataFrame:
         raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
     for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):
         table[column] = table[column].map(lambda c: unescape(c) if isinstance(c, str) else c)
-    if "p_adjusted" in table and "warning" in table:
-        return table.astype({"warning": object, "cases_needed": "Int64"}).fillna({"warning": ""})
     return table
 
 
