@@ -50,7 +50,7 @@ class PublishedStudy(PeopleStudy):
             if getattr(params, field):
                 raise InputError(f"{field}: the published table is taken whole. Set it to null.")
         self.names, self.informed = params.names, set(params.names) - {TWIN}
-        self.predictors, self.entered, self.ablations = [], [], []
+        self.predictors, self.entered, self.ablations, self.people = [], [], [], {}
         self.primary = self.check_plan()
         if self.primary and (name := self.primary[1]) not in (able := ["accuracy", "correlation"]):
             raise InputError(f"primary: the metric '{name}' cannot lead. {suggest(name, able)}")
