@@ -20,6 +20,9 @@ def serve(file: str, context_tokens: int) -> None:
     params.model.path = file
     params.n_ctx, params.n_parallel, params.ctx_shift = context_tokens, 1, False
     params.cache_ram_mib = 1024  # for the prefixes of earlier prompts
+    # Its threads wait for each other by spinning, so on a busy machine fewer are faster.
+    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = int(threads)
     params.verbosity, params.warmup = 1, False
     # The bindings always listen on a port. Nothing uses it, so it gets a key that nobody has.
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [secrets.token_hex()]
