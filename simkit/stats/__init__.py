@@ -17,6 +17,7 @@ from simkit.stats.planning import (
 )
 from simkit.stats.ranks import chance_rho, contrast_rho, noise_floor, rho_by_seed, summarize_rho
 from simkit.stats.separation import separation
+from simkit.stats.shares import exaggeration, sampling_floor, share_distance
 from simkit.stats.verdicts import combine
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "contrast_rho",
     "detectable_effect",
     "ecdf_band",
+    "exaggeration",
     "noise_floor",
     "noise_floors",
     "null_delta_sd",
@@ -41,7 +43,9 @@ __all__ = [
     "real_against_real",
     "resampled",
     "rho_by_seed",
+    "sampling_floor",
     "separation",
+    "share_distance",
     "summarize",
     "summarize_axes",
     "summarize_rho",

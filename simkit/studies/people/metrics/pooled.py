@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.stats import wasserstein_distance
 
 from simkit.core.metric import Metric, directions_of
+from simkit.stats import share_distance
 
 BINS = 10
 MIN_GROUP = 10
@@ -87,10 +88,8 @@ def distance(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
         x, y = stack(rows, "predicted")[:, 0], stack(rows, "true")[:, 0]
         return np.array([wasserstein_distance(x, y, w, w) for w in weights])
     odds = stack(rows, "odds")
-    gaps = weights @ (odds - np.eye(odds.shape[1])[rows["chosen"]])
-    return (
-        np.abs(gaps.cumsum(axis=1)[:, :-1]).mean(axis=1) if rows["ordered"].any() else _size(gaps)
-    )
+    real = weights @ np.eye(odds.shape[1])[rows["chosen"]]
+    return share_distance(weights @ odds, real, rows["ordered"].any())
 
 
 def sd_ratio(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:

@@ -1,0 +1,92 @@
+"""Distances between two sets of shares, what sampling alone adds to them, and gaps between groups.
+
+Shares lie along the last axis of an array, with one entry for each option.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from simkit.stats.bootstrap import effective_number
+
+MIN_CLUSTERS = 3
+
+
+def share_distance(predicted: ArrayLike, real: ArrayLike, ordered: bool = False) -> np.ndarray:
+    """Total variation distance or, for `ordered` options, earth mover's over the scale's range.
+
+    Both lie between 0 and 1. With two options, both are the absolute error of either share.
+
+    Example:
+        >>> share_distance([0.5, 0.5, 0], [0, 0.5, 0.5], ordered=True)  # 0.5
+    """
+    gaps = np.subtract(predicted, real)
+    if ordered:
+        return np.abs(gaps.cumsum(axis=-1)[..., :-1]).mean(axis=-1)
+    return np.abs(gaps).sum(axis=-1) / 2
+
+
+def sampling_floor(shares: ArrayLike, n: float, ordered: bool = False) -> float:
+    """The mean `share_distance` between these shares and those of `n` people drawn from them.
+
+    A predictor that knew the population would still score this. It is exact, by de Moivre's
+    formula for the mean absolute deviation of a binomial count.
+
+    Example:
+        >>> sampling_floor([0.5, 0.5], n=100)  # 0.040
+    """
+    n = max(round(n), 1)
+    p = (np.cumsum(shares)[:-1] if ordered else np.asarray(shares)).clip(0, 1)
+    above = np.floor(n * p) + 1
+    deviations = 2 * above * (1 - p) * stats.binom.pmf(above, n, p) / n
+    return float(deviations.mean() if ordered else deviations.sum() / 2)
+
+
+def exaggeration(shares: pd.DataFrame) -> dict[str, float]:
+    """How large the predicted differences between groups are, as a multiple of the real ones.
+
+    Each size is the root mean square of the groups' departures from their question's mean. The
+    real one is taken net of sampling noise, or every predictor would seem to understate it.
+
+    Args:
+        shares: One predictor's rows, one for each `question`, `group` and `option`, with the
+            `predicted` and `real` share, the `n` behind the real one, and the `cluster`.
+
+    Returns:
+        The `ratio`; `low` and `high`, its 95% confidence interval over clusters (Fieller's); the
+        `correlation` of predicted and real departures; and `n`, the number of questions.
+    """
+    cells = ["question", "option"]
+    rows = shares[shares.groupby(cells)["group"].transform("size") > 1]
+    groups = rows.groupby(cells)["group"].transform("size")
+    sides = rows[["predicted", "real"]]
+    ours, theirs = (
+        (sides - sides.groupby([rows[c] for c in cells]).transform("mean")).round(9).T.values
+    )
+    noise = rows["real"] * (1 - rows["real"]) / (rows["n"] - 1).clip(lower=1) * (1 - 1 / groups)
+    squares = pd.DataFrame({"ours": ours**2, "theirs": theirs**2 - noise})
+    sums = squares.groupby(rows["cluster"]).sum()
+    sizes = rows.groupby("cluster")["question"].nunique().to_numpy()
+    ratios = np.sqrt(_fieller(sums.to_numpy(), sizes)) if len(rows) else [math.nan] * 3
+    spread = math.sqrt((ours @ ours) * (theirs @ theirs))
+    return dict(zip(["ratio", "low", "high"], ratios, strict=True)) | {
+        "correlation": ours @ theirs / spread if spread else math.nan,
+        "n": rows["question"].nunique(),
+    }
+
+
+def _fieller(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The ratio of two columns' means, which cannot be negative, and its 95% interval."""
+    means = sums.mean(axis=0)
+    ratio = means[0] / means[1] if means[1] > 0 else math.nan
+    if len(sums) < MIN_CLUSTERS:
+        return np.array([ratio, 0, math.inf])
+    t = stats.t.ppf(0.975, max(effective_number(sizes) - 1, 1))
+    (c, b), (_, a) = np.outer(means, means) - t**2 * np.cov(sums.T) / len(sums)
+    if a <= 0 or means[1] <= 0:  # the real differences may be nothing, so there is no upper end
+        return np.array([ratio, c / (b + math.sqrt(b**2 - a * c)) if c > 0 else 0, math.inf])
+    reach = math.sqrt(max(b**2 - a * c, 0))
+    return np.array([ratio, max(b - reach, 0) / a, (b + reach) / a])
