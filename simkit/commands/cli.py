@@ -132,7 +132,7 @@ def build_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("fetch", help="download datasets, pinned and checksummed")
     command.set_defaults(action=_later("setup", "fetch"))
     command.add_argument(
-        "names", nargs="+", metavar="NAME", help="reddit, hackernews, synthpai or mirobench"
+        "names", nargs="+", metavar="NAME", help="reddit, hackernews, synthpai, mirobench or polis"
     )
 
     command = commands.add_parser("doctor", help="what is installed, reachable and missing")

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simkit.errors import InputError, SimkitError, suggest
+from simkit.io import polis
 from simkit.io.frames import Frame, TableSource
 from simkit.io.threads import upstream
 from simkit.settings import resolve, setting, user_cache
@@ -64,6 +65,13 @@ DATASETS = {
             for part in ("reference_scores", "products")
         ),
         lambda checkout, target: shutil.move(checkout / "mirobench/data", target),
+    ),
+    "polis": Dataset(
+        "polls/polis.csv",
+        "compdemocracy/openData",
+        "0bc2ce0f32c673f68da20b57bce15c457aa787b5",
+        ("/*/comments.csv", "/*/summary.csv"),
+        polis.write_dataset,
     ),
 }
 

@@ -20,6 +20,8 @@ from simkit.io.records import field_name
 
 MAX_TITLE_ROWS = 20
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a"})
+# In a table's `attrs`: each column's name as the file spells it.
+SPELLING = "spelling"
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -84,6 +86,7 @@ def read_table(path: TableSource, required: Sequence[str]) -> pd.DataFrame:
     # Semicolons come from places where 45.000 is a whole number, unless some cell shows otherwise.
     points = (_DECIMAL_POINT.fullmatch(cell) for cells in body.values() for cell in cells)
     table.attrs[_POINT_IN_DOUBT] = delimiter == ";" and not any(points)
+    table.attrs[SPELLING] = dict(zip(header, rows[start][1], strict=False))
     return table[named]
 
 
