@@ -1,6 +1,7 @@
 """The errors that simkit raises on purpose. Each message says what is wrong and what to do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -32,3 +33,12 @@ def suggest(name: object, known: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"Choose from: {', '.join(names[:30])}{' ...' if len(names) > 30 else ''}."
+
+
+@contextmanager
+def placed(where: object) -> Iterator[None]:
+    """Puts the file and line before any `InputError` that is raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -80,13 +80,17 @@ class Runner:
         predictors: Sequence[Predictor],
         stimuli: Mapping[str, Any],
         earlier: Sequence[Trial] = (),
+        only: Callable[[str, Predictor], bool] = lambda case, predictor: True,
     ) -> list[Trial]:
         """Every trial, by case, seed and predictor. `stimuli` are by case id, without truth.
 
         Predictors that match another's budget come last, and may find it in `earlier` trials.
+        A predictor runs on the cases for which `only(case, predictor)` holds.
         """
         # A case's trials run together, while the back end still holds their shared prefix.
-        jobs = list(product(stimuli, range(self.runs), predictors))
+        jobs = [
+            job for job in product(stimuli, range(self.runs), predictors) if only(job[0], job[2])
+        ]
         if not jobs:
             return []
         waiting = [job for job in jobs if job[2].match]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
+from simkit.core.regression import fit_text_ridge
 from simkit.errors import TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.studies.reactions.data.predictions import Reaction
@@ -25,20 +26,9 @@ def _table(stimuli: list[Stimulus]) -> pd.DataFrame:
 
 
 def _fit(examples: Any) -> Any:
-    from sklearn.compose import make_column_transformer
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import Ridge
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder
-
     known = [case for case in examples if case.reaction.magnitude is not None]
     if len(known) < 2:
         raise TrialFailed("text_regression needs development cases that have a magnitude.")
     scores = pd.Series([case.reaction.magnitude for case in known])
     percentiles = scores.groupby([case.platform for case in known]).rank(pct=True)
-    features = make_column_transformer(
-        (TfidfVectorizer(sublinear_tf=True), "text"),
-        (OneHotEncoder(handle_unknown="ignore"), ["topic"]),
-    )
-    model = make_pipeline(features, Ridge(alpha=3.0))
-    return model.fit(_table([case.as_stimulus() for case in known]), percentiles)
+    return fit_text_ridge(_table([case.as_stimulus() for case in known]), ["topic"], percentiles)
