@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 
-from simkit.core import outputs
 from simkit.core.budgets import with_matches
 from simkit.core.models import Models
 from simkit.core.run import Run, find_runs
@@ -20,8 +18,8 @@ from simkit.llm import Model, ModelInfo
 from simkit.settings import bundled
 from simkit.studies.reactions.data.forecasts import Sealed, Wording
 from simkit.studies.reactions.data.material import apart
-from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
-from simkit.studies.reactions.params import UNSEALED, ReactionParams
+from simkit.studies.reactions.data.predictions import Reaction
+from simkit.studies.reactions.params import ReactionParams
 
 PARTS = [*SENTIMENTS, "magnitude", "polarization"]
 
@@ -51,18 +49,7 @@ def forecast(
             named = {each.variant_of or each.id: each for each in group}
             made = run(predictors, {name: each.as_stimulus() for name, each in named.items()})
             trials += [replace(trial, case=named[trial.case].id) for trial in made]
-    outputs.require_results(trials, params.baseline)
-    plan = outputs.manifest_of("reactions", params)["parameters"]
-    left_out = {*UNSEALED, "n_cases", "predictions", "dev_cases"}
-    return Sealed(
-        made=datetime.now(UTC).isoformat(timespec="seconds"),
-        model=asdict(models.main.info),
-        plan={name: value for name, value in plan.items() if name not in left_out},
-        announcements=tuple(announcements),
-        predictions=tuple(
-            PredictionRow(**r | {"notes": {}}) for r in outputs.trial_records(trials)
-        ),
-    )
+    return Sealed.of(params, models.main.info, announcements, examples, trials)
 
 
 def as_table(sealed: Sealed) -> pd.DataFrame:

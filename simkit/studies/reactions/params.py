@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from simkit.core.forecasts import as_planned, is_forecast
 from simkit.core.params import (
     AnyList,
     ModelName,
@@ -13,25 +14,11 @@ from simkit.core.params import (
 )
 from simkit.core.personas import Agents, Rounds
 from simkit.core.predictors import Predictor
-from simkit.errors import InputError
 from simkit.io.datasets import DATASETS, find_dataset
 from simkit.io.records import Date, Number, Whole
-from simkit.settings import resolve
 from simkit.studies.reactions import lineup
-from simkit.studies.reactions.data.forecasts import is_forecast, read_forecast
+from simkit.studies.reactions.data.forecasts import Forecast
 from simkit.studies.reactions.predictors.swarm import Topology
-
-# What a sealed forecast leaves open.
-UNSEALED = (
-    "cases",
-    "digest",
-    "output_dir",
-    "concurrency",
-    "timeout",
-    "hosts",
-    "scheduler",
-    "token_cap",
-)
 
 
 class ReactionParams(StudyParams):
@@ -63,7 +50,7 @@ class ReactionParams(StudyParams):
 
     @property
     def is_sealed(self) -> bool:
-        return isinstance(self.cases, str) and is_forecast(resolve(self.cases))
+        return is_forecast(self.cases)
 
     def check(self) -> None:
         """A dataset that has not been fetched yet is no fault of the params."""
@@ -74,15 +61,7 @@ class ReactionParams(StudyParams):
 
     def as_planned(self) -> "ReactionParams":
         """For a sealed forecast, the sealed plan replaces these parameters."""
-        if not self.is_sealed:
-            if self.digest:
-                raise InputError(f"digest: {self.cases} is no sealed forecast. Remove `digest`.")
-            return self
-        if self.predictions:
-            raise InputError("predictions: they were not sealed with the forecast. Remove them.")
-        plan = read_forecast(path := resolve(self.cases), self.digest).sealed.plan
-        own = self.model_dump(include=set(UNSEALED))
-        return self.parse(plan | own | {"control_cases": 0}, path)
+        return as_planned(self, Forecast, control_cases=0)
 
     def lineup(self) -> list[Predictor]:
         return lineup.with_sizes(super().lineup(), self.sweep)

@@ -108,13 +108,5 @@ def _from_threads(path: TableSource) -> tuple[list[Case], list[Case], dict[str, 
 
 def _from_forecast(path: Path) -> Material:
     forecast = read_forecast(path)
-    if not (cases := forecast.cases):
-        raise InputError(f"{path}: reactions: none is filled in yet. Add those that are known.")
     known = [each.id for each in forecast.sealed.announcements]
-    notes = [
-        f"A forecast sealed at {forecast.sealed.made}, scored by its sealed plan. It counts as "
-        f"one only if {forecast.digest} was published before the reactions came."
-    ]
-    if open_ := len(known) - len(cases):
-        notes.append(f"{open_} of {len(known)} forecasts have no reaction yet, and are left out.")
-    return Material(cases, [], known, notes, forecast=forecast)
+    return Material(forecast.cases, [], known, forecast.notes(path), forecast=forecast)
