@@ -1,7 +1,10 @@
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: study test lint lab bench install clean
+.PHONY: verdict study test lint lab bench install clean
+
+verdict: $(READY)  ## Run the quick poll study, and print its verdict
+	$(BIN)/simkit run params/polls/quick.yaml
 
 study: $(READY)  ## Run the quick reaction study, and print its verdict
 	$(BIN)/simkit run params/reactions/quick.yaml

@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from simkit.api import load_run as load_run
     from simkit.api import rescore as rescore
     from simkit.api import run as run
+    from simkit.api import seal as seal
     from simkit.core.context import Context as Context
     from simkit.core.metric import Metric as Metric
     from simkit.core.predictors import Budget as Budget
     from simkit.core.predictors import predictor as predictor
     from simkit.core.run import Run as Run
+    from simkit.core.sealing import SealingStudy as SealingStudy
     from simkit.core.soundness import Doubt as Doubt
     from simkit.core.study import Item as Item
     from simkit.core.study import Study as Study
@@ -37,9 +39,10 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": "run load_run rescore",
+    "api": "run load_run rescore seal",
     "core.run": "Run",
     "core.study": "Study Item",
+    "core.sealing": "SealingStudy",
     "core.soundness": "Doubt",
     "core.metric": "Metric",
     "core.predictors": "predictor Budget",

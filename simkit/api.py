@@ -1,26 +1,30 @@
 """Running a study from Python, and opening one that has been saved."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from simkit.core.forecasts import new_file
 from simkit.core.outputs import IN_MEMORY
 from simkit.core.params import StudyParams
 from simkit.core.predictors import name_of
 from simkit.core.run import Run
+from simkit.core.sealing import SealingStudy
 from simkit.core.study import Study
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_yaml
 from simkit.io.records import field_name
 from simkit.llm import Model
 from simkit.report.sentences import LABELS
-from simkit.settings import bundled
+from simkit.settings import bundled, resolve
 from simkit.studies.people import PeopleStudy
+from simkit.studies.polls import PollStudy
 from simkit.studies.reactions import ReactionStudy
 from simkit.studies.threads import ThreadStudy
 
 STUDIES: dict[str, type[Study]] = {
-    study.name: study for study in (ReactionStudy, ThreadStudy, PeopleStudy)
+    study.name: study for study in (PollStudy, ReactionStudy, ThreadStudy, PeopleStudy)
 }
 
 
@@ -66,6 +70,39 @@ def run(
     if checked.output_dir:
         finished.save()
     return finished
+
+
+def seal(
+    study: str | type[Study],
+    file: str | Path,
+    params: str | Path | Mapping[str, Any] | StudyParams | None = None,
+    **parameters: Any,
+) -> str:
+    """Predicts cases whose truth is not known yet, and seals the predictions with their plan.
+
+    Args:
+        study: `"polls"`, or a subclass of `simkit.SealingStudy`.
+        file: The YAML file to write. It must not exist.
+        params: As for `run`.
+        **parameters: As for `run`. The `cases` need no truth.
+
+    Returns:
+        The digest to publish. Later, write the outcomes in the file, and run it as `cases`.
+
+    Example:
+        >>> digest = simkit.seal("polls", "forecast.yaml", cases=questions)
+        >>> simkit.run("polls", cases="forecast.yaml", digest=digest)
+    """
+    kind, path = find_study(study), new_file(resolve(file))
+    if not issubclass(kind, SealingStudy):
+        raise InputError(
+            f"study: {kind.name} is no simkit.SealingStudy. For reactions, use `simkit forecast`."
+        )
+    model = parameters.pop("model") if isinstance(parameters.get("model"), Model) else None
+    sealed = kind.seal(read_params(kind, params, parameters), model)
+    for caution in sealed.cautions():
+        warnings.warn(caution, stacklevel=2)
+    return sealed.write(path, kind.outcome_form)
 
 
 def read_params(study: type[Study], params: Any, overrides: Mapping[str, Any]) -> StudyParams:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from simkit.api import STUDIES
 from simkit.commands.notebooks import plan
+from simkit.core.forecasts import Forecast, is_forecast, verified
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
@@ -20,7 +22,8 @@ from simkit.io.threads.formats import detect
 from simkit.io.threads.table import holds_comments, is_table
 from simkit.stats.table import checked
 from simkit.studies.people.check import check_people_file, is_people_file
-from simkit.studies.reactions.data.forecasts import is_forecast, read_forecast
+from simkit.studies.polls.data import read_polls
+from simkit.studies.reactions.data.forecasts import read_forecast
 from simkit.studies.reactions.data.originals import departures, find_originals
 from simkit.studies.reactions.data.predictions import read_predictions
 from simkit.studies.threads.data.profiles import is_profiles, read_profiles
@@ -37,8 +40,10 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
     for file in _files_in(path) if path.is_dir() else [path]:
         try:
             if is_forecast(file):
-                read_forecast(file)
+                _check_forecast(file)
                 counts["sealed forecast"] = counts.get("sealed forecast", 0) + 1
+            elif _holds_polls(file):
+                counts["poll item"] = counts.get("poll item", 0) + sum(map(len, read_polls(file)))
             elif is_people_file(file):
                 kind, count = check_people_file(file)
                 counts[kind] = counts.get(kind, 0) + count
@@ -75,6 +80,15 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
     return good, problems
 
 
+def _check_forecast(file: Path) -> None:
+    """Format 1 names no study, and is always of reactions."""
+    study = verified(file)["sealed"].get("study", "reactions")
+    if study == "reactions":
+        read_forecast(file)
+    elif Forecast.read(file).known and study in STUDIES:
+        STUDIES[study].Params.parse({"cases": file}, file).check()
+
+
 def _announcements(file: Path) -> list[Announcement]:
     """Those of a sheet that gives no reaction at all, as one for `simkit forecast` does."""
     if not is_table(Source(file)) or gives_reactions(file):
@@ -97,6 +111,13 @@ def _may_be_threads(file: Path) -> bool:
         return detect(Source(file)) is not None
     except InputError:
         return True
+
+
+def _holds_polls(file: Path) -> bool:
+    marks = any(has_column(file, name) for name in ("question", "comment_body", "statement"))
+    return marks and not any(
+        has_column(file, n) for n in ("stimulus", "predictor", "person", "case")
+    )
 
 
 def _holds_threads(file: Path) -> bool:
@@ -150,6 +171,7 @@ def _with_cases(file: Path) -> pd.DataFrame:
         if "no column named" not in str(error):
             raise
         raise InputError(
-            f"{error} Or, for cases, name a column `stimulus`; for comments, `parent`. People and "
-            "their predictions are checked through the task or params file that names them."
+            f"{error} Or, for cases, name a column `stimulus`; for polls, `question`; for "
+            "comments, `parent`. People, and predictions of people or polls, are checked through "
+            "the task or params file that names them."
         ) from None

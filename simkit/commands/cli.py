@@ -72,9 +72,10 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("table", nargs="?", default="summary", metavar="TABLE")
     command.add_argument("--out", type=Path, metavar="FILE", help=".md, .tex or .csv")
 
-    command = commands.add_parser("forecast", help="seal forecasts of reactions still to come")
+    command = commands.add_parser("forecast", help="seal forecasts of outcomes still to come")
     command.set_defaults(action=_later("cases", "seal"))
-    command.add_argument("announcements", type=Path, metavar="PATH", help="cases with no reaction")
+    command.add_argument("announcements", type=Path, metavar="PATH", help="cases with no truth")
+    command.add_argument("--notebook", help="polls or reactions; default: the params file's folder")
     command.add_argument("--params", type=Path, help="default: params/reactions/quick.yaml")
     _takes_parameters(command)
     command.add_argument("--out", type=Path, default=Path("forecast.yaml"), metavar="FILE.yaml")

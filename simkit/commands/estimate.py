@@ -14,7 +14,8 @@ TRIAL_CASES = 3
 
 def dry_run(job: Job) -> str:
     """Runs a few cases once, on an empty cache, and scales up what they spent."""
-    small = replace(job, parameters=job.parameters | {"n_cases": TRIAL_CASES, "runs": 1})
+    sizes = {name: TRIAL_CASES for name in ("n_cases", "n_dev") if name in job.notebook.declared}
+    small = replace(job, parameters=job.parameters | sizes | {"runs": 1})
     whole = job.params
     if not isinstance(whole, StudyParams) or not isinstance(part := small.params, StudyParams):
         return "it is no study, so there is nothing to estimate."

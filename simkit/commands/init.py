@@ -34,5 +34,5 @@ def init(arguments: argparse.Namespace) -> int:
     print(
         f"{folder}: {copied} files copied" + (f", and {kept} that existed kept." if kept else ".")
     )
-    print("There, try `simkit run params/reactions/quick.yaml`, or open notebooks/explore.ipynb.")
+    print("There, try `simkit run params/polls/quick.yaml`, or open notebooks/explore.ipynb.")
     return 0

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from statistics import fmean
 
-# A trial that ends this soon came from the cache, and says nothing of those that do not.
+# A resumed run opens with trials that end this soon. They came from the cache, and say nothing of
+# the rest. Later ones count, for a second seed may always find its calls there.
 INSTANT = 0.05
 
 
@@ -41,7 +42,8 @@ class Pace:
         with self._lock:
             slow = self._tick() - start > INSTANT
             _, before = self._running.pop(key)
-            self._costs[name] += [self._share - before] * slow
+            if self._costs[name] or slow:
+                self._costs[name].append(self._share - before)
 
     def left(self) -> float:
         """Seconds, or NaN until every predictor that has begun has finished a trial."""

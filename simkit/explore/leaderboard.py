@@ -16,6 +16,7 @@ from simkit.stats.verdicts import SUMMARY
 from simkit.studies.threads.metrics import AXES
 
 _RANKED_ON = {
+    "polls": ["distance", "rho"],
     "reactions": ["sentiment_brier", "objection_f1", "magnitude_rho", "polarization_rho"],
     "threads": list(AXES),
     "people": ["brier", "accuracy", "correlation"],
@@ -27,6 +28,7 @@ BOARDS = {
 }
 # The parameters that change what a score means.
 _BINDING: dict[str, list[str]] = {
+    "polls": [],
     "reactions": [],
     "threads": ["comments", "min_comments"],
     "people": ["n_cases", "seed"],

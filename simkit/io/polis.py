@@ -1,11 +1,12 @@
 """Statements and votes from Polis (compdemocracy.org/polis): one export, or the public dataset."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.frames import TableSource
+from simkit.io.frames import TableSource, place
 from simkit.io.sheets import has_column
 from simkit.io.tables import SPELLING, numbers, read_table, write_table
 from simkit.seeds import derive_seed
@@ -45,9 +46,15 @@ def read_polis(source: TableSource) -> pd.DataFrame | None:
         return None
     if rows.empty:
         raise InputError(f"{source}: no statement has votes yet. Export it again later.")
+    for line in rows.index[(rows[VOTES] < 0).any(axis=1)]:
+        raise InputError(f"{place(source, line)}: a count of votes is negative. Correct it.")
     names = {"statement": "question", "topic": "context", "conversation": "cluster"}
     counts = rows[VOTES].rename_axis(columns="option").stack().rename("count")
-    return rows.rename(columns=names).join(counts.reset_index("option"))
+    return (
+        rows.rename(columns=names)
+        .join(counts.reset_index("option"))
+        .assign(share=math.nan, n=math.nan)
+    )
 
 
 def write_dataset(checkout: Path, target: Path) -> None:

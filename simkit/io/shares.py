@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -54,7 +55,7 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
 
 
 def _lengthened(source: TableSource, table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """A wide table as a long one. Its numbers are counts unless every row adds up to a whole."""
+    """A wide table as a long one. It holds shares if they have decimals, or add up to a whole."""
     options = [
         name
         for name in table.columns.difference(rows.columns, sort=False)
@@ -72,8 +73,9 @@ def _lengthened(source: TableSource, table: pd.DataFrame, rows: pd.DataFrame) ->
     )
     totals = values.sum(axis=1, min_count=1).dropna()
     # One wrong row must not turn a table of shares into one of counts.
-    are_shares = totals.map(_is_whole).mean() > 0.5 and not totals.eq(rows["n"]).all()
     cells = values.rename_axis(columns="option").stack().dropna()
+    are_shares = totals.map(_is_whole).mean() > 0.5 or (cells % 1).any()
+    are_shares &= not ((totals - rows["n"]).abs() < 0.5).all()
     given = cells.rename("share" if are_shares else "count").reset_index("option")
     return rows.drop(columns=given.columns).join(given).fillna({"option": ""})
 
@@ -98,3 +100,52 @@ def as_fractions(shares: Mapping[str, float], options: Collection[str]) -> dict[
     if not _is_whole(total := sum(given.values())):
         raise InputError(f"share: they add up to {total:g}. Make them add up to 1, or to 100.")
     return {option: given[field_name(option)] / total for option in options}
+
+
+def each_item(
+    rows: pd.DataFrame, keys: Sequence[str], source: object
+) -> Iterator[tuple[str, dict[str, str], pd.DataFrame]]:
+    """For the rows that share their `keys`: their place, their text in each column, and the rows.
+
+    An item's text need stand on only one of its rows, and two rows must not contradict each other.
+    """
+    texts = rows.select_dtypes(exclude="number").columns.drop("option")
+    for _, own in rows.groupby([rows[key].str.casefold().to_numpy() for key in keys], sort=False):
+        where, columns = place(source, own.index[0]), own.to_dict("list")
+        for line, option in own.loc[own["option"].map(field_name).duplicated(), "option"].items():
+            raise InputError(
+                f"{place(source, line)}: option: '{option}' is repeated. Remove one, or tell the "
+                f"items apart by {', '.join(keys)}."
+            )
+        for name in (name for name in texts if len({c.casefold() for c in columns[name] if c}) > 1):
+            raise InputError(f"{where}: {name}: it differs between the item's options. Give one.")
+        yield where, {name: next(filter(None, columns[name]), "") for name in texts}, own
+
+
+def votes_of(rows: pd.DataFrame, options: Sequence[str]) -> tuple[dict[str, float], float]:
+    """One item's shares, and the number of people behind them."""
+    if len(sizes := rows["n"].dropna().unique()) > 1:
+        raise InputError("n: it differs between the options. Give the item's number of people.")
+    if rows["count"].notna().any():
+        shares, n = from_counts(dict(zip(rows["option"], rows["count"], strict=True)), options)
+        if len(sizes) and abs(n - sizes[0]) > ROUNDING * sizes[0]:
+            raise InputError(
+                f"n: found {sizes[0]:g}, and the options add up to {n:g}. "
+                "Give counts that add up to n, or shares that add up to 1 or 100."
+            )
+        return shares, n
+    if rows["share"].isna().all():
+        raise InputError("count: missing. Give `count`, or `share` and `n`.")
+    if not (len(sizes) and sizes[0] >= 1):
+        raise InputError("n: missing. Shares need a column `n`: how many people answered.")
+    given = dict(zip(rows["option"], rows["share"], strict=True))
+    return as_fractions(given, options), float(sizes[0])
+
+
+def from_counts(
+    counts: Mapping[str, Any], options: Sequence[str]
+) -> tuple[dict[str, float], float]:
+    """The shares of those votes, and their number."""
+    if not (n := sum(counts.values())) > 0:
+        raise InputError("count: one is blank, or all are 0. Give each option its votes.")
+    return as_fractions({option: count / n for option, count in counts.items()}, options), n

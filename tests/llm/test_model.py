@@ -190,3 +190,17 @@ def test_json_that_mentions_a_tag_is_not_taken_for_reasoning():
 
     model = scripted(Reply('{"text": "It drops the </think> tag."}'))
     assert model.fill("Say it.", Said).text == "It drops the </think> tag."
+
+
+def test_choose_can_keep_the_order_and_end_with_what_changes(model):
+    options = ["far too low", "about right", "far too high"]
+    for seed in range(5):
+        model.for_trial(seed).choose("Judge it.", options, shuffle=False, after="The rent")
+    (request,) = model.backend.requests  # no seed changes the request, so the rest were cached
+    assert request.prompt == (
+        "Judge it.\nA) far too low\nB) about right\nC) far too high\n"
+        "Answer with the letter only.\n\nThe rent"
+    )
+    model.choose("Judge it.", options, balanced=True, shuffle=False, after="The rent")
+    firsts = [request.prompt.split("\n")[1] for request in model.backend.requests]
+    assert firsts == [f"A) {option}" for option in options]

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.inputs import write_yaml
+from support.inputs import ROOT, write_yaml
 
 from simkit.commands.cli import main
 from simkit.errors import InputError
+from simkit.io.cases import load_cases
 from simkit.studies.reactions import ReactionParams, ReactionStudy
 
 FILE = Path("forecast.yaml")
@@ -81,3 +82,43 @@ def test_an_edited_forecast_is_refused(digest):
     assert study().params.baseline == "dumb"
     with pytest.raises(InputError, match="does not match the published digest"):
         study(digest=digest)
+
+
+def test_a_forecast_cannot_be_fitted_on_its_own_truth(capsys):
+    known = [
+        {"id": f"c{i}", "stimulus": f"Gadget {word} is out.", "date": f"2025-01-0{i + 1}"}
+        for i, word in enumerate(["one", "two", "three", "four", "five"])
+    ]
+    for i, case in enumerate(known):
+        truth = {"sentiment": "negative" if i < 3 else "positive"}
+        write_yaml(Path(f"dev/{i}.yaml"), case | {"reaction": truth})
+    # One keeps its id, one its text, and one both.
+    changes = [{"stimulus": "It is out."}, {"id": "renamed"}, {"date": "2999-01-01"}]
+    for i, change in enumerate(changes):
+        write_yaml(Path(f"news/{i}.yaml"), known[i] | change)
+    options = ["-p", "predictors", "[base_rate]", "-p", "baseline", "base_rate"]
+    assert main(["forecast", "news", *options, "-p", "dev_cases", "dev"]) == 0
+    early = "cases are dated before the seal (c0 on 2025-01-01)"
+    assert f"Warning: 2 of 3 {early}" in capsys.readouterr().out
+
+    fields = yaml.safe_load(FILE.read_text())
+    sealed = json.loads(fields["sealed"])
+    assert fields["format"] == 2
+    assert sealed["dev_cases"] == {case.id: case.digest for case in load_cases("dev")[3:]}
+    for row in sealed["predictions"]:
+        assert (
+            row["prediction"]["sentiment"]["positive"] > row["prediction"]["sentiment"]["negative"]
+        )
+
+    FILE.write_text(FILE.read_text().replace('  "c0":\n', '  "c0": {sentiment: negative}\n'))
+    assert f"1 of 1 {early}" in " ".join(study().notes)
+    with pytest.raises(InputError, match="predictions: they were not sealed"):
+        study(predictions=["vendor.csv"])
+    FILE.write_text(FILE.read_text().replace(sealed["dev_cases"]["c3"], "0" * 16))
+    with pytest.raises(InputError, match="does not match its digest"):
+        study()
+
+
+def test_format_1_says_that_it_lists_no_development_cases():
+    notes = study(cases=ROOT / "tests/release/fixtures/forecast.yaml").notes
+    assert "does not record its development cases" in notes[-1]

@@ -1,0 +1,159 @@
+"""What the poll study adds to the core: its metrics, calibration, and the errors of groups."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from simkit import stats
+from simkit.core import entries
+from simkit.core.calibrated import CALIBRATED, CalibratingStudy
+from simkit.core.forecasts import OpenCase
+from simkit.core.metric import Metric
+from simkit.core.params import AnyList, Positive, PrimaryContrast, Table
+from simkit.core.scoring import Scored, score_row, score_tables
+from simkit.core.sealing import SealingParams, SealingStudy
+from simkit.core.study import Findings
+from simkit.core.trials import Trial
+from simkit.errors import InputError, placed
+from simkit.io import polis
+from simkit.io.datasets import DATASETS, find_dataset, locate_table
+from simkit.io.files import stem_of
+from simkit.io.frames import TableSource
+from simkit.io.shares import as_fractions, from_counts
+from simkit.settings import bundled
+from simkit.stats.calibration import fit_share_correction
+from simkit.stats.ranks import MIN_CASES
+from simkit.studies.polls import findings, plots
+from simkit.studies.polls.data import Poll, Question, read_polls, read_predictions
+from simkit.studies.polls.predictors import BUILT_IN, Agents, uniform
+
+DISTANCE = Metric("distance", "lower", bounds=(0, 1), margin=0.02)
+RHO = Metric("rho", "higher", float, label="ρ", margin=0.1, estimator="rank")
+
+
+class PollParams(SealingParams):
+    """The parameters of `notebooks/polls.ipynb`."""
+
+    predictors: AnyList = list(BUILT_IN)
+    baseline: str = "single_llm"
+    primary: PrimaryContrast = ("mini_swarm", "distance")
+    cases: Table = polis.CASES
+    dev_cases: Table | None = None
+    n_dev: Positive | None = None
+    agents: Agents = 4
+    balanced: bool = False
+
+    def check(self) -> None:
+        """A dataset that has not been fetched yet is no fault of the params."""
+        if self.cases not in DATASETS or find_dataset(self.cases):
+            self.prepare()
+
+    def case_count(self) -> int:
+        return len((study := self.prepare()).cases) + len(study.lessons)
+
+
+class PollStudy(SealingStudy, CalibratingStudy):
+    """Predictors read a question, and give the share of people that will choose each option."""
+
+    name, unit = "polls", "items"
+    question = "Who predicts the shares in a poll best?"
+    Params, metrics, built_in = PollParams, (DISTANCE, RHO), BUILT_IN
+    shared_options = ("agents", "balanced")
+    outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
+    plot_file, plot = "shares.png", staticmethod(plots.shares_plot)  # type: ignore[assignment]
+    constants, yardstick = (uniform,), "base_rate"
+    fit_correction = staticmethod(fit_share_correction)  # type: ignore[assignment]
+
+    def load_cases(self) -> Sequence[Poll]:
+        source = self.params.cases
+        source = bundled(source) if source == polis.CASES else locate_table(source)
+        polls, dev = read_polls(source, votes=not self.sealing)
+        if self.params.dev_cases is not None:
+            test, dev = read_polls(locate_table(self.params.dev_cases))
+            dev = dev or test
+        taken = {key for poll in polls for key in (poll.id, poll.stimulus)}
+        self.dev = [poll for poll in dev if not {poll.id, poll.stimulus} & taken]
+        self.polls = {poll.id: poll for poll in [*polls, *self.dev]}
+        if not self.dev and self.params.predictors == list(BUILT_IN):
+            self.predictors = [each for each in self.predictors if not each.uses_answers]
+        return polls
+
+    def load_examples(self) -> Sequence[Poll]:
+        return self.dev[: self.params.n_dev]
+
+    def prefix_of(self, case: Poll) -> str:
+        return f"{case.stimulus.context} {case.stimulus.group}"
+
+    def metrics_for(self, case: Poll, predictor: str) -> Sequence[Metric]:
+        """ρ takes a row for each option, which `tables` adds."""
+        return [DISTANCE]
+
+    def resolved(self, case: OpenCase, outcome: Any) -> Poll:
+        asked = Question.model_validate(case.stimulus)
+        truth, n = from_counts(outcome, asked.options)
+        return Poll(case.id, asked, truth, case.cluster, n=n)
+
+    def accept(self, returned: Any, case: str) -> dict[str, float]:
+        if not isinstance(returned, Mapping | pd.Series):
+            raise InputError(f"Found {returned!r:.60}. Give a mapping of each option to its share.")
+        poll = self.cases.get(case) or self.polls[case]
+        return as_fractions(dict(returned), poll.stimulus.options)
+
+    def guess(self, case: Poll) -> dict[str, float]:
+        return dict.fromkeys(case.truth, 1 / len(case.truth))
+
+    def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
+        if entries.is_stored(source):
+            return super().read_entry(source, name)
+        trials: dict[tuple[str, str, int], Trial] = {}
+        for where, row in read_predictions(source, list(self.polls.values())):
+            stored = self.Stored.parse({"predictor": name or stem_of(source)} | row, where)
+            with placed(where):
+                if (key := (stored.predictor, stored.case, stored.seed)) in trials:
+                    raise InputError(f"'{stored.case}' is predicted twice. Add a `seed` column.")
+                trials[key] = stored.as_trial(self.accept)
+        return self.tested(source, list(trials.values()))
+
+    def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
+        poll = self.cases[trial.case]
+        both = ([shares[key] for key in poll.truth] for shares in (trial.prediction, poll.truth))
+        return trial, {"distance": float(stats.share_distance(*both, poll.stimulus.ordered))}
+
+    def tables(self, trials: Sequence[Trial], threads: int = 1) -> Scored:
+        """Each option's share is ranked among the items of its context that have the same options.
+
+        Items with rare options are ranked among those with as many, position by position.
+        ρ measures skill apart from calibration, so only raw predictions get one.
+        """
+        scored, rows = super().tables(trials, threads), []
+        alike = Counter((p.stimulus.context, p.stimulus.options) for p in self.cases.values())
+        for trial in (t for t in scored.trials if not t.predictor.startswith(CALIBRATED)):
+            poll = self.cases[trial.case]
+            context, options = key = poll.stimulus.context, poll.stimulus.options
+            kind = options if alike[key] >= MIN_CASES else len(options)
+            for at, option in enumerate(options if len(options) > 2 else options[:1]):
+                part = replace(poll, truth=poll.truth[option], platform=f"{context} {kind} {at}")
+                row = score_row(trial, part, RHO, None if trial.error else trial.prediction[option])
+                rows.append(row | {"case": f"{poll.id} | {option}" if at else poll.id})
+        return replace(scored, ranks=score_tables(rows)[1])
+
+    def summarize(self, scored: Scored) -> pd.DataFrame:
+        return findings.by_item(super().summarize(scored), scored, len(self.cases))
+
+    def compare(self, scored: Any, baseline: str, primary: tuple[str, str] | None) -> pd.DataFrame:
+        return findings.by_item(super().compare(scored, baseline, primary), scored, len(self.cases))
+
+    def describe_cases(self) -> pd.DataFrame:
+        return findings.item_table(self.cases.values())
+
+    def analyse(self, scored: Scored) -> Findings:
+        return findings.extended(super().analyse(scored), self.cases, scored)
+
+    def methods(self) -> str:
+        return (
+            "Distance was total variation, or earth mover's distance over the range for ordered "
+            "options. Spearman's ρ was taken across the items of each context, and pooled by size."
+        ) + f" Calibration was fitted on {len(self.lessons)} other items." * bool(self.lessons)

@@ -1,0 +1,24 @@
+"""The time left, on a clock that the test moves."""
+
+import math
+
+import pytest
+
+from simkit.core import pace
+
+
+@pytest.mark.parametrize("cached", [0, 12])
+def test_the_time_left_follows_each_predictors_work(monkeypatch, cached):
+    """Free trials come first, a run may be resumed, and a second seed may cost nothing."""
+    jobs = [("free", 0.001)] * 200 + [("lone", 0.001), ("swarm", 0.001)] * cached
+    jobs += [("lone", 2), ("swarm", 9), ("lone", 0.001), ("swarm", 9)] * 30
+    now = [0.0]
+    monkeypatch.setattr(pace.time, "monotonic", lambda: now[0])
+    clock, total = pace.Pace(name for name, _ in jobs), sum(cost for _, cost in jobs)
+    assert math.isnan(clock.left())
+    for name, cost in jobs:
+        with clock.timing(name):
+            now[0] += cost
+        if total / 5 < now[0] < total - 20:
+            assert clock.left() == pytest.approx(total - now[0], rel=0.06)
+    assert clock.left() == 0
