@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -24,6 +25,8 @@ from simkit.report import display, plots
 from simkit.settings import resolve
 
 _TEXT = ("case", "predictor", "baseline", "metric", "cluster")
+# Manifests of format 1 have their cautions among the other lines of the verdict.
+_CAUTION = re.compile("trial run|under 3B|failed|elsewhere|from a file|was not run|gives away")
 PREDICTIONS, CALLS = "predictions.jsonl", "calls.jsonl.gz"
 
 
@@ -112,6 +115,13 @@ class Run:
         return "\n".join([*lines[1:], *lines[:1]])
 
     @property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting any of its results."""
+        if "cautions" in self.manifest:
+            return [*self.manifest.get("warnings", []), *self.manifest["cautions"]]
+        return [line for line in self.manifest.get("verdict", [])[2:] if _CAUTION.search(line)]
+
+    @property
     def summary(self) -> pd.DataFrame:
         """Each predictor's estimate on each metric, with a 95% confidence interval."""
         return self.table("summary")
@@ -119,7 +129,11 @@ class Run:
     @property
     def contrasts(self) -> pd.DataFrame:
         """Each predictor against the baseline, with p-values, verdicts and sample sizes."""
-        return self.table("contrasts")
+        table = self.table("contrasts")
+        return table.assign(
+            warning=table["warning"].astype(object).fillna("").astype(str),
+            cases_needed=table["cases_needed"].astype("Int64"),
+        )
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -251,8 +265,6 @@ def _read_table(path: Path) -> pd.DataFrame:
         raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
     for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):
         table[column] = table[column].map(lambda c: unescape(c) if isinstance(c, str) else c)
-    if "p_adjusted" in table and "warning" in table:
-        return table.astype({"warning": object, "cases_needed": "Int64"}).fillna({"warning": ""})
     return table
 
 
