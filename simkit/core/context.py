@@ -1,13 +1,13 @@
 """What a predictor gets besides the stimulus."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 
-from simkit.llm import Model
+from simkit.llm import Model, open_model
 
 T = TypeVar("T")
 
@@ -17,12 +17,16 @@ class Context:
     """One trial's model and random generator, both seeded for it, and the training examples.
 
     Whatever a predictor puts in `notes` is saved beside its prediction, and must suit JSON.
+    `settings` are the run's choices for steps that its study's predictors share, and
+    `other_model(name)` gives a further model, whose calls count as this trial's.
     """
 
     model: Model
     rng: np.random.Generator
     examples: Sequence[Any] = ()
     notes: dict[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    other_model: Callable[[str], Model] = open_model
 
     def fitted(self, fit: Callable[[Sequence[Any]], T]) -> T:
         """`fit(examples)`, worked out once for all the trials that have these same examples."""

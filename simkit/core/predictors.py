@@ -108,6 +108,7 @@ class Predictor:
     """A function with its options, under the name that the tables give it.
 
     `model` is its own, if it has one. `match` names the predictor whose budget it gets.
+    `settings` go to its context.
     """
 
     name: str
@@ -115,6 +116,7 @@ class Predictor:
     options: Mapping[str, Any] = field(default_factory=dict)
     model: str | None = None
     match: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def uses_model(self) -> bool:

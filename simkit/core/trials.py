@@ -128,15 +128,21 @@ class Runner:
         # The seed leaves the predictor out, so that predictors that ask alike share their calls.
         seed, calls = derive_seed(self.seed, case, replicate), list[Call]()
 
-        @cache
-        def own_model() -> Model:
-            model = self.models.of(predictor).for_trial(seed, stop)
+        def billed(shared: Model) -> Model:
+            model = shared.for_trial(seed, stop)
             model.calls = calls
             return model
 
+        own_model = cache(lambda: billed(self.models.of(predictor)))
         is_open = predictor.model in self.models.opened or not predictor.uses_model
         model = own_model() if is_open else cast(Model, _OnDemand(own_model))
-        context = Context(model, np.random.default_rng(seed), self.examples(case, predictor))
+        context = Context(
+            model,
+            np.random.default_rng(seed),
+            self.examples(case, predictor),
+            settings=predictor.settings,
+            other_model=lambda name: billed(self.models.get(name)),
+        )
         try:
             prediction = self.accept(predictor(stimulus, context), case)
             notes = as_json(context.notes)
