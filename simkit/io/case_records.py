@@ -44,6 +44,12 @@ class Stances(Record):
         return "negative" if sided and self.against / sided >= MAJORITY else "mixed"
 
     @property
+    def support(self) -> float | None:
+        """The share in favour, among those who took a side. It is None where nobody did."""
+        sided = self.for_ + self.against
+        return self.for_ / sided if sided else None
+
+    @property
     def polarization(self) -> float | None:
         """0 where all agree, 1 for an even split, None where nobody took a side."""
         sided = self.for_ + self.against
@@ -59,6 +65,11 @@ class Truth(Record):
     upvote_ratio: Share | None = None
     polarization: Share | None = None
     stances: Stances | None = None
+
+    @property
+    def support(self) -> float | None:
+        """The share in favour, which only `stances` can give."""
+        return self.stances.support if self.stances else None
 
     @model_validator(mode="after")
     def _follows_from_stances(self) -> Self:

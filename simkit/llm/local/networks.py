@@ -1,6 +1,7 @@
 """Encoder networks that measure text: token vectors, and class probabilities."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from simkit.errors import ModelUnavailable
+from simkit.llm.cache import Cache, cache_key
 from simkit.llm.local.hub import LOADING, model_folder, quiet_transformers, revision
 
 BATCH_TOKENS = 1024
@@ -47,13 +49,25 @@ class Network:
         keep_freed_memory()
         return tokenizer, model
 
+    def cached(
+        self, kind: str, items: Sequence[Any], work: Callable[[list], list]
+    ) -> dict[Any, Any]:
+        """By item, what `work` makes of it. It gets only those that the reply cache lacks."""
+        keys = {item: cache_key(self.digest, self.max_tokens, kind, item) for item in items}
+        with closing(Cache()) as cache:
+            found = {item: cache.get(key) for item, key in keys.items()}
+            if new := [item for item, value in found.items() if value is None]:
+                found.update(zip(new, work(new), strict=True))
+                cache.put({keys[item]: found[item] for item in new})
+        return found
+
     def too_long(self, texts: Sequence[str]) -> list[bool]:
         """For each text, whether only its first `max_tokens` are read."""
         tokens = self.parts[0](list(texts), truncation=True, max_length=self.max_tokens + 1)
         return [len(ids) > self.max_tokens for ids in tokens["input_ids"]]
 
-    def batches(self, texts: Sequence[str], **options: Any) -> Iterator[tuple[list[int], Any, Any]]:
-        """Runs texts of like length together. Yields their positions, mask and output."""
+    def batches(self, texts: Sequence[Any], **options: Any) -> Iterator[tuple[list[int], Any, Any]]:
+        """Runs texts, or pairs, of like length together. Yields positions, mask and output."""
         import torch
 
         tokenizer, model = self.parts

@@ -30,6 +30,12 @@ def post_fields(thread: Thread) -> dict[str, str]:
     return {"title": thread.title, "stimulus": text or thread.title}
 
 
+def top_level(thread: Thread) -> list[str]:
+    """The comments that a case's stances were counted from: readers' replies to the post."""
+    replies = (c for c, depth in zip(thread.comments, thread.depths, strict=True) if depth == 1)
+    return [c.text for c in replies if c.readable and c.author not in ("op", "bot")]
+
+
 def as_case(thread: Thread) -> Case:
     """The real post, with its score as the only truth."""
     return Case(

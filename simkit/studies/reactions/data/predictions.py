@@ -19,13 +19,15 @@ class Reaction(Record):
     """A prediction. A field left as None is not scored.
 
     `sentiment` is a probability for each of positive, mixed and negative; a bare label stands for
-    certainty. `magnitude` is the post's percentile in its community, from 0 to 1.
+    certainty. `support` is the share in favour, among those who take a side. `magnitude` is the
+    post's percentile in its community, from 0 to 1.
     """
 
     sentiment: dict[Annotated[str, BeforeValidator(lower)], Share] | None = None
     objections: tuple[Text, ...] | None = None
     magnitude: Share | None = None
     polarization: Share | None = None
+    support: Share | None = None
 
     @field_validator("sentiment", mode="before")
     @classmethod
@@ -47,7 +49,9 @@ class Reaction(Record):
     @model_validator(mode="after")
     def _says_something(self) -> Self:
         if all(value is None for _, value in self):
-            raise ValueError("empty. Predict sentiment, objections, magnitude or polarization.")
+            raise ValueError(
+                "empty. Predict sentiment, support, objections, magnitude or polarization."
+            )
         return self
 
 
@@ -70,7 +74,7 @@ class PredictionRow(StoredTrial):
         refuse_misspelt(table, [*KEYS, *Reaction.model_fields, *SENTIMENTS], source)
         figures = {
             name: numbers(table[name], source).dropna()
-            for name in (*SENTIMENTS, "magnitude", "polarization")
+            for name in (*SENTIMENTS, "support", "magnitude", "polarization")
             if name in table
         }
         for line, cells in table.iterrows():

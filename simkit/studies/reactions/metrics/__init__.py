@@ -1,4 +1,10 @@
 """Scoring predicted reactions."""
 
-from simkit.studies.reactions.metrics.judges import EmbeddingJudge, Judge, LLMJudge, match
+from simkit.studies.reactions.metrics.judges import (
+    EmbeddingJudge,
+    Judge,
+    LLMJudge,
+    NLIJudge,
+    match,
+)
 from simkit.studies.reactions.metrics.scores import DIRECTIONS, RANKED, score_reaction

@@ -1,16 +1,31 @@
 """Deciding which predicted objections mean the same as real ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import product
 from typing import Any, Protocol
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import expit
 
 from simkit.llm import Model, get_encoder
 from simkit.llm.local.encoder import MAX_TOKENS
+from simkit.llm.local.networks import Classifier
 
-# The best κ on ArgKP's training topics, for the default encoder: see scripts/fit_judge.py.
+NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+# Pairs that are further apart seldom match, and the NLI model would spend most of its time on them.
+LEAST_COSINE = 0.2
+
+# scripts/fit_judge.py fits these on ArgKP's training topics. The thresholds give the best κ.
 FITTED_THRESHOLD = 0.47
+NLI_THRESHOLD = 0.31
+# For the cosine, and the logits of contradiction, entailment and neutral.
+NLI_SLOPES = (2.6989998817443848, 0.07000000029802322, 0.6859999895095825, -0.4620000123977661)
+NLI_OFFSET = -0.9259999990463257
+
+# A predicted objection, a true one, and the subject that both are about.
+Pair = tuple[str, str, str]
 
 SAME_POINT = """\
 Two people objected to the same announcement.
@@ -67,6 +82,58 @@ class EmbeddingJudge:
         }
 
 
+@cache
+def _nli() -> Classifier:
+    return Classifier(NLI_MODEL, MAX_TOKENS)
+
+
+class NLIJudge:
+    """Likeness is the probability that people would call two objections the same point.
+
+    It is a logistic regression on the embedding judge's cosine, and on whether a natural language
+    inference (NLI) model finds that the predicted objection entails the true one.
+    """
+
+    def __init__(self, threshold: float | None = None) -> None:
+        self.threshold = NLI_THRESHOLD if threshold is None else threshold
+        self.embedding, self.network = EmbeddingJudge(), _nli()
+        self._known: dict[Pair, float] = {}
+
+    def features(self, pairs: Sequence[Pair]) -> dict[Pair, list[float]]:
+        """The cosine and the three logits, for those pairs that reach `LEAST_COSINE`."""
+        self.embedding.read(text for pair in pairs for text in pair)
+        cosines = {p: self.embedding.likeness([p[0]], [p[1]], p[2])[0, 0] for p in pairs}
+        near = [pair for pair in pairs if cosines[pair] >= LEAST_COSINE]
+        logits = self.network.cached("logits", [pair[:2] for pair in near], self._logits)
+        return {pair: [cosines[pair], *logits[pair[:2]]] for pair in near}
+
+    def _logits(self, texts: list[tuple[str, str]]) -> list[list[float]]:
+        found = {}
+        for batch, _, output in self.network.batches(texts):
+            found.update(zip(batch, output.logits.tolist(), strict=True))
+        return [found[at] for at in range(len(texts))]
+
+    def read(self, pairs: Iterable[Pair]) -> None:
+        """Judges pairs ahead of their use, which is quicker many at a time."""
+        if new := sorted(set(pairs) - self._known.keys()):
+            near = self.features(new)
+            self._known |= dict.fromkeys(new, 0.0)
+            self._known |= {p: expit(np.dot(x, NLI_SLOPES) + NLI_OFFSET) for p, x in near.items()}
+
+    def likeness(self, predicted: Sequence[str], true: Sequence[str], subject: str) -> np.ndarray:
+        self.read(pairs := list(product(predicted, true, [subject])))
+        return np.reshape([self._known[pair] for pair in pairs], (len(predicted), len(true)))
+
+    def describe(self) -> dict[str, Any]:
+        cosine = self.embedding.describe()
+        return cosine | {
+            "kind": "nli",
+            "name": f"{self.network.name} with {cosine['name']}",
+            "digest": f"{self.network.digest}+{cosine['digest']}",
+            "threshold": self.threshold,
+        }
+
+
 class LLMJudge:
     """Likeness is a model's probability that both make the same point."""
 
@@ -104,6 +171,14 @@ class GivenJudge:
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "given"}
+
+
+def read_ahead(judge: Judge, pairs: Iterable[Pair]) -> None:
+    """Lets a judge that works in batches see all the pairs that it is about to be asked."""
+    if isinstance(judge, NLIJudge):
+        judge.read(pairs)
+    elif isinstance(judge, EmbeddingJudge):
+        judge.read(text for pair in pairs for text in pair)
 
 
 def match(

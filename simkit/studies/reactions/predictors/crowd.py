@@ -12,6 +12,12 @@ from simkit.errors import TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stances, Stimulus
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.shared import list_objections
+from simkit.studies.reactions.predictors.stance import STANCES, classify
+
+# The readers that have a name. Any other is the name of a model.
+CLASSIFIER, RELEASE = "classifier", "release"
+# Only a trial whose crowd was read has this among its notes.
+READ_NOTE = "comments_read_for_objections"
 
 THREAD_SIZE = 12
 PRIOR = 0.5
@@ -21,7 +27,6 @@ STANCE = """\
 A reader commented: "{comment}"
 
 Is this comment supportive of the post, critical of it, or neutral?"""
-STANCES = ("supportive", "critical", "neutral")
 
 OBJECTIONS = """\
 Readers commented:
@@ -47,26 +52,44 @@ class Crowd:
 
 
 def read_crowd(stimulus: Stimulus, crowd: Crowd, context: Context) -> Reaction:
-    """Labels the simulated comments much as the real ones were labelled."""
+    """Labels the simulated comments much as the real ones were labelled, with the run's reader."""
     if not crowd.comments:
         raise TrialFailed("Nobody in the simulation spoke.")
-    post = post_text(stimulus)
-    stances = context.model.each(
-        [post + STANCE.format(comment=text) for text in crowd.comments],
+    stances = read_stances(stimulus, crowd.comments, context)
+    read = most_critical(crowd.comments, stances)
+    question = OBJECTIONS.format(comments="\n".join(f"- {text}" for text in read))
+    context.notes.update({"stances": stances, READ_NOTE: len(read)})
+    net_votes = (crowd.upvotes - crowd.downvotes) / crowd.size
+    return from_stances(stances).model_copy(
+        update={
+            "objections": list_objections(context.model, post_text(stimulus) + question),
+            "magnitude": float(np.clip((1 + net_votes) / 2, 0, 1)),
+        }
+    )
+
+
+def read_stances(
+    stimulus: Stimulus, comments: Sequence[str], context: Context
+) -> list[dict[str, float]]:
+    """For each comment, the probability that it is supportive, critical or neutral."""
+    if (reader := context.settings.get("reader", CLASSIFIER)) == CLASSIFIER:
+        return classify(comments)
+    return (context.model if reader == RELEASE else context.other_model(reader)).each(
+        [post_text(stimulus) + STANCE.format(comment=text) for text in comments],
         lambda model, prompt: model.choose(prompt, STANCES),
         label="reader ",
     )
-    sentiment, polarization = thread_odds([sum(s[side] for s in stances) for side in STANCES])
 
-    read = most_critical(crowd.comments, stances)
-    listed = "\n".join(f"- {text}" for text in read)
-    context.notes.update(stances=stances, comments_read_for_objections=len(read))
-    return Reaction(
-        sentiment=sentiment,
-        objections=list_objections(context.model, post + OBJECTIONS.format(comments=listed)),
-        magnitude=float(np.clip((1 + (crowd.upvotes - crowd.downvotes) / crowd.size) / 2, 0, 1)),
-        polarization=polarization,
-    )
+
+def from_stances(stances: Sequence[Mapping[str, float]]) -> Reaction:
+    return from_counts([sum(stance[side] for stance in stances) for side in STANCES])
+
+
+def from_counts(counts: Sequence[float]) -> Reaction:
+    """The sentiment, support and polarization that a crowd's for, against and neutral foretell."""
+    sentiment, polarization = thread_odds(counts)
+    support = (counts[0] + PRIOR) / (counts[0] + counts[1] + 2 * PRIOR)
+    return Reaction(sentiment=sentiment, support=support, polarization=polarization)
 
 
 def most_critical(comments: Sequence[str], stances: Sequence[Mapping[str, float]]) -> list[str]:
