@@ -1,7 +1,8 @@
 """Fits the fast instruments' heads, and prints how they do on held-out labels.
 
-Usage: SIMKIT_DATA=FOLDER python scripts/fit_heads.py
-New weights are a new instrument, so run scripts/store_threads.py afterwards.
+Usage: SIMKIT_DATA=FOLDER python scripts/fit_heads.py [--offence]
+New weights are a new instrument, so run scripts/store_threads.py afterwards. `--offence` fits the
+offence classifier instead, on which no stored score depends.
 """
 
 import sys
@@ -13,7 +14,12 @@ from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
 
 from simkit.settings import setting
 from simkit.studies.threads.metrics import heads
-from simkit.studies.threads.metrics.heldout import evaluate, labelled, vectors_for
+from simkit.studies.threads.metrics.heldout import (
+    evaluate,
+    evaluate_toxicity,
+    labelled,
+    vectors_for,
+)
 
 # Cross-validation on the rows that are fitted on picks one of these for each head.
 INVERSE_PENALTIES = [0.0003, 0.001, 0.003, 0.01]
@@ -51,14 +57,16 @@ def fit(signal: str, folder: Path) -> dict[str, np.ndarray]:
 def main() -> None:
     if not (data := setting("SIMKIT_DATA")):
         sys.exit("Set SIMKIT_DATA to a folder that holds labels/ and threads/.")
+    offence = "--offence" in sys.argv
+    signals = ["offence"] if offence else heads.SIGNALS
     weights = {
         f"{signal}_{part}": values
-        for signal in heads.SIGNALS
+        for signal in signals
         for part, values in fit(signal, Path(data)).items()
     }
-    np.savez_compressed(heads.WEIGHTS, format=heads.FORMAT, **weights)
+    np.savez_compressed(heads.file_of(signals[0]), format=heads.FORMAT, **weights)
     heads.digest.cache_clear()
-    print(evaluate(Path(data)).round(3).to_string(index=False))
+    print((evaluate_toxicity if offence else evaluate)(Path(data)).round(3).to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -128,7 +128,7 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
     """
     stored = saved if isinstance(saved, Run) else load_run(saved)
     kind = find_study(study or stored.kind or stored.notebook)
-    given = dict(stored.manifest["parameters"])
+    given = {**kind.Params.when_absent, **stored.manifest["parameters"]}
     for name, value in given.items():
         if name not in ("predictions", "files", *parameters) and IN_MEMORY in str(value):
             if not stored.study:

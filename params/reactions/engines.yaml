@@ -9,7 +9,7 @@ predictors:
   - mirofish
   - mirofish_report
 baseline: single_llm
-primary: [oasis, sentiment_brier]
+primary: [oasis, support_rho]
 cases: cases
 n_cases: 30
 runs: 1

@@ -2,7 +2,7 @@
 model: ollama/qwen2.5:7b
 predictors: [dumb, base_rate, single_llm, mini_swarm, swarm_x]
 baseline: single_llm
-primary: [swarm_x, sentiment_brier]
+primary: [swarm_x, support_rho]
 cases: cases
 n_cases: null
 runs: 5

@@ -2,7 +2,7 @@
 model: hf/HuggingFaceTB/SmolLM2-360M-Instruct
 predictors: [dumb, base_rate, text_regression, single_llm, mini_swarm]
 baseline: single_llm
-primary: [mini_swarm, sentiment_brier]
+primary: [mini_swarm, support_rho]
 cases: cases
 n_cases: null
 runs: 3

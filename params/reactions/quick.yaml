@@ -2,7 +2,7 @@
 model: auto-small
 predictors: [dumb, base_rate, single_llm, mini_swarm, swarm_x]
 baseline: single_llm
-primary: [swarm_x, sentiment_brier]
+primary: [swarm_x, support_rho]
 cases: cases
 n_cases: 30
 runs: 2

@@ -2,7 +2,7 @@
 model: ollama/qwen2.5:7b
 predictors: [base_rate, single_llm, swarm_x, oasis]
 baseline: single_llm
-primary: ["oasis (agents 16, rounds 2)", sentiment_brier]
+primary: ["oasis (agents 16, rounds 2)", support_rho]
 cases: cases
 n_cases: 30
 runs: 1

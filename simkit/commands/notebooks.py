@@ -134,6 +134,9 @@ def plan(
     parameters |= {field_name(name): value for name, value in (overrides or {}).items()}
     notebook = find_notebook(file, parameters, named)
     declared = {field_name(name): name for name in notebook.declared}
+    if replays and notebook.schema:
+        earlier = notebook.schema.when_absent
+        parameters = {name: earlier[name] for name in earlier if name in declared} | parameters
     if unknown := [name for name in parameters if name not in declared]:
         lines = [
             f"{file}: {name}: unknown parameter. {suggest(name, declared)}" for name in unknown

@@ -71,7 +71,12 @@ Margin = AboveZero | dict[str, AboveZero] | None
 
 
 class Params(Record):
-    """The parameters of one notebook."""
+    """The parameters of one notebook.
+
+    `when_absent` has what a later parameter means in a notebook, manifest or plan that lacks it.
+    """
+
+    when_absent: ClassVar[Mapping[str, Any]] = {}
 
     output_dir: PathText | None = None
 
@@ -90,7 +95,7 @@ class Params(Record):
                     if name not in declared:
                         raise InputError(f"{name}: unknown parameter. {suggest(name, declared)}")
         given = {name: variables[name] for name in cls.model_fields if name in variables}
-        return cls.parse(given, "parameters")
+        return cls.parse({**cls.when_absent, **given}, "parameters")
 
     def check(self) -> None:
         """Raises an `InputError` for whatever can be seen to be wrong without opening a model."""

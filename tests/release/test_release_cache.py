@@ -31,6 +31,7 @@ PARAMS = {
         "n_cases": 1,
         "agents": 3,
         "judge": "llm",
+        "reader": "release",
         "predictors": [
             "single_llm",
             {"use": "single_llm_repeated", "match": "swarm_x"},
@@ -71,9 +72,10 @@ def trials_of(name):
 
 
 def predictions_of(trials):
+    """In the fields that the release had."""
     return {
         f"{trial.predictor} {trial.case} {trial.seed}": json.loads(
-            trial.prediction.model_dump_json(exclude_defaults=True),
+            trial.prediction.model_dump_json(exclude_defaults=True, exclude={"support"}),
             parse_float=lambda text: round(float(text), 6),
         )
         for trial in trials

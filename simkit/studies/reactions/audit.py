@@ -1,7 +1,8 @@
 """The parameters of the audit notebook, and what it reads."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -9,23 +10,26 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
+from simkit import stats
 from simkit.core.params import AnyList, ModelName, Params, PathText, Positive
 from simkit.core.run import Run
 from simkit.errors import InputError
 from simkit.io.case_records import MAX_OBJECTIONS, Case, Truth
 from simkit.io.cases import load_cases
 from simkit.io.records import Whole
-from simkit.io.sheets import objections_in
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import read_table
 from simkit.llm import open_model
 from simkit.settings import bundled, resolve, setting
 from simkit.studies.reactions.data.predictions import read_predictions
 from simkit.studies.reactions.data.review import PAIR
 from simkit.studies.reactions.metrics import EmbeddingJudge, Judge, LLMJudge, match
-from simkit.studies.reactions.metrics.judges import GivenJudge
-from simkit.studies.reactions.metrics.scores import objection_scores
+from simkit.studies.reactions.metrics.judges import GivenJudge, read_ahead
+from simkit.studies.reactions.metrics.labels import second_labels
+from simkit.studies.reactions.metrics.scores import objection_scores, pairs_to_judge
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.reader_control import REAL_CROWD
+from simkit.studies.reactions.study import ReactionStudy
 
-SECOND_LABELS = "second_labels.csv"
 _ANSWERS = {
     "1": 1.0,
     "yes": 1.0,
@@ -65,18 +69,7 @@ class AuditParams(Params):
         self.labels()
 
     def second_labels(self) -> dict[str, Truth]:
-        """The table beside the cases: case, for, against, neutral and objections."""
-        if not (path := resolve(self.cases) / SECOND_LABELS).is_file():
-            return {}
-        table = read_table(path, ["case", "for", "against", "neutral"])
-        counts = pd.DataFrame(
-            {side: numbers(table[side], path) for side in ("for", "against", "neutral")}
-        )
-        labels = {}
-        for line, cells in table.iterrows():
-            fields = {"stances": counts.loc[line].to_dict(), "objections": objections_in(cells)}
-            labels[cells["case"]] = Truth.parse(fields, f"{path}: line {line}")
-        return labels
+        return second_labels(resolve(self.cases))
 
     @property
     def audited(self) -> Run:
@@ -111,6 +104,7 @@ class AuditParams(Params):
 
     @contextmanager
     def judges(self) -> Iterator[dict[str, Judge]]:
+        """Those to audit beside the default judge."""
         with ExitStack() as stack:
             found: dict[str, Judge] = {"embedding": EmbeddingJudge()}
             if self.judge_model:
@@ -128,6 +122,7 @@ def f1_scores(lists: pd.DataFrame, judge: Judge) -> pd.DataFrame:
         pairs = match(listed, true, judge, case.subject)
         return objection_scores(len(pairs), len(listed), len(true))["objection_f1"]
 
+    read_ahead(judge, pairs_to_judge(zip(lists["record"], lists["listed"], strict=True)))
     values = list(map(f1, lists["listed"], lists["record"]))
     return lists[["case", "predictor", "seed"]].assign(metric="objection_f1", value=values)
 
@@ -157,3 +152,24 @@ def labelled_scores(lists: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
         for case, rows in done.groupby("case")
     ]
     return pd.concat(parts) if parts else f1_scores(done, GivenJudge({}))
+
+
+def reader_scores(cases: str) -> pd.DataFrame:
+    """What `real_crowd` and `base_rate` score, with their paired difference in Brier score.
+
+    It is empty where the cases' real comments are not at hand.
+    """
+    params = ReactionParams(cases=cases, predictors=["base_rate"], baseline="base_rate")
+    with closing(ReactionStudy(params)) as study:
+        trials = [
+            replace(t, prediction=t.prediction.model_copy(update={"objections": None}))
+            for t in study.predict()
+            if not t.error
+        ]
+        if REAL_CROWD not in {trial.predictor for trial in trials}:
+            return pd.DataFrame()
+        scored = study.score(trials)
+    gain = stats.contrast(scored.scores.query("metric == 'sentiment_brier'"), "base_rate")
+    gain = gain.assign(estimate=gain["difference"], predictor=f"{REAL_CROWD} minus base_rate")
+    summary = study.summarize(scored).dropna(subset="estimate")
+    return pd.concat([summary, gain])[["predictor", "metric", "estimate", "low", "high", "n"]]

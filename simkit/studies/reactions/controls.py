@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from simkit import stats
+from simkit.core.soundness import Doubt
 from simkit.core.study import Findings
 from simkit.core.trials import Trial
 from simkit.core.workers import in_threads
@@ -17,12 +19,17 @@ from simkit.io.case_records import Case
 from simkit.llm import Call
 from simkit.report.sentences import label
 from simkit.seeds import derive_seed
+from simkit.stats.verdicts import withhold
 from simkit.studies.reactions.data.cutoffs import Cutoff, cutoff_of
 from simkit.studies.reactions.data.originals import find_originals, post_fields
-from simkit.studies.reactions.metrics import LLMJudge, score_reaction
+from simkit.studies.reactions.metrics import LLMJudge, NLIJudge, score_reaction
+from simkit.studies.reactions.metrics.judges import read_ahead
+from simkit.studies.reactions.metrics.scores import pairs_to_judge
 
 SHUFFLED = ("sentiment_brier", "objection_f1")
 SHUFFLES = 20
+# These judges take time over each pair of objections, so each prediction meets fewer other cases.
+FEWER_SHUFFLES = {LLMJudge: 1, NLIJudge: 3}
 
 PROBE = """\
 Here is the first half of the title of a real post on {platform}. Give the second half, word for \
@@ -45,9 +52,12 @@ class Controls:
         asks = bool(study.model.info.digest) and not study.material.forecast
         self.originals = find_originals(self.sample) if asks and not study.material.real else {}
 
-    def add_to(self, found: Findings) -> None:
+    def add_to(self, found: Findings, doubts: Sequence[Doubt] = ()) -> None:
         """Runs every control, and adds its table and what it shows to a run's findings."""
         tables = {"shuffle": self.shuffle(), "probe": self.probe(), "wording": self.sensitivity()}
+        for name, doubt in product(("shuffle", "wording"), doubts):
+            if len(table := tables[name]):
+                tables[name] = withhold(table, doubt.touches(table), doubt.reason)
         if stored := self.study.stored:  # these two need the model
             tables |= {n: stored.table(n) for n in ("probe", "wording") if n in stored.table_names}
         found.tables |= tables
@@ -76,13 +86,21 @@ class Controls:
         answer given to every case gains exactly nothing.
         """
         study, tables = self.study, []
-        shifts = 1 if isinstance(study.judge, LLMJudge) else SHUFFLES
         for metric in SHUFFLED:
+            judged = metric == "objection_f1"
+            shifts = FEWER_SHUFFLES.get(type(study.judge), SHUFFLES) if judged else SHUFFLES
             own = self.scored.scores.query("metric == @metric and status == 'ok'")
+            own = own[~own["predictor"].isin(study.controls)]
             for name, rows in own.groupby("predictor", sort=False):
                 others = _others([study.cases[case] for case in rows["case"].unique()], shifts)
                 trials = {(t.case, t.seed): t for t in self.scored.trials if t.predictor == name}
                 rows = rows[rows["case"].isin(others.keys())]
+                lists = (
+                    (other, trials[case, seed].prediction.objections)
+                    for case, seed in zip(rows["case"], rows["seed"], strict=True)
+                    for other in others[case]
+                )
+                read_ahead(study.judge, pairs_to_judge(lists) if judged else ())
                 values = [
                     self._against(trials[case, seed], others[case], metric)
                     for case, seed in zip(rows["case"], rows["seed"], strict=True)

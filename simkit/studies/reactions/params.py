@@ -1,8 +1,9 @@
 """The reaction study's parameters."""
 
-from typing import Annotated, Literal, Self
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from simkit.core.params import (
     AnyList,
@@ -16,9 +17,11 @@ from simkit.core.predictors import Predictor
 from simkit.errors import InputError
 from simkit.io.datasets import DATASETS, find_dataset
 from simkit.io.records import Date, Number, Whole
+from simkit.llm.names import is_automatic, split_name
 from simkit.settings import resolve
 from simkit.studies.reactions import lineup
 from simkit.studies.reactions.data.forecasts import is_forecast, read_forecast
+from simkit.studies.reactions.predictors.crowd import CLASSIFIER, RELEASE
 from simkit.studies.reactions.predictors.swarm import Topology
 
 # What a sealed forecast leaves open.
@@ -37,6 +40,8 @@ UNSEALED = (
 class ReactionParams(StudyParams):
     """The parameters of `notebooks/reactions.ipynb`."""
 
+    when_absent = {"reader": RELEASE}
+
     predictors: AnyList = ["dumb", "base_rate", "single_llm", "mini_swarm", "swarm_x"]
     baseline: str = "single_llm"
     primary: PrimaryContrast = ("swarm_x", "sentiment_brier")
@@ -51,9 +56,28 @@ class ReactionParams(StudyParams):
     rounds: Rounds = 1
     topology: Topology = "small_world"
     sweep: lineup.Sweep | None = None
-    judge: Literal["embedding", "llm"] = "embedding"
+    reader: str = CLASSIFIER
+    judge: Literal["nli", "embedding", "llm"] | None = None
     judge_model: ModelName | None = None
     judge_threshold: Annotated[Number, Field(gt=0, le=1)] | None = None
+
+    @field_validator("reader")
+    @classmethod
+    def _names_a_reader(cls, name: str) -> str:
+        if (known := name.strip().lower()) in (CLASSIFIER, RELEASE):
+            return known
+        if not is_automatic(name):
+            if "/" not in name:
+                raise ValueError(
+                    f"found '{name}'. Give {CLASSIFIER}, {RELEASE}, or a model such as ollama/NAME."
+                )
+            split_name(name)
+        return name
+
+    def model_post_init(self, context: Any) -> None:
+        """A threshold with no judge named has always been a cosine, and stays one."""
+        super().model_post_init(context)
+        vars(self)["judge"] = self.judge or ("embedding" if self.judge_threshold else "nli")
 
     @model_validator(mode="after")
     def _judge_has_a_model(self) -> Self:
@@ -82,7 +106,8 @@ class ReactionParams(StudyParams):
             raise InputError("predictions: they were not sealed with the forecast. Remove them.")
         plan = read_forecast(path := resolve(self.cases), self.digest).sealed.plan
         own = self.model_dump(include=set(UNSEALED))
-        return self.parse(plan | own | {"control_cases": 0}, path)
+        return self.parse(self.when_absent | plan | own | {"control_cases": 0}, path)
 
     def lineup(self) -> list[Predictor]:
-        return lineup.with_sizes(super().lineup(), self.sweep)
+        listed = [replace(each, settings={"reader": self.reader}) for each in super().lineup()]
+        return lineup.with_sizes(listed, self.sweep)

@@ -132,15 +132,28 @@ def side_by_side(case: Case, trials: Iterable[Any], names: Sequence[str]) -> pd.
     """The truth beside each named predictor's first finished trial. ✓ marks a matched objection."""
     truth = case.reaction
     score = None if truth.magnitude is None else f"score {truth.magnitude:g}"
-    columns = {"truth": [truth.sentiment, _listed(truth.objections), score, truth.polarization]}
+    columns = {
+        "truth": [
+            truth.sentiment,
+            truth.support,
+            _listed(truth.objections),
+            score,
+            truth.polarization,
+        ]
+    }
     for trial in trials:
         if trial.case == case.id and trial.predictor in names and not trial.error:
             guess = trial.prediction
             matched = {ours for ours, _ in trial.notes.get("matched", [])}
             percentile = None if guess.magnitude is None else f"percentile {guess.magnitude:.0%}"
-            cells = [_odds(guess.sentiment), _listed(guess.objections, matched), percentile]
+            cells = [
+                _odds(guess.sentiment),
+                guess.support,
+                _listed(guess.objections, matched),
+                percentile,
+            ]
             columns.setdefault(trial.predictor, [*cells, guess.polarization])
-    fields = ["sentiment", "objections", "magnitude", "polarization"]
+    fields = ["sentiment", "support", "objections", "magnitude", "polarization"]
     return pd.DataFrame({"": fields, **columns}).fillna("n/a")
 
 

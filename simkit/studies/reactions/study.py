@@ -12,6 +12,7 @@ from simkit.core import scoring
 from simkit.core.entries import completed
 from simkit.core.metric import Metric
 from simkit.core.predictors import Predictor
+from simkit.core.soundness import Doubt, upheld
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError
@@ -21,7 +22,14 @@ from simkit.report import sentences
 from simkit.studies.reactions.controls import Controls
 from simkit.studies.reactions.data.material import gather
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
-from simkit.studies.reactions.metrics.judges import EmbeddingJudge, Judge, LLMJudge
+from simkit.studies.reactions.metrics.judges import (
+    EmbeddingJudge,
+    Judge,
+    LLMJudge,
+    NLIJudge,
+    read_ahead,
+)
+from simkit.studies.reactions.metrics.labels import ceiling_table
 from simkit.studies.reactions.metrics.scores import (
     FIELD_OF,
     METRICS,
@@ -29,10 +37,12 @@ from simkit.studies.reactions.metrics.scores import (
     WITHIN_TOPIC,
     likeliest,
     metrics_for,
+    pairs_to_judge,
     score_reaction,
 )
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
+from simkit.studies.reactions.reader_control import REAL_CROWD, ReaderControl
 
 _FIELDS = set(FIELD_OF.values())
 
@@ -68,6 +78,7 @@ class ReactionStudy(Study):
     metrics, built_in = METRICS, BUILT_IN
     shared_options = ("agents", "rounds", "topology")
     notebook_defaults = {"n_cases": 30, "runs": 2}
+    controls = (REAL_CROWD,)
 
     def prepare(self) -> None:
         self.params = params = self.params.as_planned()
@@ -75,6 +86,9 @@ class ReactionStudy(Study):
         self.material = gather(*terms)
         self.notes += self.material.notes
         super().prepare()
+        if REAL_CROWD in self.listed_names():
+            raise InputError(f"predictors: '{REAL_CROWD}' names the positive control. Rename it.")
+        self.reader = ReaderControl(self)
 
     def load_predictors(self) -> list[Predictor]:
         return [] if self.material.forecast else super().load_predictors()
@@ -89,12 +103,19 @@ class ReactionStudy(Study):
         self.known = set(self.material.known)
         if self.material.forecast:
             return completed((row.as_trial() for row in self.material.sealed), self.cases)
-        return super().load_entries()
+        # Another run's control says nothing of this run's reader.
+        return [trial for trial in super().load_entries() if trial.predictor != REAL_CROWD]
 
     def check_plan(self) -> tuple[str, str] | None:
         primary = super().check_plan()
-        if not primary or any(primary[1] in metrics_for(c.truth) for c in self.cases.values()):
+        known = {name for case in self.cases.values() for name in metrics_for(case.truth)}
+        if not primary or primary[1] in known:
             return primary
+        if primary[1] == "support_rho" and "sentiment_brier" in known:
+            self.notes.append(
+                "No case has the stances that support ρ needs, so the sentiment Brier score leads."
+            )
+            return primary[0], "sentiment_brier"
         if "primary" in self.params.model_fields_set:
             raise InputError(
                 f"primary: no case in {self.params.cases} has the truth for {primary[1]}. "
@@ -110,7 +131,13 @@ class ReactionStudy(Study):
             self.judge = judge = LLMJudge(model, self.params.judge_threshold)
             judge.model.calls = self.more_calls
         else:
-            self.judge = EmbeddingJudge(self.params.judge_threshold)
+            kind = NLIJudge if self.params.judge == "nli" else EmbeddingJudge
+            self.judge = kind(self.params.judge_threshold)
+        self.reader.get_ready()
+
+    def run_predictors(self) -> list[Trial]:
+        trials = super().run_predictors()
+        return [*trials, *self.reader.real_crowd(trials)]
 
     @property
     def model_info(self) -> ModelInfo:
@@ -137,14 +164,8 @@ class ReactionStudy(Study):
         self._answered = _fields_answered(trials)
         if isinstance(self.judge, LLMJudge):
             threads = self.params.concurrency or self.judge.model.backend.concurrency
-        elif isinstance(self.judge, EmbeddingJudge):
-            lists = [(self.cases[t.case], t.prediction.objections) for t in trials if not t.error]
-            self.judge.read(
-                text
-                for case, listed in lists
-                if listed and case.truth.objections
-                for text in (case.subject, *case.truth.objections, *listed[:MAX_OBJECTIONS])
-            )
+        lists = [(self.cases[t.case], t.prediction.objections) for t in trials if not t.error]
+        read_ahead(self.judge, pairs_to_judge(lists))
         scored = super().tables(trials, threads)
         guesses = [
             (t.case, t.predictor, t.seed, true, label, 1 / len(best))
@@ -174,16 +195,34 @@ class ReactionStudy(Study):
             for name, case in self.cases.items()
         )
 
+    def doubts(self, scored: Scored, summary: pd.DataFrame) -> list[Doubt]:
+        self._checks = self.reader.checks(scored.trials, summary)
+        self._doubts = self.reader.doubts(scored.trials, self._checks)
+        return self._doubts
+
     def analyse(self, scored: Scored) -> Findings:
         found = super().analyse(scored)
+        cases, second = list(self.cases.values()), self.material.second_labels
+        if "objection_f1" not in set(scored.scores["metric"]):
+            second = {}
+        found.tables |= {
+            "reader": self._checks,
+            "ceilings": ceiling_table(cases, second, self.judge),
+        }
+        if blind := [doubt.reason for doubt in self._doubts if not doubt.metrics]:
+            found.warnings = list(dict.fromkeys([*blind, *found.warnings]))
+            found.cautions = [line for line in found.cautions if line not in blind]
+        elif len(self._checks) or self.reader.dependents(scored.trials):
+            found.lines.insert(1, self.reader.sentence(self._checks))
         if self.primary and "base_rate" in set(self.names) - {
             self.primary[0],
             self.params.baseline,
         }:
             again = self.compare(scored, "base_rate", self.primary)
+            again = upheld(again, found.tables["chance"], self._doubts)
             tested = again[again["primary"] & again["p"].notna()].to_dict("records")
             found.lines[1:1] = map(sentences.against_no_model, tested)
-        Controls(self, scored).add_to(found)
+        Controls(self, scored).add_to(found, self._doubts)
         f1 = found.tables["summary"].query("metric == 'objection_f1'")["estimate"].max()
         if f1 < self.params.margins["objection_f1"]:
             found.cautions.append(
@@ -205,6 +244,14 @@ class ReactionStudy(Study):
             f"{name} left its {field} blank in {count} trials, which count as failed there."
             for (name, field), count in blanks.items()
         ]
+        if self.primary and self.primary[1] == "support_rho":
+            sides = (self.primary[0], self.params.baseline)
+            found += [
+                f"{name} predicts no `support`, which the primary contrast needs. Give that field, "
+                "or name another metric in `primary`."
+                for name in sides
+                if "support" not in answered.get(name, _FIELDS)
+            ]
         lists = [trial.prediction.objections or () for trial in trials if not trial.error]
         if long := sum(len(listed) > MAX_OBJECTIONS for listed in lists):
             found.append(f"{long} predictions list over five objections; the first five count.")
@@ -229,6 +276,10 @@ class ReactionStudy(Study):
         examples = {case.id: case.digest for case in self.examples}
         return {"judge": self.judge.describe(), **super().facts(), "dev_cases": examples}
 
+    def manifest(self, trials: Sequence[Trial], *more: Any, **named: Any) -> dict[str, Any]:
+        self._reader = self.reader.describe(trials)
+        return super().manifest(trials, *more, **named) | {"reader": self._reader}
+
     def methods(self) -> str:
         judge = self.judge.describe()
         sizes = [
@@ -236,9 +287,11 @@ class ReactionStudy(Study):
             for each in self.predictors
             if (own := [f"{n} {k}" for k, n in each.options.items() if k in ("agents", "rounds")])
         ]
+        if crowds := self._reader["predictors"]:
+            sizes.append(f"The comments of {', '.join(crowds)} were read by {self.reader.name}. ")
         return (
             f"{''.join(sizes)}Where the cases had that truth, sentiment was scored by accuracy and "
             "Brier score; up to five objections by precision, recall and F1, matched one to one by "
-            f"{judge['name']} at a threshold of {judge['threshold']}; and magnitude and "
-            "polarization by Spearman's ρ within platform."
+            f"{judge['name']} at a threshold of {judge['threshold']}; and the share in favour, "
+            "magnitude and polarization by Spearman's ρ within platform."
         )

@@ -57,10 +57,13 @@ class Scoring:
             tags.insert(0, ("this run", tag_of(self.profile)))
         check_instruments(tags)
         metrics = self._metrics(stored)
-        ours = stored[path] if path in stored else self._score(path, metrics)
+        ours = stored[path] if path in stored else self._score(path, metrics, stand_in=not stored)
+        if not stored:  # the offence classifier may have taken Detoxify's place
+            metrics = [name for name in ours if name in METRICS]
         paired = self.paired and self._same_posts(ours, path, against, stored)
         sizes = ours["comment_count"].dropna().astype(int).to_dict() if paired else None
-        real = stored[against] if against in stored else self._score(against, metrics, sizes)
+        if (real := stored.get(against)) is None:
+            real = self._score(against, metrics, sizes, stand_in=False)
         if paired:
             ours = ours[ours.index.isin(real.index)]
             real = real.loc[ours.index]
@@ -124,12 +127,13 @@ class Scoring:
         metrics: Sequence[str],
         sizes: Mapping[str, int] | None = None,
         pooled: bool = False,
+        stand_in: bool = True,
     ) -> pd.DataFrame:
         """`sizes` picks the threads, and how many of each one's earliest comments.
 
         `pooled` takes the threads of every simulator in a run's predictions.
         """
-        instruments = Instruments(self.profile, metrics)
+        instruments = Instruments(self.profile, metrics, stand_in=stand_in)
 
         def chosen() -> Iterator[Thread]:
             for thread in iter_threads(path) if pooled else one_simulator(path, self.predictor):
@@ -147,7 +151,7 @@ class Scoring:
             return score_threads(chosen(), instruments)
         with progress("Scoring", counts["threads"]) as advance:
             table = score_threads(chosen(), instruments, advance)
-        self.notes += instruments.cut_notes()
+        self.notes += [*instruments.cut_notes(), *instruments.toxicity_notes()]
         return table
 
     def _check_sizes(self, ours: pd.DataFrame, real: pd.DataFrame) -> None:

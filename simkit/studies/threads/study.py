@@ -117,7 +117,7 @@ class ThreadStudy(Study):
                 raise InputError("metrics: the stored real scores have none of these. Add others.")
             if absent := [name for name in absent if METRICS[name].signal != "detoxify"]:
                 self.notes.append(f"The stored real scores lack {', '.join(absent)}.")
-        return Instruments(params.instruments, metrics)
+        return Instruments(params.instruments, metrics, stand_in=not profiles)
 
     def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
         """A file's threads, each set beside a real one and cut to its size.
@@ -266,7 +266,8 @@ class ThreadStudy(Study):
         named = [self.params.baseline, self.params.primary[0]] if self.params.primary else []
         if absent := [name for name in named if name not in {t.predictor for t in trials}]:
             found.append(f"No primary contrast was tested, for lack of {' and '.join(absent)}.")
-        if "detoxify" not in self.instruments.networks:
+        found += (scored_by := self.instruments.toxicity_notes())
+        if not scored_by:
             why = "as `leave_out` or `metrics` asks"
             if "toxicity_mean" in select(self.params.metrics, self.params.leave_out):
                 why = "for the stored real scores have none"

@@ -11,7 +11,13 @@ from support.scripted import ScriptedBackend
 from simkit.io.case_records import SENTIMENTS, Truth
 from simkit.llm import Model, Reply
 from simkit.studies.reactions.data.predictions import Reaction
-from simkit.studies.reactions.metrics import EmbeddingJudge, LLMJudge, match, score_reaction
+from simkit.studies.reactions.metrics import (
+    EmbeddingJudge,
+    LLMJudge,
+    NLIJudge,
+    match,
+    score_reaction,
+)
 from simkit.studies.reactions.metrics.argkp import argkp_pairs, likenesses
 from simkit.studies.reactions.metrics.labels import kappa
 
@@ -75,14 +81,33 @@ def test_matching_finds_the_most_pairs(likeness):
     assert len({i for i, _ in pairs}) == len({j for _, j in pairs}) == len(pairs) == most
 
 
-def test_the_embedding_judge_matches_by_meaning():
+@pytest.mark.parametrize("kind", [EmbeddingJudge, NLIJudge])
+def test_a_local_judge_matches_by_meaning(kind):
     predicted = ["It crashes on Linux.", "The price is too high."]
-    judge = EmbeddingJudge()
+    judge = kind()
     assert match(predicted, ["It is too expensive.", "The logo is ugly."], judge, "An app") == [
         (1, 0)
     ]
     match(["word " * 300], ["short"], judge)
     assert judge.describe()["texts_cut"] == 1
+
+
+def test_only_the_nli_judge_tells_an_objection_from_its_opposite():
+    pair = ["The model is far too large."], ["The model is far too small."]
+    assert match(*pair, EmbeddingJudge(), "An app") == [(0, 0)]
+    assert match(*pair, NLIJudge(), "An app") == []
+
+
+def test_the_nli_judges_logits_are_the_cross_encoders():
+    from sentence_transformers import CrossEncoder
+
+    judge = NLIJudge()
+    pairs = [
+        ("The price is too high.", "It is too expensive."),
+        ("It is slow.", "It is very slow."),
+    ]
+    ours = [row[1:] for row in judge.features([(*pair, "An app") for pair in pairs]).values()]
+    assert ours == pytest.approx(CrossEncoder(str(judge.network.folder)).predict(pairs), abs=1e-3)
 
 
 def test_the_llm_judge_follows_its_model():

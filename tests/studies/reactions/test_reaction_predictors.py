@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import count
 
 import networkx as nx
@@ -103,7 +104,7 @@ def test_a_hostile_crowd_reads_as_negative_and_a_silent_one_fails():
             else answer(request)
         )
 
-    trial = context(Model(ScriptedBackend(critical)))
+    trial = replace(context(Model(ScriptedBackend(critical))), settings={"reader": "release"})
     reaction = read_crowd(POST, Crowd(["No."] * 10, upvotes=1, downvotes=7, size=10), trial)
     assert reaction.sentiment["negative"] > 0.9
     assert reaction.magnitude == pytest.approx(0.2)

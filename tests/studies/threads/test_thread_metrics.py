@@ -235,7 +235,7 @@ def test_an_axis_or_a_signal_stands_for_its_metrics():
         "hard_disagree_rate",
         "mean_disagree_probability",
     ]
-    assert select() == list(METRICS)
+    assert select() == [name for name in METRICS if name not in select(["offence"])]
 
 
 def test_the_fast_instruments_beat_the_majority_on_held_out_labels(data):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from simkit.errors import InputError
-from simkit.io.case_records import Announcement, Case
+from simkit.io.case_records import Announcement, Case, Truth
 from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
 from simkit.io.datasets import locate_table
 from simkit.io.frames import Frame, TableSource
@@ -24,6 +24,7 @@ from simkit.studies.reactions.data.originals import (
     post_fields,
 )
 from simkit.studies.reactions.data.predictions import PredictionRow
+from simkit.studies.reactions.metrics.labels import second_labels
 
 EARLIER_SHARE = 0.6
 
@@ -38,6 +39,7 @@ class Material:
     notes: list[str] = field(default_factory=list)
     real: bool = False
     forecast: Forecast | None = None
+    second_labels: dict[str, Truth] = field(default_factory=dict)
 
     @property
     def sealed(self) -> list[PredictionRow]:
@@ -70,7 +72,8 @@ def gather(
     real = original or from_threads
     if real and (cut := sum(len(threads[c.id].text.split()) > POST_WORDS for c in cases)):
         notes.append(f"Predictors saw only the first {POST_WORDS} words of {cut} posts.")
-    return Material(cases, examples, [case.id for case in every], notes, real)
+    second = second_labels(path) if isinstance(path, Path) else {}
+    return Material(cases, examples, [case.id for case in every], notes, real, None, second)
 
 
 def apart(examples: Sequence[Case], cases: Sequence[Announcement]) -> list[Case]:

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from simkit.io.case_records import Case, Truth
 from simkit.io.datasets import find_dataset
 from simkit.io.threads import Thread, iter_threads
+from simkit.io.threads.records import POSTER
 
 PLATFORMS = ("reddit", "hackernews")
 POST_WORDS = 200
+LABELLED_CHARACTERS = 700
 RUN = 8
 
 
@@ -33,7 +35,7 @@ def post_fields(thread: Thread) -> dict[str, str]:
 def top_level(thread: Thread) -> list[str]:
     """The comments that a case's stances were counted from: readers' replies to the post."""
     replies = (c for c, depth in zip(thread.comments, thread.depths, strict=True) if depth == 1)
-    return [c.text for c in replies if c.readable and c.author not in ("op", "bot")]
+    return [c.text[:LABELLED_CHARACTERS] for c in replies if c.readable and c.author != POSTER]
 
 
 def as_case(thread: Thread) -> Case:

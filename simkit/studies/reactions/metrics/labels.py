@@ -1,16 +1,20 @@
 """How good the labels are: the best score that they allow, and how two labellers agree."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from simkit.io.case_records import SENTIMENTS, Case, Stances, Truth
+from simkit.io.sheets import objections_in
+from simkit.io.tables import numbers, read_table
 from simkit.studies.reactions.metrics.judges import Judge, match
-from simkit.studies.reactions.metrics.scores import objection_scores
+from simkit.studies.reactions.metrics.scores import RANKED, objection_scores
 
 RESAMPLES = 500
+SECOND_LABELS = "second_labels.csv"
 
 
 def ceilings(cases: Sequence[Case]) -> dict[str, float]:
@@ -19,7 +23,8 @@ def ceilings(cases: Sequence[Case]) -> dict[str, float]:
     The shares seen stand in for the true ones, and the comments are drawn again from them. A few
     unanimous comments then look certain, so the real ceilings are somewhat worse than these.
     """
-    rng, odds, rows = np.random.default_rng(0), [], []
+    rng, odds = np.random.default_rng(0), []
+    rows: dict[str, list] = {"support_rho": [], "polarization_rho": []}
     for case in cases:
         if (seen := case.reaction.stances) and (size := seen.for_ + seen.against + seen.neutral):
             shares = np.array([seen.for_, seen.against, seen.neutral]) / size
@@ -28,19 +33,60 @@ def ceilings(cases: Sequence[Case]) -> dict[str, float]:
             labels = np.array([each.sentiment for each in again])[drawn]
             odds.append([np.mean(labels == label) for label in SENTIMENTS])
             if seen.polarization is not None:
-                splits = np.array([each.polarization for each in again], dtype=float)[drawn]
-                rows.append([case.platform, np.nanmean(splits), *splits])
+                for metric, own in rows.items():
+                    values = np.array([getattr(e, RANKED[metric]) for e in again], float)[drawn]
+                    own.append([case.platform, np.nanmean(values), *values])
     if not odds:
         return {}
     found = {
         "sentiment_accuracy": float(np.max(odds, axis=1).mean()),
         "sentiment_brier": float((1 - np.square(odds).sum(axis=1)).mean()),
     }
-    parts = [part.drop(columns=0) for _, part in pd.DataFrame(rows).groupby(0)] if rows else []
-    if parts := [part for part in parts if len(part) >= 3 and part[1].nunique() > 1]:
-        rhos = [part.corr("spearman")[1].drop(1).mean() for part in parts]
-        found["polarization_rho"] = float(np.average(rhos, weights=list(map(len, parts))))
+    for metric, own in rows.items():
+        parts = [part.drop(columns=0) for _, part in pd.DataFrame(own).groupby(0)] if own else []
+        if parts := [part for part in parts if len(part) >= 3 and part[1].nunique() > 1]:
+            rhos = [part.drop(columns=1).apply(part[1].corr, method=_rho).mean() for part in parts]
+            found[metric] = float(np.average(rhos, weights=list(map(len, parts))))
     return found
+
+
+def _rho(first: np.ndarray, second: np.ndarray) -> float:
+    """Spearman's ρ, or NaN with no warning where a side is constant."""
+    return spearman(first, second) if np.ptp(first) and np.ptp(second) else np.nan
+
+
+def ceiling_table(cases: Sequence[Case], second: Mapping[str, Truth], judge: Judge) -> pd.DataFrame:
+    """Columns `metric`, `ceiling` and `method`: the best score that these cases' labels allow."""
+    knowing = "knowing each case's true shares of for, against and neutral"
+    rows = [(metric, best, knowing) for metric, best in ceilings(cases).items()]
+    relabelled = pd.DataFrame(_objection_scores(c, second.get(c.id), judge) for c in cases)
+    for metric, best in relabelled.mean().items():
+        rows.append((str(metric), best, "a second labeller who read the real comments"))
+    if any(case.truth.magnitude is not None for case in cases):
+        rows.append(("magnitude_rho", 1.0, "the score is counted, and its luck cannot be measured"))
+    return pd.DataFrame(rows, columns=["metric", "ceiling", "method"])
+
+
+def second_labels(folder: Path) -> dict[str, Truth]:
+    """The table beside the cases, if any: case, for, against, neutral and objections."""
+    if not (path := folder / SECOND_LABELS).is_file():
+        return {}
+    sides = ["for", "against", "neutral"]
+    table = read_table(path, ["case", *sides])
+    counts = pd.DataFrame({side: numbers(table[side], path) for side in sides})
+    labels = {}
+    for line, cells in table.iterrows():
+        fields = {"stances": counts.loc[line].to_dict(), "objections": objections_in(cells)}
+        labels[cells["case"]] = Truth.parse(fields, f"{path}: line {line}")
+    return labels
+
+
+def _objection_scores(case: Case, second: Truth | None, judge: Judge) -> dict[str, float]:
+    """What the second labelling's objections score against the first's."""
+    if not second or second.objections is None or (true := case.truth.objections) is None:
+        return {}
+    pairs = match(second.objections, true, judge, case.subject)
+    return objection_scores(len(pairs), len(second.objections), len(true))
 
 
 def kappa(first: np.ndarray, second: np.ndarray) -> float:
@@ -58,11 +104,7 @@ def paired_labels(cases: Sequence[Case], second: Mapping[str, Truth], judge: Jud
     rows = []
     for case in (case for case in cases if case.id in second):
         ours, theirs = case.reaction, second[case.id]
-        f1 = None
-        if ours.objections is not None and theirs.objections is not None:
-            pairs = match(theirs.objections, ours.objections, judge, case.subject)
-            sizes = len(pairs), len(theirs.objections), len(ours.objections)
-            f1 = objection_scores(*sizes)["objection_f1"]
+        f1 = _objection_scores(case, theirs, judge).get("objection_f1")
         rows.append(
             (case.id, ours.sentiment, theirs.sentiment, ours.polarization, theirs.polarization, f1)
         )

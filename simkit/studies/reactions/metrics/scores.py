@@ -1,12 +1,13 @@
 """The metrics of the reaction study."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from operator import attrgetter
 
 from simkit.core.metric import Metric, directions_of
-from simkit.io.case_records import MAX_OBJECTIONS, Truth
+from simkit.io.case_records import MAX_OBJECTIONS, Case, Truth
 from simkit.studies.reactions.data.predictions import Reaction
-from simkit.studies.reactions.metrics.judges import Judge, match
+from simkit.studies.reactions.metrics.judges import Judge, Pair, match
 
 
 def _ranked(field: str) -> Metric:
@@ -19,6 +20,7 @@ METRICS = (
     Metric("objection_recall", "higher", bounds=(0, 1)),
     Metric("objection_precision", "higher", bounds=(0, 1)),
     Metric("objection_f1", "higher", label="objection F1", bounds=(0, 1)),
+    _ranked("support"),
     _ranked("magnitude"),
     _ranked("polarization"),
 )
@@ -60,6 +62,13 @@ def metrics_for(truth: Truth) -> list[str]:
     """The metrics whose truth this case has. Recall needs an objection to find."""
     known = [name for name, field in FIELD_OF.items() if getattr(truth, field) is not None]
     return [name for name in known if truth.objections or name != "objection_recall"]
+
+
+def pairs_to_judge(lists: Iterable[tuple[Case, Sequence[str] | None]]) -> Iterator[Pair]:
+    """The pairs that scoring each list of objections against its case will put to a judge."""
+    for case, listed in lists:
+        true = case.truth.objections or ()
+        yield from product((listed or ())[:MAX_OBJECTIONS], true, [case.subject])
 
 
 def score_reaction(

@@ -14,7 +14,9 @@ from simkit.studies.reactions.data.predictions import Reaction
 @predictor(uses_model=False)
 def dumb(stimulus: Stimulus, context: Context) -> Reaction:
     """Always mixed, with no objections and a middling score."""
-    return Reaction(sentiment={"mixed": 1.0}, objections=(), magnitude=0.5, polarization=0.5)
+    return Reaction(
+        sentiment={"mixed": 1.0}, support=0.5, objections=(), magnitude=0.5, polarization=0.5
+    )
 
 
 @predictor(uses_model=False, uses_answers=True, setup=lambda model: get_encoder())
@@ -24,8 +26,10 @@ def base_rate(stimulus: Stimulus, context: Context) -> Reaction:
     # One pseudo-observation of each sentiment keeps an unseen one from being called impossible.
     counts = {label: 1 + sum(truth.sentiment == label for truth in truths) for label in SENTIMENTS}
     splits = [truth.polarization for truth in truths if truth.polarization is not None]
+    shares = [truth.support for truth in truths if truth.support is not None]
     return Reaction(
         sentiment={label: count / sum(counts.values()) for label, count in counts.items()},
+        support=float(np.mean(shares)) if shares else 0.5,
         objections=typical_objections(tuple(t.objections for t in truths if t.objections)),
         magnitude=0.5,
         polarization=float(np.mean(splits)) if splits else 0.5,

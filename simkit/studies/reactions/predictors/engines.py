@@ -12,7 +12,7 @@ from simkit.errors import TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stimulus
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.crowd import MAX_READ_WORDS, Crowd, read_crowd
-from simkit.studies.reactions.predictors.shared import list_objections
+from simkit.studies.reactions.predictors.shared import implied_support, list_objections
 from simkit.studies.reactions.predictors.single import DISAGREEMENT, UPVOTES, expected
 
 # The post is left out, so that the model reads the report and makes no forecast of its own.
@@ -91,6 +91,7 @@ def mirofish_report(
         objections = list(list_objections(model, listed + REPORT_OBJECTIONS))
     return Reaction(
         sentiment={label: mean([each[label] for each in odds]) for label in SENTIMENTS},
+        support=mean(list(map(implied_support, odds))),
         magnitude=mean([expected(model, p + REPORT_MAGNITUDE, UPVOTES) for p in prompts]),
         polarization=mean(
             [expected(model, p + REPORT_POLARIZATION, DISAGREEMENT) for p in prompts]

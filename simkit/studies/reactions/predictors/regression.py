@@ -1,5 +1,6 @@
-"""How far a post's words and topic alone foretell its score."""
+"""How far a post's words and topic alone foretell its score, and its share in favour."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,17 @@ import pandas as pd
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
 from simkit.errors import TrialFailed
-from simkit.io.case_records import Stimulus
+from simkit.io.case_records import Case, Stimulus
 from simkit.studies.reactions.data.predictions import Reaction
 
 
 @predictor(uses_model=False, uses_answers=True)
 def text_regression(stimulus: Stimulus, context: Context) -> Reaction:
-    """Ridge regression on TF-IDF and topic, fitted on the examples' percentiles of magnitude."""
-    percentile = context.fitted(_fit).predict(_table([stimulus]))[0]
-    return Reaction(magnitude=float(np.clip(percentile, 0, 1)))
+    """Ridge regressions on TF-IDF and topic, for the percentile of magnitude and for support."""
+    row, fits = _table([stimulus]), context.fitted(_fit)
+    return Reaction.model_validate(
+        {field: float(np.clip(fit.predict(row)[0], 0, 1)) for field, fit in fits.items()}
+    )
 
 
 def _table(stimuli: list[Stimulus]) -> pd.DataFrame:
@@ -24,21 +27,27 @@ def _table(stimuli: list[Stimulus]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["text", "topic"])
 
 
-def _fit(examples: Any) -> Any:
+def _fit(examples: Sequence[Case]) -> dict[str, Any]:
+    """A model for each field that two or more examples have."""
     from sklearn.compose import make_column_transformer
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import Ridge
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder
 
-    known = [case for case in examples if case.reaction.magnitude is not None]
-    if len(known) < 2:
-        raise TrialFailed("text_regression needs development cases that have a magnitude.")
-    scores = pd.Series([case.reaction.magnitude for case in known])
-    percentiles = scores.groupby([case.platform for case in known]).rank(pct=True)
-    features = make_column_transformer(
-        (TfidfVectorizer(sublinear_tf=True), "text"),
-        (OneHotEncoder(handle_unknown="ignore"), ["topic"]),
-    )
-    model = make_pipeline(features, Ridge(alpha=3.0))
-    return model.fit(_table([case.as_stimulus() for case in known]), percentiles)
+    scores = pd.Series([case.truth.magnitude for case in examples], dtype=float)
+    targets = {
+        "magnitude": scores.groupby([case.platform for case in examples]).rank(pct=True),
+        "support": pd.Series([case.truth.support for case in examples], dtype=float),
+    }
+    table, fits = _table([case.as_stimulus() for case in examples]), {}
+    for field, target in targets.items():
+        if (known := target.notna()).sum() >= 2:
+            features = make_column_transformer(
+                (TfidfVectorizer(sublinear_tf=True), "text"),
+                (OneHotEncoder(handle_unknown="ignore"), ["topic"]),
+            )
+            fits[field] = make_pipeline(features, Ridge(alpha=3.0)).fit(table[known], target[known])
+    if not fits:
+        raise TrialFailed("text_regression needs development cases with a magnitude or stances.")
+    return fits

@@ -1,11 +1,15 @@
 """What the lone model and the swarms have in common, so that they meet on matched terms."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from simkit.io.case_records import MAX_OBJECTIONS
+from simkit.io.case_records import MAJORITY, MAX_OBJECTIONS
 from simkit.llm import Model
+
+# The middle of the range of shares in favour that each sentiment stands for.
+SUPPORT_OF = {"positive": (1 + MAJORITY) / 2, "mixed": 0.5, "negative": (1 - MAJORITY) / 2}
 
 LIST_FORMAT = """ \
 Give three to five different ones, each as one short sentence. \
@@ -42,3 +46,8 @@ def list_objections(model: Model, prompt: str) -> tuple[str, ...]:
         prompt + LIST_FORMAT, schema, max_tokens=250, temperature=0.6, stricter=stricter
     )
     return tuple(dict.fromkeys(text.strip() for text in reply.objections if text.strip()))
+
+
+def implied_support(sentiment: Mapping[str, float]) -> float:
+    """The share in favour that these probabilities lead one to expect. It costs no model call."""
+    return sum(p * SUPPORT_OF[label] for label, p in sentiment.items())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
@@ -15,7 +15,7 @@ from simkit.io.records import Whole
 from simkit.llm import Model
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.baselines import typical_objections
-from simkit.studies.reactions.predictors.shared import list_objections
+from simkit.studies.reactions.predictors.shared import implied_support, list_objections
 
 SENTIMENT = """\
 Readers here are often sceptical, and argue with each other. What will the overall sentiment of \
@@ -56,13 +56,16 @@ def expected(model: Model, prompt: str, scale: Mapping[str, float]) -> float:
 
 
 def _forecast(model: Model, post: str, fields: Sequence[str] = FIELDS) -> Reaction:
-    questions: dict[str, Callable[[], object]] = {
+    questions: dict[str, Callable[[], Any]] = {
         "sentiment": lambda: model.choose(post + SENTIMENT, SENTIMENTS, balanced=True),
         "magnitude": lambda: expected(model, post + MAGNITUDE, UPVOTES),
         "polarization": lambda: expected(model, post + POLARIZATION, DISAGREEMENT),
         "objections": lambda: list_objections(model, post + OBJECTIONS),
     }
-    return Reaction.model_validate({name: questions[name]() for name in fields})
+    answers = {name: questions[name]() for name in fields}
+    if "sentiment" in answers:
+        answers["support"] = implied_support(answers["sentiment"])
+    return Reaction.model_validate(answers)
 
 
 @predictor
@@ -97,6 +100,7 @@ def single_llm_repeated(
     context.notes.update(samples=len(samples), token_budget=tokens)
     return Reaction(
         sentiment={k: fmean((s.sentiment or {})[k] for s in samples) for k in SENTIMENTS},
+        support=fmean(s.support or 0 for s in samples),
         magnitude=fmean(s.magnitude or 0 for s in samples),
         polarization=fmean(s.polarization or 0 for s in samples),
         objections=typical_objections(tuple(s.objections or () for s in samples)),

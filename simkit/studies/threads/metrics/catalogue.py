@@ -9,6 +9,8 @@ from simkit.io.records import field_name
 AXES = ("repetition", "narrative", "toxicity", "structure")
 HARMS = ("toxicity", "severe_toxicity", "obscene", "threat", "insult", "identity_attack")
 SIGNALS = ("embeddings", "bertscore", "detoxify", "emotion", "politeness", "story", "disagreement")
+# This signal stands in for Detoxify, and is otherwise measured only if it is asked for by name.
+OFFENCE = "offence"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ METRICS = {
     ),
     **_group("topic_drift reply_relevance", Feature("narrative", "embeddings")),
     **_group(f"{_DETOXIFY} aggression_score_mean", Feature("toxicity", "detoxify")),
+    **_group("offence_mean offence_max offence_p90", Feature("toxicity", OFFENCE)),
     **_group("polite_rate neutral_rate impolite_rate", Feature("toxicity", "politeness")),
     **_group("hard_disagree_rate mean_disagree_probability", Feature("toxicity", "disagreement")),
     **_group(
@@ -50,24 +53,26 @@ METRICS = {
     ),
 }
 AXIS_OF = {name: metric.axis for name, metric in METRICS.items()}
+USUAL = [name for name, metric in METRICS.items() if metric.signal != OFFENCE]
 
 
 def named(names: Iterable[str], field: str = "metrics") -> list[str]:
     """The metrics that these names stand for. A name is a metric, an axis or a signal."""
     found = []
     for name in map(field_name, names):
-        meant = [key for key, m in METRICS.items() if name and name in (key, m.axis, m.signal)]
+        meant = [key for key, m in METRICS.items() if name and name in (key, m.signal)]
+        meant += [key for key in USUAL if AXIS_OF[key] == name]
         if not meant:
-            known = [*METRICS, *AXES, *SIGNALS]
+            known = [*METRICS, *AXES, *SIGNALS, OFFENCE]
             raise InputError(f"{field}: unknown metric '{name}'. {suggest(name, known)}")
         found += meant
     return list(dict.fromkeys(found))
 
 
 def select(metrics: Iterable[str] | None = None, leave_out: Iterable[str] = ()) -> list[str]:
-    """The `metrics`, or all, less those to `leave_out`."""
+    """The `metrics`, or the usual ones, minus those to `leave_out`."""
     unwanted = named(leave_out, "leave_out")
-    chosen = [name for name in (named(metrics) if metrics else METRICS) if name not in unwanted]
+    chosen = [name for name in (named(metrics) if metrics else USUAL) if name not in unwanted]
     if not chosen:
         raise InputError("leave_out: no metric is left. Leave out fewer.")
     return chosen

@@ -8,7 +8,7 @@ import numpy as np
 
 from simkit.io.threads.records import POST, Thread
 from simkit.llm.local.networks import unit
-from simkit.studies.threads.metrics.catalogue import HARMS
+from simkit.studies.threads.metrics.catalogue import HARMS, OFFENCE
 from simkit.studies.threads.metrics.instruments import Odds, Pair, Readings
 from simkit.studies.threads.metrics.repetition import mean_cosine
 
@@ -74,6 +74,8 @@ def content_metrics(thread: Thread, readings: Readings) -> dict[str, float]:
         found["mean_disagree_probability"] = sum(s["disagree"] for s in stances) / len(pairs)
     if "detoxify" in odds:
         found.update(_harms([odds["detoxify"][text] for text in texts]))
+    if OFFENCE in odds:
+        found.update(_spread(OFFENCE, np.array([odds[OFFENCE][text][OFFENCE] for text in texts])))
     return found
 
 
@@ -106,7 +108,11 @@ def _emotion(texts: list[str], in_time: list[str], odds: dict[str, Odds]) -> Val
 def _harms(odds: list[Odds]) -> Values:
     scores = np.array([[each[harm] for harm in HARMS] for each in odds])
     for harm, column in zip(HARMS, scores.T, strict=True):
-        yield f"{harm}_mean", column.mean()
-        yield f"{harm}_max", column.max()
-        yield f"{harm}_p90", np.percentile(column, 90)
+        yield from _spread(harm, column)
     yield "aggression_score_mean", scores.mean()
+
+
+def _spread(name: str, scores: np.ndarray) -> Values:
+    yield f"{name}_mean", scores.mean()
+    yield f"{name}_max", scores.max()
+    yield f"{name}_p90", np.percentile(scores, 90)

@@ -11,9 +11,12 @@ import numpy as np
 from scipy.special import softmax
 
 from simkit.errors import ModelUnavailable
+from simkit.studies.threads.metrics.catalogue import OFFENCE
 
 FORMAT = 1
 WEIGHTS = Path(__file__).with_name("heads.npz")
+# Apart from the others, whose hash names the instruments that stored scores came from.
+OFFENCE_WEIGHTS = WEIGHTS.with_name("offence.npz")
 SIGNALS = ("emotion", "politeness", "story", "disagreement")
 # The last layer keeps what a text is about; tone and tense show better in the lower ones.
 LAYERS = (1, 3, -1)
@@ -35,16 +38,20 @@ STORY_CUES = [
 
 
 @cache
-def digest() -> str:
+def digest(file: Path = WEIGHTS) -> str:
     """A hash of the weights. Scores from other weights are scores from another instrument."""
-    return hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:8]
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:8]
+
+
+def file_of(signal: str) -> Path:
+    return OFFENCE_WEIGHTS if signal == OFFENCE else WEIGHTS
 
 
 @cache
-def _weights() -> dict[str, np.ndarray]:
-    with np.load(WEIGHTS) as stored:
+def _weights(file: Path) -> dict[str, np.ndarray]:
+    with np.load(file) as stored:
         if stored["format"] != FORMAT:
-            raise ModelUnavailable(f"{WEIGHTS}: format: not one that this simkit reads. Reinstall.")
+            raise ModelUnavailable(f"{file}: format: not one that this simkit reads. Reinstall.")
         return dict(stored)
 
 
@@ -70,7 +77,7 @@ def predict(
     if not items:
         return []
     slopes, offsets, classes = (
-        _weights()[f"{signal}_{p}"] for p in ("slopes", "offsets", "classes")
+        _weights(file_of(signal))[f"{signal}_{p}"] for p in ("slopes", "offsets", "classes")
     )
     odds = softmax(features(signal, items, vectors).astype(float) @ slopes + offsets, axis=1)
     return [dict(zip(classes.tolist(), row, strict=True)) for row in odds.tolist()]

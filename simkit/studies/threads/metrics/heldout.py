@@ -13,6 +13,7 @@ from simkit.io.threads import iter_threads
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
 from simkit.studies.threads.metrics import heads
+from simkit.studies.threads.metrics.catalogue import OFFENCE
 from simkit.studies.threads.metrics.content import top
 from simkit.studies.threads.metrics.instruments import Instruments
 
@@ -67,11 +68,30 @@ def _disagreement(folder: Path) -> pd.DataFrame:
     return _table(pairs, labels, [derive_seed(text) % 5 == 0 for text in rows["quote_text"]])
 
 
+def _offence(folder: Path) -> pd.DataFrame:
+    """People's turns in ToxiChat, whose test split is held out, and a fifth of Surge's comments."""
+    tables = []
+    for split in ("train", "dev", "test"):
+        threads = pd.read_json(folder / f"labels/toxicity/toxichat-{split}.jsonl.gz", lines=True)
+        turns = pd.DataFrame(list(threads["reddit_thread"].explode()))
+        turns = turns.assign(rude=turns["offense_label"] == "Offensive", held_out=split == "test")
+        tables.append(turns.assign(source="ToxiChat"))
+    surge = pd.read_csv(folder / "labels/toxicity/surge.csv")
+    surge = surge.assign(rude=surge["is_toxic"] == "Toxic", held_out=surge.index % 5 == 0)
+    rows = pd.concat([*tables, surge.assign(source="Surge")])
+    # Threads share their opening posts, and a text that was fitted on is not held out.
+    rows = rows.assign(text=rows["text"].str.strip().str.removeprefix("Title: "))
+    rows = rows.sort_values("held_out", kind="stable").drop_duplicates("text")
+    labels = [(OFFENCE if rude else "safe",) for rude in rows["rude"]]
+    return _table(rows["text"], labels, rows["held_out"]).assign(source=list(rows["source"]))
+
+
 _READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "emotion": _emotion,
     "politeness": _politeness,
     "story": _story,
     "disagreement": _disagreement,
+    OFFENCE: _offence,
 }
 
 
@@ -131,4 +151,24 @@ def evaluate(
                 "auc": roc_auc_score(truth, pd.DataFrame(odds)[truth.columns]),
             }
         )
+    return pd.DataFrame(rows)
+
+
+def evaluate_toxicity(folder: Path, limit: int | None = None) -> pd.DataFrame:
+    """The AUC of the offence classifier, and of Detoxify where it loads, on held-out labels.
+
+    A row is one instrument on one source, with a 95% interval. `limit` takes a fixed sample.
+    """
+    from sklearn.metrics import roc_auc_score
+
+    table = labelled(OFFENCE, folder).query("held_out").sample(frac=1, random_state=0)[:limit]
+    odds = Instruments("fast", [OFFENCE, "detoxify"]).read([list(table["item"])], []).odds
+    rows = []
+    for signal, name in [(OFFENCE, OFFENCE), ("detoxify", "toxicity")]:
+        for source, part in table.groupby("source") if signal in odds else ():
+            rude = [OFFENCE in labels for labels in part["labels"]]
+            found = stats.resampled(
+                roc_auc_score, rude, [odds[signal][t][name] for t in part["item"]]
+            )
+            rows.append({"instrument": signal, "labels": source, **found})
     return pd.DataFrame(rows)

@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from simkit.errors import InputError, ModelUnavailable, suggest
-from simkit.llm.cache import Cache, cache_key
 from simkit.llm.local.encoder import DEFAULT_ENCODER, MAX_TOKENS
 from simkit.llm.local.networks import Classifier, Encoded, Network, TokenEncoder
 from simkit.studies.threads.metrics import heads
-from simkit.studies.threads.metrics.catalogue import METRICS, select
+from simkit.studies.threads.metrics.catalogue import METRICS, OFFENCE, select
 from simkit.studies.threads.metrics.detoxify import Toxicity, UnbiasedToxicity
+from simkit.studies.threads.metrics.passages import spans, worst
 from simkit.studies.threads.metrics.repetition import self_bertscore
 
 Odds = dict[str, float]
 Pair = tuple[str, str]
+
+# The offence classifier averages a passage's tokens, so a long one would dilute an insult.
+OFFENCE_TOKENS = 48
 
 
 def _not_public() -> Network:
@@ -29,7 +32,7 @@ _SHARED = partial(TokenEncoder, DEFAULT_ENCODER, MAX_TOKENS)
 
 PROFILES: dict[str, dict[str, Callable[[], Network]]] = {
     "fast": {
-        **dict.fromkeys(["embeddings", "bertscore", *heads.SIGNALS], _SHARED),
+        **dict.fromkeys(["embeddings", "bertscore", OFFENCE, *heads.SIGNALS], _SHARED),
         "detoxify": Toxicity,
     },
     "mirobench": {
@@ -40,6 +43,7 @@ PROFILES: dict[str, dict[str, Callable[[], Network]]] = {
         "story": partial(Classifier, "mariaantoniak/storyseeker"),
         "disagreement": _not_public,
         "detoxify": UnbiasedToxicity,
+        OFFENCE: _SHARED,
     },
 }
 
@@ -61,24 +65,36 @@ class Readings:
 
 
 class Instruments:
-    """Opens the models that `metrics` need, and no others. One that cannot be had is an error."""
+    """Opens the models that `metrics` need, and no others.
+
+    One that cannot be had is an error, except that the `fast` profile puts the offence classifier
+    and its metrics in Detoxify's place. `without_detoxify` then says why. Turn `stand_in` off
+    where the scores must meet stored ones.
+    """
 
     def __init__(
         self,
         profile: str = "fast",
         metrics: Iterable[str] | None = None,
         leave_out: Iterable[str] = (),
+        stand_in: bool = True,
     ) -> None:
         self.profile, self.tag = profile, tag_of(profile)
         self.metrics = select(metrics, leave_out)
         self.networks: dict[str, Any] = {}
         opened: dict[object, Network] = {}
-        problems = []
-        for signal in dict.fromkeys(filter(None, (METRICS[m].signal for m in self.metrics))):
+        problems, self.without_detoxify = [], ""
+        signals = list(dict.fromkeys(filter(None, (METRICS[m].signal for m in self.metrics))))
+        for signal in signals:
             opener = PROFILES[profile][signal]
             try:
                 self.networks[signal] = opened[opener] = opened.get(opener) or opener()
             except ModelUnavailable as error:
+                if stand_in and (profile, signal) == ("fast", "detoxify"):
+                    self.without_detoxify = str(error)
+                    self.metrics = select([*self.metrics, OFFENCE], [signal])
+                    signals.append(OFFENCE)
+                    continue
                 other = "" if profile == "fast" else " Or use the `fast` instruments."
                 problems.append(
                     f"The {profile} instrument for {signal} cannot load. {error} To go on without "
@@ -87,7 +103,6 @@ class Instruments:
                 )
         if problems:
             raise ModelUnavailable("\n".join(problems))
-        self._cache = Cache() if self.networks else None
         self._cut: dict[Network, set[int]] = {network: set() for network in opened.values()}
 
     def name_for(self, metric: str) -> str:
@@ -95,12 +110,29 @@ class Instruments:
         if not (signal := METRICS[metric].signal):
             return "count"
         name = self.networks[signal].name.rpartition("/")[2]
+        if signal == OFFENCE:
+            return f"{name} + offence-{heads.digest(heads.OFFENCE_WEIGHTS)} head"
         return f"{name} + {self.tag} head" if self._is_head(signal) else name
 
     def describe(self) -> dict[str, Any]:
         """What a manifest records."""
         models = {s: {"name": n.name, "digest": n.digest} for s, n in self.networks.items()}
+        if OFFENCE in models:
+            models[OFFENCE]["head"] = heads.digest(heads.OFFENCE_WEIGHTS)
         return {"tag": self.tag, "metrics": self.metrics, "models": models}
+
+    def toxicity_notes(self) -> list[str]:
+        """Which model scored toxicity, and why, if it was not the first choice."""
+        found = []
+        if detoxify := self.networks.get("detoxify"):
+            found.append(f"Toxicity was scored by Detoxify ({detoxify.name}).")
+        if OFFENCE in self.networks:
+            why = self.without_detoxify and f" Detoxify cannot load: {self.without_detoxify}"
+            found.append(
+                "The offence metrics were scored by simkit's own offence classifier, which is "
+                f"weaker than Detoxify and on another scale.{why}"
+            )
+        return found
 
     def cut_notes(self) -> list[str]:
         """How many of the comments read so far were too long for each model."""
@@ -131,13 +163,36 @@ class Instruments:
                 items: Sequence[Any] = pairs if signal == "disagreement" else texts
                 odds = heads.predict(signal, items, found.vectors)
                 found.odds[signal] = dict(zip(items, odds, strict=True))
+            elif self._reads_whole(signal):
+                found.odds[signal] = self._by_passage(network, texts)
             elif isinstance(network, Classifier):
-                found.odds[signal] = self._cached(network, "odds", texts, network.classify)
-        for network, cut in self._cut.items():
+                found.odds[signal] = network.cached("odds", texts, network.classify)
+        for network in {n for s, n in self.networks.items() if not self._reads_whole(s)}:
             long = [text for text in texts if len(text.encode()) >= network.max_tokens - 2]
-            flags = self._cached(network, "too long", long, network.too_long)
-            cut.update(hash(text) for text in long if flags[text])
+            flags = network.cached("too long", long, network.too_long)
+            self._cut[network].update(hash(text) for text in long if flags[text])
         return found
+
+    def _reads_whole(self, signal: str) -> bool:
+        """The `mirobench` profile cuts a long comment, as MiroBench does."""
+        return signal == OFFENCE or (self.profile, signal) == ("fast", "detoxify")
+
+    def _by_passage(self, network: Any, texts: Sequence[str]) -> dict[str, Odds]:
+        """Detoxify's or the offence classifier's probabilities, for each text's worst passage."""
+        is_head = isinstance(network, TokenEncoder)
+        size = OFFENCE_TOKENS if is_head else network.max_tokens - 2
+        long = [text for text in texts if len(text.encode()) > size]
+        cuts = network.cached(
+            f"passages {size}", long, lambda new: spans(new, network.parts[0], size)
+        )
+        parts = {text: [text[a:b] for a, b in cuts.get(text, [(0, None)])] for text in texts}
+        every = list(dict.fromkeys(part for own in parts.values() for part in own))
+        if is_head:
+            read = heads.predict(OFFENCE, every, self._vectors(network, every, {}))
+            odds = {part: {OFFENCE: p[OFFENCE]} for part, p in zip(every, read, strict=True)}
+        else:
+            odds = network.cached("odds", every, network.classify)
+        return {text: worst([odds[part] for part in own]) for text, own in parts.items()}
 
     def _bertscores(
         self, threads: Sequence[Sequence[str]], encoded: dict[str, Encoded]
@@ -150,7 +205,7 @@ class Instruments:
             encoded.update(zip(texts, network.encode(texts), strict=True))
             return [self_bertscore([encoded[text].tokens for text in thread]) for thread in new]
 
-        return self._cached(network, "bertscore", [tuple(t) for t in threads if len(t) > 1], score)
+        return network.cached("bertscore", [tuple(t) for t in threads if len(t) > 1], score)
 
     def _vectors(
         self, network: TokenEncoder, texts: Sequence[str], encoded: dict[str, Encoded]
@@ -163,19 +218,8 @@ class Instruments:
             layers = (known[text].layers[list(heads.LAYERS)].astype("<f2") for text in new)
             return [base64.b64encode(each.tobytes()).decode() for each in layers]
 
-        packed = self._cached(network, f"layers {heads.LAYERS}", texts, pack)
+        packed = network.cached(f"layers {heads.LAYERS}", texts, pack)
         return {
             text: np.frombuffer(base64.b64decode(value), "<f2").reshape(len(heads.LAYERS), -1)
             for text, value in packed.items()
         }
-
-    def _cached(
-        self, network: Network, kind: str, items: Sequence[Any], work: Callable[[list], list]
-    ) -> dict[Any, Any]:
-        assert self._cache
-        keys = {item: cache_key(network.digest, network.max_tokens, kind, item) for item in items}
-        found = {item: self._cache.get(key) for item, key in keys.items()}
-        if new := [item for item, value in found.items() if value is None]:
-            found.update(zip(new, work(new), strict=True))
-            self._cache.put({keys[item]: found[item] for item in new})
-        return found
