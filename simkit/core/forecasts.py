@@ -236,4 +236,5 @@ def as_planned(params: P, kind: type[Forecast] = Forecast, **changes: Any) -> P:
     if params.predictions:
         raise InputError("predictions: they were not sealed with the forecast. Remove them.")
     plan = kind.read(path := resolve(str(params.cases)), digest, params.study.name).sealed.plan
+    plan = {**params.when_absent, **plan}
     return params.parse(plan | params.model_dump(include=UNSEALED) | changes, path)

@@ -1,8 +1,9 @@
 """The reaction study's parameters."""
 
-from typing import Annotated, Literal, Self
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from simkit.core.forecasts import as_planned, is_forecast
 from simkit.core.params import (
@@ -16,13 +17,17 @@ from simkit.core.personas import Agents, Rounds
 from simkit.core.predictors import Predictor
 from simkit.io.datasets import DATASETS, find_dataset
 from simkit.io.records import Date, Number, Whole
+from simkit.llm.names import is_automatic, split_name
 from simkit.studies.reactions import lineup
 from simkit.studies.reactions.data.forecasts import Forecast
+from simkit.studies.reactions.predictors.crowd import CLASSIFIER, RELEASE
 from simkit.studies.reactions.predictors.swarm import Topology
 
 
 class ReactionParams(StudyParams):
     """The parameters of `notebooks/reactions.ipynb`."""
+
+    when_absent = {"reader": RELEASE}
 
     predictors: AnyList = ["dumb", "base_rate", "single_llm", "mini_swarm", "swarm_x"]
     baseline: str = "single_llm"
@@ -38,9 +43,28 @@ class ReactionParams(StudyParams):
     rounds: Rounds = 1
     topology: Topology = "small_world"
     sweep: lineup.Sweep | None = None
-    judge: Literal["embedding", "llm"] = "embedding"
+    reader: str = CLASSIFIER
+    judge: Literal["nli", "embedding", "llm"] | None = None
     judge_model: ModelName | None = None
     judge_threshold: Annotated[Number, Field(gt=0, le=1)] | None = None
+
+    @field_validator("reader")
+    @classmethod
+    def _names_a_reader(cls, name: str) -> str:
+        if (known := name.strip().lower()) in (CLASSIFIER, RELEASE):
+            return known
+        if not is_automatic(name):
+            if "/" not in name:
+                raise ValueError(
+                    f"found '{name}'. Give {CLASSIFIER}, {RELEASE}, or a model such as ollama/NAME."
+                )
+            split_name(name)
+        return name
+
+    def model_post_init(self, context: Any) -> None:
+        """A threshold with no judge named has always been a cosine, and stays one."""
+        super().model_post_init(context)
+        vars(self)["judge"] = self.judge or ("embedding" if self.judge_threshold else "nli")
 
     @model_validator(mode="after")
     def _judge_has_a_model(self) -> Self:
@@ -64,4 +88,5 @@ class ReactionParams(StudyParams):
         return as_planned(self, Forecast, control_cases=0)
 
     def lineup(self) -> list[Predictor]:
-        return lineup.with_sizes(super().lineup(), self.sweep)
+        listed = [replace(each, settings={"reader": self.reader}) for each in super().lineup()]
+        return lineup.with_sizes(listed, self.sweep)

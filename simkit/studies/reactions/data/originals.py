@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from simkit.io.case_records import Case, Truth
 from simkit.io.datasets import find_dataset
 from simkit.io.threads import Thread, iter_threads
+from simkit.io.threads.records import POSTER
 
 PLATFORMS = ("reddit", "hackernews")
 POST_WORDS = 200
+LABELLED_CHARACTERS = 700
 RUN = 8
 
 
@@ -28,6 +30,12 @@ def post_fields(thread: Thread) -> dict[str, str]:
     """The real title, and the first words of the text as first posted, as a case's fields."""
     text = " ".join(thread.as_first_posted().text.split()[:POST_WORDS])
     return {"title": thread.title, "stimulus": text or thread.title}
+
+
+def top_level(thread: Thread) -> list[str]:
+    """The comments that a case's stances were counted from: readers' replies to the post."""
+    replies = (c for c, depth in zip(thread.comments, thread.depths, strict=True) if depth == 1)
+    return [c.text[:LABELLED_CHARACTERS] for c in replies if c.readable and c.author != POSTER]
 
 
 def as_case(thread: Thread) -> Case:
