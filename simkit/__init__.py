@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from simkit.core.soundness import Doubt as Doubt
     from simkit.core.study import Item as Item
     from simkit.core.study import Study as Study
+    from simkit.core.templates import Prompt as Prompt
     from simkit.io.case_records import Case as Case
     from simkit.io.case_records import Stimulus as Stimulus
     from simkit.io.cases import load_cases as load_cases
@@ -47,6 +48,7 @@ _HOMES = {
     "core.metric": "Metric",
     "core.predictors": "predictor Budget",
     "core.context": "Context",
+    "core.templates": "Prompt",
     "io.case_records": "Case Stimulus",
     "io.cases": "load_cases",
     "llm": "open_model",

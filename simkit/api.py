@@ -167,7 +167,9 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
     kind = find_study(study or stored.kind or stored.notebook)
     given = {**kind.Params.when_absent, **stored.manifest["parameters"]}
     for name, value in given.items():
-        if name not in ("predictions", "files", *parameters) and IN_MEMORY in str(value):
+        if name not in ("predictions", "files", "predictors", *parameters) and IN_MEMORY in str(
+            value
+        ):
             if not stored.study:
                 raise InputError(f"{name}: it was {IN_MEMORY}, which is not saved. Pass it again.")
             given[name] = getattr(stored.study.params, name)
@@ -178,11 +180,18 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
     outside = {trial.predictor for trial in stored.trials() if trial.elsewhere}
     given |= {"output_dir": None, "predictions": []} | ({"files": {}} if "files" in given else {})
     given["predictors"] = [
-        listed[name] if kind.is_built_in(listed.get(name)) else _stand_in(name, name in informed)
+        _without_personas(listed[name])
+        if kind.is_built_in(listed.get(name))
+        else _stand_in(name, name in informed)
         for name in (listed or outside)
     ]
     checked = read_params(kind, given, parameters)
     return kind.suited_to(checked)(checked, stored=stored).run()
+
+
+def _without_personas(entry: Any) -> Any:
+    """Their table may be gone, and no trial is run."""
+    return {k: v for k, v in entry.items() if k != "personas"} if isinstance(entry, dict) else entry
 
 
 def _stand_in(name: str, saw_answers: bool) -> dict[str, Any]:

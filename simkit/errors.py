@@ -21,6 +21,10 @@ class ModelUnavailable(SimkitError):
     """No call can succeed, so the run stops. What it has cached is kept."""
 
 
+class CacheMiss(ModelUnavailable):
+    """An offline run needs a reply that is not in the cache."""
+
+
 class TrialFailed(SimkitError):
     """One trial cannot finish. It is recorded as failed, and the run goes on."""
 

@@ -64,7 +64,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--sweep", action="append", default=[], metavar="NAME=a,b", help="a run for each value"
     )
     command.add_argument("--force", action="store_true", help="in a batch, redo finished runs")
-    command.add_argument("--dry-run", action="store_true", help="estimate calls, tokens and time")
+    command.add_argument("--dry-run", action="store_true", help="estimate tokens, cost and time")
+    command.add_argument("--offline", action="store_true", help="use only cached replies")
 
     command = commands.add_parser("export", help="a run's table as Markdown, LaTeX or CSV")
     command.set_defaults(action=_later("export", "export"))

@@ -27,8 +27,10 @@ def dry_run(job: Job) -> str:
     tokens = {kind: scale * count for kind, count in spent.get("tokens", {}).items()}
     # Calls to a server overlap, so their seconds can add up to more than the clock's.
     minutes = scale * min(spent.get("model_seconds", 0), spent.get("seconds", 0)) / 60
+    money = f"${scale * spent['dollars']:,.2f}, " if "dollars" in spent else ""
     return (
-        f"about {scale * spent.get('calls', 0):,.0f} calls, {tokens.get('prompt', 0):,.0f} prompt "
-        f"and {tokens.get('output', 0):,.0f} output tokens, and {minutes:,.1f} minutes in the "
-        f"model. That is {scale:,.1f} times a trial run; what is cached already costs nothing."
+        f"about {money} {scale * spent.get('calls', 0):,.0f} calls, "
+        f"{tokens.get('prompt', 0):,.0f} prompt and {tokens.get('output', 0):,.0f} output tokens, "
+        f"and {minutes:,.1f} minutes in the model. That is {scale:,.1f} times a pilot; what is "
+        "cached already costs nothing."
     )

@@ -6,17 +6,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simkit.commands import batch, estimate
-from simkit.commands.execute import execute
+from simkit.commands.execute import environment, execute
 from simkit.commands.index import Entry, render_index
 from simkit.commands.notebooks import Job
 from simkit.core.outputs import MANIFEST, read_manifest
 from simkit.errors import InputError, SimkitError
 from simkit.io.files import parse_yaml, write_text
+from simkit.llm.names import OFFLINE
 from simkit.report.html import render_report
 from simkit.settings import resolve
 
 
 def run(arguments: argparse.Namespace) -> int:
+    with environment({OFFLINE: "1"} if arguments.offline else {}):
+        return _run_all(arguments)
+
+
+def _run_all(arguments: argparse.Namespace) -> int:
     overrides = {name: parse_yaml(value, f"-p {name}") for name, value in arguments.parameters}
     grid = batch.grid(arguments.sweep)
     planned = batch.plan_all(arguments.params, overrides, grid, arguments.notebook, arguments.out)

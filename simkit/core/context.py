@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from simkit.core.templates import Prompt
+from simkit.io.personas import Persona
 from simkit.llm import Model, open_model
 
 T = TypeVar("T")
@@ -19,6 +21,7 @@ class Context:
     Whatever a predictor puts in `notes` is saved beside its prediction, and must suit JSON.
     `settings` are the run's choices for steps that its study's predictors share, and
     `other_model(name)` gives a further model, whose calls count as this trial's.
+    `personas` and `prompts` are those that the predictor's entry gave, if any.
     """
 
     model: Model
@@ -27,6 +30,12 @@ class Context:
     notes: dict[str, Any] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     other_model: Callable[[str], Model] = open_model
+    personas: Sequence[Persona] = ()
+    prompts: Mapping[str, str] = field(default_factory=dict)
+
+    def prompt(self, template: Prompt, /, **fields: object) -> str:
+        """The template, or the user's replacement for it, with its fields filled in."""
+        return self.prompts.get(template.name, template).format(**fields)
 
     def fitted(self, fit: Callable[[Sequence[Any]], T]) -> T:
         """`fit(examples)`, worked out once for all the trials that have these same examples."""

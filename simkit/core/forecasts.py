@@ -32,6 +32,7 @@ MAX_BYTES = 64 * 2**20
 # What a sealed plan leaves open, and what has no meaning once the predictions are made.
 UNSEALED = {"cases", "digest", "output_dir"}
 UNSEALED |= {"concurrency", "timeout", "hosts", "scheduler", "token_cap"}
+UNSEALED |= {"price", "dollar_cap", "offline"}
 SPENT = {"n_cases", "predictions", "dev_cases"}
 
 HEADER = """\

@@ -1,12 +1,17 @@
 """The life of a run's models: each is opened once, when it is needed, and closed at the end."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from simkit.core.predictors import Predictor
-from simkit.llm import Cache, Model
+from simkit.core.predictors import Predictor, name_of
+from simkit.errors import InputError
+from simkit.llm import Cache, Call, Model
 from simkit.llm.backend import NoBackend
+from simkit.llm.meter import FREE, Meter, Price
+
+EVERY_MODEL = "*"
 
 
 def no_model() -> Model:
@@ -14,37 +19,99 @@ def no_model() -> Model:
     return Model(NoBackend(), Cache(Path(":memory:")))
 
 
-class Models:
-    """A run's models by name. None names the main one.
+def on_models(entries: Sequence[Any], built_in: Mapping, models: Sequence[str]) -> list[dict]:
+    """For each model, a copy of every entry that uses the run's own, named NAME@MODEL."""
+    copies = []
+    for model in models:
+        short = model.rpartition("/")[2]
+        tag = model if sum(other.endswith(f"/{short}") for other in models) > 1 else short
+        for entry in entries:
+            own = dict(entry) if isinstance(entry, Mapping) else {"use": entry}
+            use = own.setdefault("use", own.get("name"))
+            function = built_in.get(use) if isinstance(use, str) else use
+            is_code = function is not None or ":" in str(use)
+            if is_code and getattr(function, "uses_model", True) and "model" not in own:
+                own |= {"match": f"{own['match']}@{tag}"} if own.get("match") else {}
+                copies.append(own | {"name": f"{name_of(entry)}@{tag}", "model": model})
+    return copies
 
-    A model that is `given` serves as the main one, and is left for its owner to close.
+
+class Models:
+    """A run's models by name, on one meter. None names the main one.
+
+    A model that is `given` serves as the main one, and is left for its owner to close. `calls`
+    are those that were made to get ready.
     """
 
-    def __init__(self, opener: Callable[..., Model], given: Model | None = None) -> None:
-        self.opened: dict[str | None, Model] = {None: given} if given else {}
-        self._opener, self._given = opener, given
+    def __init__(self, params: Any, given: Model | None = None) -> None:
+        self.opened: dict[str | None, Model] = {}
+        self.calls: list[Call] = []
+        self._params, self._given = params, given
+        self.meter = Meter(params.token_cap, params.dollar_cap)
         self._none, self._lock = no_model(), threading.Lock()
+        if given:
+            self._admit(None, given)
 
     @property
     def main(self) -> Model:
         """The main model if it has been opened, or else a stand-in."""
         return self.opened.get(None, self._none)
 
+    def _key(self, name: str | None) -> str | None:
+        return None if name == self._params.model and not self._given else name
+
+    def is_open(self, name: str | None) -> bool:
+        return self._key(name) in self.opened
+
     def get(self, name: str | None = None) -> Model:
         with self._lock:
-            if name not in self.opened:
-                self.opened[name] = self._opener(name=name)
+            if (name := self._key(name)) not in self.opened:
+                self._admit(name, self._params.open_model(name=name))
             return self.opened[name]
+
+    def _admit(self, name: str | None, model: Model) -> None:
+        self.opened[name], params = model, self._params
+        price = self.price_of(name)
+        if params.dollar_cap and not price:
+            raise InputError(
+                f"dollar_cap: {model.info.name} has no price. Add it to `price`, as 0 if free."
+            )
+        if model is not self._given or params.token_cap or price:
+            model.charge_to(self.meter, price or FREE)
+        if params.samples:
+            model.samples, model.use_logprobs = params.samples, False
+
+    def price_of(self, name: str | None) -> Price | None:
+        """Dollars a million tokens, for a model that has been opened. A local one is free."""
+        model, prices = self.opened[self._key(name)].info.name, self._params.price
+        named = (prices.get(key) for key in (model, name or self._params.model, EVERY_MODEL))
+        is_free = prices and not model.startswith("openai")
+        return next(filter(None, named), FREE if is_free else None)
 
     def of(self, predictor: Predictor) -> Model:
         return self.get(predictor.model) if predictor.uses_model else self.main
 
     def get_ready(self, predictors: Iterable[Predictor]) -> None:
-        """Opens what the predictors declare, so that a missing model shows before any long work."""
+        """Opens what the predictors declare, so that a missing model shows before any long work.
+
+        If one of several models has no log-probabilities, the others go without them too.
+        """
         for each in predictors:
-            model = self.of(each) if each.declared("uses_model") else self.main
+            named = each.declared("uses_model") or (each.model and each.uses_model)
+            model = self.of(each) if named else self.main
             if setup := each.declared("setup"):
                 setup(model)
+        if len(self.opened) > 1 and not self._params.samples:
+            views = [model.for_trial(0) for model in self.opened.values()]
+            if not all(map(Model.gives_logprobs, views)):
+                for model in self.opened.values():
+                    model.use_logprobs = False
+            self.calls += [call for view in views for call in view.calls]
+
+    @property
+    def dropped(self) -> dict[str, list[str]]:
+        """By model, the options that its endpoint refused."""
+        return {model.info.name: model.dropped for model in self.opened.values() if model.dropped}
 
     @property
     def concurrency(self) -> int:

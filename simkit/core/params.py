@@ -1,13 +1,13 @@
 """The parameters that studies share, checked before any work."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import pandas as pd
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from simkit.core.models import no_model
+from simkit.core.models import EVERY_MODEL, no_model, on_models
 from simkit.core.predictors import name_of, resolve_predictors
 from simkit.errors import InputError, suggest
 from simkit.io.files import parse_yaml
@@ -51,6 +51,19 @@ def _as_entries(value: Any) -> Any:
     return {k: Frame(v, k) if isinstance(v, pd.DataFrame) else v for k, v in value.items()}
 
 
+def _as_prices(value: Any) -> Any:
+    """By model, where "*" is any other. A price is one number, or those of prompt and output."""
+
+    def pair(price: Any) -> Any:
+        if isinstance(price, Mapping):
+            return price.get("prompt", price.get("input")), price.get("output")
+        return price if isinstance(price, list | tuple) else (price, price)
+
+    if value is not None and (not isinstance(value, Mapping) or "output" in value):
+        value = {EVERY_MODEL: value}
+    return {name: pair(price) for name, price in (value or {}).items()}
+
+
 def _model_name(value: Any) -> Any:
     if isinstance(value, str) and not is_automatic(value):
         split_name(value)
@@ -67,6 +80,8 @@ Table = Annotated[Any, BeforeValidator(_as_table)]
 Entries = Annotated[list[Table] | dict[str, Table], BeforeValidator(_as_entries)]
 PrimaryContrast = Annotated[tuple[str, str] | None, BeforeValidator(parse_primary)]
 ModelName = Annotated[str, BeforeValidator(_model_name)]
+Dollars = Annotated[Number, Field(ge=0)]
+Prices = Annotated[dict[str, tuple[Dollars, Dollars]], BeforeValidator(_as_prices)]
 Margin = AboveZero | dict[str, AboveZero] | None
 
 
@@ -136,6 +151,22 @@ class StudyParams(Params):
     hosts: PathList = []
     scheduler: str | None = None
     token_cap: Positive | None = None
+    price: Prices = {}
+    dollar_cap: AboveZero | None = None
+    samples: Annotated[Positive, Field(ge=2, le=1000)] | None = None
+    offline: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _on_each_model(cls, given: Any, build: Callable[[Any], Self]) -> Self:
+        """With a list for `model`, whatever uses the first is run on each of the others too."""
+        if not isinstance(given, Mapping) or not isinstance(given.get("model"), list | tuple):
+            return build(given)
+        first, *others = [*given["model"]] or [None]
+        params = build({**given, "model": first})
+        added = on_models(params.predictors, params.study.built_in, [*map(_model_name, others)])
+        vars(params)["predictors"] = [*params.predictors, *added]
+        return params
 
     @field_validator("hosts", "scheduler")
     @classmethod
@@ -224,7 +255,8 @@ class StudyParams(Params):
             timeout=self.timeout,
             context_tokens=self.context_tokens,
             precision=self.precision,
-            hosts=self.hosts,
+            hosts=self.hosts if not name or name.lower().startswith("ollama/") else (),
             scheduler=self.scheduler,
             token_cap=self.token_cap,
+            offline=self.offline,
         )

@@ -1,19 +1,24 @@
 """A varied panel of personas, fitted to an audience."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
 from pydantic import BaseModel, Field, create_model
 
 from simkit.core.context import Context
+from simkit.core.templates import Prompt
+from simkit.io.personas import Persona
 from simkit.io.records import Whole
 
 MAX_ROLES = 8
 
-ROLES = """\
+ROLES = Prompt(
+    "roles",
+    """\
 The readers of an online community are: {audience}.
 Name {count} different kinds of people among them, by occupation or hobby, in a few words each.
-Reply in JSON, with the list under "people"."""
+Reply in JSON, with the list under "people".""",
+)
 
 # In pairs that lean opposite ways, so that even a small panel is balanced.
 TEMPERAMENTS = (
@@ -24,15 +29,6 @@ TEMPERAMENTS = (
 )
 
 
-@dataclass(frozen=True)
-class Persona:
-    role: str
-    temperament: str
-
-    def __str__(self) -> str:
-        return f"{self.role}; {self.temperament}"
-
-
 def _roles_schema(count: int) -> type[BaseModel]:
     role = Annotated[
         str, Field(min_length=1, json_schema_extra={"pattern": "^[A-Za-z][A-Za-z -]+$"})
@@ -41,10 +37,20 @@ def _roles_schema(count: int) -> type[BaseModel]:
     return create_model("Roles", people=(list[role], people))
 
 
+def by_weight(size: int, context: Context) -> list[Persona]:
+    """A systematic sample of the user's personas, each as often as its weight asks."""
+    order = context.rng.permutation(len(context.personas))
+    reach = np.cumsum([context.personas[at].weight for at in order])
+    marks = (np.arange(size) + context.rng.random()) * reach[-1] / size
+    return [context.personas[at] for at in sorted(order[np.searchsorted(reach, marks)])]
+
+
 def draw_panel(audience: str, size: int, context: Context) -> list[Persona]:
-    """The model names kinds of people in the audience, and each gets a temperament by lot."""
+    """The user's personas, or else kinds of people that the model names, with temperaments."""
+    if context.personas:
+        return by_weight(size, context)
     count = min(size, MAX_ROLES)
-    prompt = ROLES.format(audience=audience.rstrip("."), count=count)
+    prompt = context.prompt(ROLES, audience=audience.rstrip("."), count=count)
     reply = context.model.fill(prompt, _roles_schema(count), max_tokens=30 + 15 * count)
     roles = reply.model_dump()["people"]
     temperaments: list[str] = []

@@ -10,7 +10,9 @@ from typing import Any, TypeVar, overload
 from pydantic import TypeAdapter, ValidationError
 
 from simkit.core.context import Context
-from simkit.errors import InputError, suggest
+from simkit.core.templates import Prompt, checked_prompts
+from simkit.errors import InputError, placed, suggest
+from simkit.io.personas import Persona, read_personas
 from simkit.io.records import explain
 from simkit.llm import Call, Model
 from simkit.llm.names import split_name
@@ -18,6 +20,8 @@ from simkit.settings import workspace
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
+
+MAX_UNASKED = 1000
 
 _OWN: dict[str, Function] = {}
 
@@ -56,6 +60,8 @@ def predictor(
     budget: Budget | str | None = ...,
     needs: Collection[str] = ...,
     setup: Callable[[Model], object] | None = ...,
+    prompts: Collection[Prompt] = ...,
+    personas: bool = ...,
 ) -> Callable[[F], F]: ...
 
 
@@ -67,6 +73,8 @@ def predictor(
     budget: Budget | str | None = None,
     needs: Collection[str] = (),
     setup: Callable[[Model], object] | None = None,
+    prompts: Collection[Prompt] = (),
+    personas: bool = False,
 ) -> Any:
     """Declares what a function of `(stimulus, context)` needs, and lets `predictors` name it.
 
@@ -81,6 +89,8 @@ def predictor(
             names, as in `{use: mine, match: other}`. A `Budget` says more.
         needs: Extras that a study prepares on request, which it lists in `Study.offers`.
         setup: Called with the model before any trial, to load or check something once.
+        prompts: The templates that it fills with `context.prompt`, which an entry may replace.
+        personas: Whether an entry may give it a table of them, as `context.personas`.
 
     Example:
         >>> @predictor(uses_model=False, uses_answers=True)
@@ -90,6 +100,7 @@ def predictor(
 
     def register(function: F) -> F:
         declared = {"uses_model": uses_model, "uses_answers": uses_answers, "needs": tuple(needs)}
+        declared |= {"prompts": tuple(prompts), "personas": personas}
         optional = {"budget": Budget(budget) if isinstance(budget, str) else budget, "setup": setup}
         vars(function).update(declared | {key: value for key, value in optional.items() if value})
         if not _is_built_in(function):
@@ -108,7 +119,7 @@ class Predictor:
     """A function with its options, under the name that the tables give it.
 
     `model` is its own, if it has one. `match` names the predictor whose budget it gets.
-    `settings` go to its context.
+    `settings`, `personas` and `prompts` go to its context.
     """
 
     name: str
@@ -117,6 +128,8 @@ class Predictor:
     model: str | None = None
     match: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    personas: Sequence[Persona] = ()
+    prompts: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def uses_model(self) -> bool:
@@ -177,6 +190,8 @@ def _resolve(entry: Any, known: Mapping[str, Function], shared: Mapping[str, Any
     signature = inspect.signature(function)
     taken = {key: p for key, p in signature.parameters.items() if p.kind is p.KEYWORD_ONLY}
     model = None if "model" in taken else options.pop("model", None)
+    with placed(f"predictors: {name}"):
+        own = _personas_and_prompts(function, options, taken)
     match = options.get("match") if hasattr(function, "budget") else None
     if match and "match" not in taken:
         del options["match"]
@@ -197,7 +212,26 @@ def _resolve(entry: Any, known: Mapping[str, Function], shared: Mapping[str, Any
         ) from None
     if model:
         split_name(str(model))
-    return Predictor(name, function, options, model, match)
+    return Predictor(name, function, options, model, match, **own)
+
+
+def _personas_and_prompts(
+    function: Function, options: dict[str, Any], taken: Collection[str]
+) -> dict[str, Any]:
+    """Takes them out of an entry's options. A table's rows are all agents, unless it says less."""
+    own: dict[str, Any] = {}
+    if "prompts" in options and "prompts" not in taken:
+        own["prompts"] = checked_prompts(options.pop("prompts"), getattr(function, "prompts", ()))
+    if "personas" in options and getattr(function, "personas", False):
+        own["personas"] = read_personas(options.pop("personas"))
+        if "agents" in taken and "agents" not in options:
+            if len(own["personas"]) > MAX_UNASKED:
+                raise InputError(
+                    f"personas: {len(own['personas']):,} would each be asked about every case. "
+                    "Add `agents` to this entry, to say how many to draw."
+                )
+            options["agents"] = len(own["personas"])
+    return own
 
 
 def _find(use: Any, known: Mapping[str, Function]) -> Function:

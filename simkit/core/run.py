@@ -223,6 +223,14 @@ class Run:
         """The study's main plot, as a matplotlib figure."""
         return self.kind.plot(self) if self.kind else plots.main_plot(self.summary, self.contrasts)
 
+    def plot_costs(self) -> Figure | None:
+        """Skill against cost, on the leading metrics, if predictors ran on several models."""
+        if "models" not in self.manifest:
+            return None
+        rows = self.contrasts.sort_values("primary", ascending=False, kind="stable")
+        metrics = rows.drop_duplicates("metric").head(4).set_index("metric")["direction"]
+        return plots.cost_plot(self.summary, self.costs, metrics.to_dict())
+
     def save(self, folder: str | Path | None = None) -> Path:
         """Writes an ordinary output folder, with `report.html`, and returns its path.
 

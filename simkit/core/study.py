@@ -19,6 +19,7 @@ from simkit.core.params import StudyParams
 from simkit.core.predictors import Predictor, by_name
 from simkit.core.run import Run
 from simkit.core.soundness import CHANCE, Doubt, chance_sentence, gains_over_chance, upheld
+from simkit.core.terms import model_cautions, model_facts, with_dollars
 from simkit.core.trials import Runner, Trial, as_json, cause_of, cost_table
 from simkit.core.workers import in_threads
 from simkit.errors import InputError, ModelUnavailable, suggest
@@ -139,7 +140,7 @@ class Study:
         self.params, self.stored, self._start = params, stored, time.monotonic()
         self.notes: list[str] = []
         self.more_calls: list[Call] = []
-        self.models = Models(params.open_model, model)
+        self.models = Models(params, model)
         self.close = self.models.close
         self.prepare()
         if ready:
@@ -365,6 +366,7 @@ class Study:
 
     def common_tables(self, scored: Any) -> dict[str, pd.DataFrame]:
         costs = self.stored.costs if self.stored else self.costs(scored.trials)
+        costs = costs if self.stored else with_dollars(costs, self.models, self.predictors)
         tables = {
             name: getattr(scored, name) for name in ("scores", "ranks") if hasattr(scored, name)
         }
@@ -430,6 +432,13 @@ class Study:
         """What the manifest says of the inputs."""
         return {"cases": {name: case.digest for name, case in self.cases.items()}}
 
+    def model_facts(self) -> dict[str, Any]:
+        if not self.stored:
+            return model_facts(self.models, self.predictors)
+        return {
+            k: v for k, v in self.stored.manifest.items() if k in ("models", "dropped", "personas")
+        }
+
     def methods(self) -> str:
         """How predictions were scored, for the paragraph of methods."""
         labels = ", ".join(sentences.label(metric.name) for metric in self.metrics)
@@ -440,13 +449,7 @@ class Study:
     ) -> dict[str, Any]:
         """Everything needed to tell what was run, on what, and at what cost."""
         calls = [call for trial in trials if not trial.reworked for call in trial.calls]
-        calls += [*self.more_calls, *more_calls]
-        others = {name: model.info for name, model in self.models.opened.items() if name}
-        own = {
-            each.name: asdict(others[each.model])
-            for each in self.predictors
-            if each.model in others
-        }
+        calls += [*self.models.calls, *self.more_calls, *more_calls]
         manifest = outputs.manifest_of(
             self.name,
             self.params,
@@ -455,7 +458,7 @@ class Study:
             controls=list(self.controls),
             labels={metric.name: metric.label for metric in self.metrics if metric.label},
             model=asdict(self.model_info),
-            **({"models": own} if own else {}),
+            **self.model_facts(),
             **self.facts(),
             trials=len(trials),
             failures=sum(bool(trial.error) for trial in trials),
@@ -472,9 +475,12 @@ class Study:
             found = self.analyse(self.scored)
         finally:
             self.close()
-        cautions = [*found.cautions, *self.run_notes(self.scored.trials)]
+        facts = self.model_facts()
+        cautions = [*found.cautions, *model_cautions(facts, self.scored.trials)]
+        cautions += self.run_notes(self.scored.trials)
         lead = " ".join([*found.warnings, found.lines[0]])
-        verdict = [sentences.model_line(self.model_info), lead, *cautions, *found.lines[1:]]
+        heading = sentences.model_line(self.model_info, facts.get("models", {}))
+        verdict = [heading, lead, *cautions, *found.lines[1:]]
         manifest = self.manifest(self.scored.trials, verdict)
         manifest |= {"cautions": cautions, "warnings": found.warnings}
         records = self.records(self.published(self.scored.trials))

@@ -19,9 +19,10 @@ from simkit.core.models import Models
 from simkit.core.pace import Pace
 from simkit.core.predictors import Predictor
 from simkit.core.workers import run_jobs
-from simkit.errors import ModelUnavailable, SimkitError
+from simkit.errors import CacheMiss, ModelUnavailable, SimkitError
 from simkit.io.records import explain
 from simkit.llm import Call, Model
+from simkit.llm.model import SAMPLED
 from simkit.progress import progress
 from simkit.seeds import derive_seed
 
@@ -138,7 +139,7 @@ class Runner:
             return model
 
         own_model = cache(lambda: billed(self.models.of(predictor)))
-        is_open = predictor.model in self.models.opened or not predictor.uses_model
+        is_open = self.models.is_open(predictor.model) or not predictor.uses_model
         model = own_model() if is_open else cast(Model, _OnDemand(own_model))
         context = Context(
             model,
@@ -146,10 +147,14 @@ class Runner:
             self.examples(case, predictor),
             settings=predictor.settings,
             other_model=lambda name: billed(self.models.get(name)),
+            personas=predictor.personas,
+            prompts=predictor.prompts,
         )
         try:
             prediction = self.accept(predictor(stimulus, context), case)
             notes = as_json(context.notes)
+        except CacheMiss as miss:
+            raise CacheMiss(f"{predictor.name}, case {case}, seed {replicate}: {miss}") from None
         except ModelUnavailable:
             raise
         except Exception as error:
@@ -190,7 +195,7 @@ def cost_table(trials: Sequence[Trial]) -> pd.DataFrame:
             "output_tokens": sum(call.output_tokens for call in trial.calls),
             "seconds": float(sum(call.seconds for call in trial.calls)),
             "cut": sum(call.cut for call in trial.calls),
-            "named": sum(call.verb == "choose_by_name" for call in trial.calls),
+            "named": sum(call.verb == SAMPLED for call in trial.calls),
         }
         for trial in trials
     )

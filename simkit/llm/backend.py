@@ -1,15 +1,17 @@
 """What a back end is: something that turns one request into one reply."""
 
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
-from simkit.errors import ModelUnavailable
+from simkit.errors import CacheMiss, ModelUnavailable
 
 # Every back end samples alike, whatever its own defaults are.
 TOP_K = 40
 TOP_P = 0.95
 SMALL_MODEL = 3e9
+THINKING_TOKENS = 2048
 # For the back ends that run a model themselves.
 LISTED_TOKENS = 64
 COMPACT_JSON: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -27,6 +29,12 @@ class Request:
     schema: dict[str, Any] | None = None
     logprobs: bool = False
 
+    @property
+    def prompt_with_schema(self) -> str:
+        """For a server that will not enforce the schema."""
+        told = f"\nReply with JSON only, in this schema: {json.dumps(self.schema)}"
+        return self.prompt.removesuffix(told) + told if self.schema else self.prompt
+
 
 @dataclass(frozen=True)
 class ToolRequest(Request):
@@ -40,7 +48,8 @@ class ToolRequest(Request):
 class Reply:
     """`cut` means that the token limit ended it; `thought`, that the model reasoned first.
 
-    Each of `tool_calls` has a `name`, and its `arguments` as a mapping.
+    Each of `tool_calls` has a `name`, and its `arguments` as a mapping. `requests` counts those
+    that the server got for it, refused ones too. `dropped` names the options that it went without.
     """
 
     text: str
@@ -51,6 +60,8 @@ class Reply:
     thought: bool = False
     logprobs: list[tuple[str, float]] = field(default_factory=list)
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
+    requests: int = 1
+    dropped: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,3 +104,20 @@ class NoBackend(Backend):
 
     def complete(self, request: Request) -> Reply:
         raise ModelUnavailable("A predictor marked uses_model=False called it. Remove the mark.")
+
+
+class OfflineBackend(Backend):
+    """Stands in for a model whose replies must all come from the cache."""
+
+    calls_tools = True
+
+    def __init__(self, info: ModelInfo) -> None:
+        self.info = info
+
+    def complete(self, request: Request) -> Reply:
+        prompt = " ".join(request.prompt.split())
+        shown = prompt if len(prompt) < 240 else f"{prompt[:100]} ... {prompt[-140:]}"
+        raise CacheMiss(
+            f"Offline, and the cache holds no reply of {self.info.name} to {shown!r}. Run it "
+            "online, or set SIMKIT_CACHE to the cache of the first run."
+        )

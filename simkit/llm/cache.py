@@ -31,7 +31,7 @@ def cache_key(*parts: object) -> bytes:
 
 
 class Cache:
-    """JSON values by key. A value is on disk when `put` returns, and is never overwritten."""
+    """JSON values by key. A value is on disk when `put` returns, and stays as it is."""
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or cache_path()
@@ -75,11 +75,12 @@ class Cache:
             row = self._db.execute("SELECT value FROM replies WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
 
-    def put(self, values: Mapping[bytes, object]) -> None:
+    def put(self, values: Mapping[bytes, object], overwrite: bool = False) -> None:
         """Stores the values in one transaction."""
         rows = [(key, json.dumps(value)) for key, value in values.items()]
         with self._guarded(), self._db:
-            self._db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", rows)
+            clash = "REPLACE" if overwrite else "IGNORE"
+            self._db.executemany(f"INSERT OR {clash} INTO replies VALUES (?, ?)", rows)
 
     def close(self) -> None:
         with self._lock:

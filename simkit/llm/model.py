@@ -16,11 +16,15 @@ from simkit.errors import InputError, ModelUnavailable, TrialFailed
 from simkit.llm import replies
 from simkit.llm.backend import Backend, ModelInfo, Reply, Request, ToolRequest
 from simkit.llm.cache import Cache, cache_key
+from simkit.llm.meter import FREE, Meter, Price
 from simkit.llm.source import Source
 from simkit.seeds import derive_seed
 
 T = TypeVar("T")
 AGENTS_AT_ONCE = 16
+SAMPLES = 16
+LABEL_TOKENS = 4
+SAMPLED = "choose_by_name"
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,13 @@ class Model:
 
     Asking the same thing twice gives two separate draws. The seeds of both depend only on this
     model's seed, so a rerun finds both in the cache.
+
+    Attributes:
+        samples: How many answers `choose` draws where log-probabilities do not serve.
+        use_logprobs: Set it to False to draw them always.
     """
+
+    samples, use_logprobs = SAMPLES, True
 
     def __init__(
         self,
@@ -55,7 +65,7 @@ class Model:
     ) -> None:
         self.seed = seed
         self.calls: list[Call] = []
-        self._source = Source(backend, cache or Cache(), token_cap)
+        self._source = Source(backend, cache or Cache(), Meter(token_cap))
         self._agent = ""
         self._draws: Counter[tuple[int, str]] = Counter()
         self._cancelled = threading.Event()
@@ -67,6 +77,21 @@ class Model:
     @property
     def backend(self) -> Backend:
         return self._source.backend
+
+    @property
+    def dropped(self) -> list[str]:
+        """The options that the endpoint refused, and that its replies went without."""
+        return sorted(self._source.dropped)
+
+    def charge_to(self, meter: Meter, price: Price = FREE) -> None:
+        """Counts its calls on that meter, which several models may share."""
+        self._source.meter, self._source.price = meter, price
+
+    def gives_logprobs(self) -> bool:
+        """Asks one plain question, to see whether log-probabilities come with the answer."""
+        request = Request("Is water wet?\nAnswer with one word: yes or no.", 1, logprobs=True)
+        reply = self._ask("probe", request, lambda reply: reply)
+        return sum(p > replies.NO_CHANCE for _, p in reply.logprobs) > 1 and not reply.thought
 
     def for_trial(self, seed: int, cancelled: threading.Event | None = None) -> Self:
         """The same model with its own seed and list of calls. It stops once `cancelled` is set."""
@@ -124,6 +149,9 @@ class Model:
     ) -> dict[str, float]:
         """A probability for each option, read from the first token of the answer.
 
+        Where the model gives no log-probabilities, or too few, it is the option's share of
+        `samples` answers, with one more answer spread over the options.
+
         Against position bias the options are shuffled by seed; a scale (`ordered`) is only ever
         reversed. `balanced` averages over each option in each position (or both directions of a
         scale), at one call for each. Without it, `shuffle=False` keeps the order given.
@@ -134,7 +162,7 @@ class Model:
         options = list(options)
         if not 2 <= len(set(options)) == len(options) <= replies.MAX_OPTIONS:
             raise InputError(f"choose() needs 2 to {replies.MAX_OPTIONS} different options.")
-        rng = np.random.default_rng(self._draw(prompt))
+        rng = np.random.default_rng(seed := self._draw(prompt))
         if not (shuffle or balanced):
             orders = [options]
         elif ordered:
@@ -144,10 +172,12 @@ class Model:
             orders = [options[i:] + options[:i] for i in range(len(options))]
         else:
             orders = [[options[i] for i in rng.permutation(len(options))]]
-        answers = [self._choose_once(prompt, order, after) for order in orders]
+        answers = [self._choose_once(prompt, order, after, seed) for order in orders]
         return {option: sum(a[option] for a in answers) / len(answers) for option in options}
 
-    def _choose_once(self, prompt: str, options: list[str], after: str) -> dict[str, float]:
+    def _choose_once(
+        self, prompt: str, options: list[str], after: str, seed: int
+    ) -> dict[str, float]:
         offer, labels = replies.menu(options)
         ending = f"\n\n{after}" if after else ""
         request = Request(f"{prompt}\n{offer}{ending}", max_tokens=1, logprobs=True)
@@ -162,8 +192,19 @@ class Model:
                 "additionalProperties": False,
             },
         )
-        shares = self._ask("choose", request, partial(replies.probabilities, labels=labels), named)
-        return dict(zip(options, shares, strict=True))
+        picks, read = [], partial(replies.choice, labels=labels)
+        if self.use_logprobs:
+            if isinstance(found := self._ask("choose", request, read, named), list):
+                return dict(zip(options, found, strict=True))
+            self.calls[-1] = replace(self.calls[-1], verb=SAMPLED)
+            picks.append(found)
+        while len(picks) < self.samples:
+            drawn: Any = {"temperature": 1.0, "seed": derive_seed(seed, after, len(picks))}
+            sample = Request(request.prompt, LABEL_TOKENS, **drawn)
+            pick = partial(replies.named, labels=labels)
+            picks.append(self._ask(SAMPLED, sample, pick, replace(named, **drawn)))
+        counts = np.bincount(picks, minlength=len(options)) + 1 / len(options)
+        return dict(zip(options, (counts / counts.sum()).tolist(), strict=True))
 
     def fill(
         self,
@@ -227,8 +268,6 @@ class Model:
         self.pause()
         outcome = self._source.ask(request, read, fallback)
         reply = outcome.reply
-        if verb == "choose" and not reply.logprobs and not outcome.error:
-            verb = "choose_by_name"
         likeliest = {token: round(float(np.exp(p)), 3) for token, p in reply.logprobs[:5]}
         shown = likeliest or reply.tool_calls
         self.calls.append(

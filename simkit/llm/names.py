@@ -1,12 +1,14 @@
 """From a name such as `ollama/qwen2.5:7b` to an open model."""
 
 import random
+import re
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 
 from simkit.errors import InputError, ModelUnavailable, suggest
-from simkit.llm.backend import Backend
-from simkit.llm.cache import Cache
+from simkit.llm.backend import Backend, ModelInfo, OfflineBackend
+from simkit.llm.cache import Cache, cache_key
 from simkit.llm.cluster import ClusterBackend
 from simkit.llm.model import Model
 from simkit.llm.pool import Pool
@@ -18,6 +20,7 @@ QUANTISED = "gguf/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # What each automatic name stands for where neither SIMKIT_MODEL nor Ollama supplies a model.
 AUTOMATIC = {"auto": QUANTISED, "auto-small": EMBEDDED}
 BACKENDS = ("ollama", "openai", "gguf", "hf")
+OFFLINE = "SIMKIT_OFFLINE"
 TIMEOUT = 600.0
 CONTEXT_TOKENS = 4096
 
@@ -30,7 +33,7 @@ def is_automatic(name: object) -> bool:
 def split_name(name: str) -> tuple[str, str]:
     """The back end and the model's own name."""
     backend, _, model = name.strip().partition("/")
-    if backend.lower() in BACKENDS and model:
+    if (backend.lower() in BACKENDS or re.fullmatch(r"(?i)openai\.\w+", backend)) and model:
         return backend.lower(), model
     hint = f" {suggest(backend, BACKENDS)}" if model else ""
     raise InputError(
@@ -56,10 +59,10 @@ def connect(
         raise InputError(
             f"hosts: those are Ollama servers, and the model is {name}. Name ollama/NAME."
         )
-    if backend == "openai":
+    if backend.startswith("openai"):
         from simkit.llm.openai_backend import OpenAIBackend
 
-        return OpenAIBackend(model, timeout=timeout)
+        return OpenAIBackend(model, timeout=timeout, service=backend)
     if backend == "gguf":
         from simkit.llm.local.gguf_backend import GGUFBackend
 
@@ -78,6 +81,7 @@ def open_model(
     hosts: Sequence[str] = (),
     scheduler: str | None = None,
     token_cap: int | None = None,
+    offline: bool = False,
 ) -> Model:
     """The named model, checked to exist. Use it in a `with` block, or `close()` it.
 
@@ -85,22 +89,27 @@ def open_model(
     bits. `auto-small` ends at SmolLM2-360M instead, which is faster. `timeout` (seconds) is for
     servers, `context_tokens` for Ollama and `gguf/`, and `precision` for `hf/`.
     Calls are shared among Ollama `hosts`, or the workers of a Dask `scheduler`, and stop once
-    `token_cap` tokens have been spent.
+    `token_cap` tokens have been spent. An `offline` model answers from the cache or not at all.
     """
 
-    def opened(name: str) -> Model:
+    def opened(name: str) -> Backend:
         options = (name, timeout, context_tokens, precision, tuple(hosts))
-        backend = ClusterBackend(scheduler, (connect, *options)) if scheduler else connect(*options)
-        return Model(backend, cache, token_cap=token_cap)
+        return ClusterBackend(scheduler, (connect, *options)) if scheduler else connect(*options)
 
     cache = Cache()
     if is_automatic(name) and (chosen := setting("SIMKIT_MODEL") or "auto").lower() != "auto":
         name = chosen
-    if not is_automatic(name):
-        return opened(name)
+    # The cache keeps the model that a name last stood for, so that a replay needs no server.
+    key, offline = cache_key("model", name, precision), offline or bool(setting(OFFLINE))
+    if offline and (known := cache.get(key)):
+        return Model(OfflineBackend(ModelInfo(**known)), cache)
     try:
-        return opened(RECOMMENDED)
+        backend = opened(RECOMMENDED if is_automatic(name) else name)
     except ModelUnavailable:
-        if hosts:
+        if hosts or not is_automatic(name):
             raise
-        return opened(AUTOMATIC[name.strip().lower()])
+        backend = opened(AUTOMATIC[name.strip().lower()])
+    cache.put({key: asdict(backend.info)}, overwrite=True)
+    if offline:
+        backend.close()
+    return Model(OfflineBackend(backend.info) if offline else backend, cache, token_cap=token_cap)

@@ -8,9 +8,20 @@ import httpx
 import ollama
 
 from simkit.errors import ModelUnavailable, TrialFailed, suggest
-from simkit.llm.backend import TOP_K, TOP_P, Backend, ModelInfo, Reply, Request, ToolRequest
+from simkit.llm.backend import (
+    THINKING_TOKENS,
+    TOP_K,
+    TOP_P,
+    Backend,
+    ModelInfo,
+    Reply,
+    Request,
+    ToolRequest,
+)
 from simkit.llm.ollama_server import configured_url, is_local, ollama_server
+from simkit.llm.replies import until_stop
 from simkit.llm.retries import CONNECT_TIMEOUT, raise_if_busy, with_retries, without_secrets
+from simkit.settings import setting
 
 MAX_LOGPROBS = 20
 
@@ -32,6 +43,8 @@ class OllamaBackend(Backend):
     ) -> None:
         self.name, self._host = name, host
         self.context_tokens = context_tokens
+        if (slots := setting("OLLAMA_NUM_PARALLEL") or "").isdecimal():
+            self.concurrency = max(int(slots), 1)
         with ExitStack() as stack:
             self.url = configured_url(host) if host else stack.enter_context(ollama_server())
             self._server = f"Ollama at {without_secrets(self.url)}"
@@ -58,6 +71,8 @@ class OllamaBackend(Backend):
                 f"{self._server} did not describe its models: {str(error)[:300]}. "
                 "Check the server and OLLAMA_HOST."
             ) from None
+        self._thinks = "thinking" in (shown.capabilities or [])
+        self._must_think = (shown.details and shown.details.family) in ("gptoss", "gpt-oss")
         parameters = (shown.modelinfo or {}).get("general.parameter_count")
         return ModelInfo(f"ollama/{self.name}", digest, parameters)
 
@@ -74,13 +89,16 @@ class OllamaBackend(Backend):
         )
 
     def complete(self, request: Request) -> Reply:
+        # gpt-oss cannot be told not to think, and others lose their schema if they are.
+        think = "low" if self._must_think else self._thinks and bool(request.schema)
+        prompt = request.prompt_with_schema if think else request.prompt
         body: dict[str, Any] = {
             "model": self.name,
-            "messages": [{"role": "user", "content": request.prompt}],
-            "think": False,
+            "messages": [{"role": "user", "content": prompt}],
+            "think": think,
             "options": {
                 "num_ctx": self.context_tokens,
-                "num_predict": request.max_tokens,
+                "num_predict": request.max_tokens + THINKING_TOKENS * bool(think),
                 "temperature": request.temperature,
                 "seed": request.seed,
                 "top_k": TOP_K,
@@ -90,11 +108,11 @@ class OllamaBackend(Backend):
         }
         if isinstance(request, ToolRequest):
             body |= {"messages": list(map(_native, request.messages)), "tools": request.tools}
-        if request.stop:
+        if request.stop and not think:
             body["options"]["stop"] = list(request.stop)
         if request.schema:
             body["format"] = request.schema
-        if request.logprobs:
+        if request.logprobs and not think:
             body |= {"logprobs": True, "top_logprobs": MAX_LOGPROBS}
         try:
             answer, seconds = with_retries(lambda: self._client.strict_chat(**body), self._server)
@@ -104,7 +122,7 @@ class OllamaBackend(Backend):
             raise TrialFailed(f"{self._server} sent a reply that is not a chat reply.") from None
         first = (answer.logprobs[0].top_logprobs or []) if answer.logprobs else []
         return Reply(
-            text=answer.message.content or "",
+            text=until_stop(answer.message.content or "", request.stop if think else ()),
             prompt_tokens=answer.prompt_eval_count or 0,
             output_tokens=answer.eval_count or 0,
             seconds=seconds,

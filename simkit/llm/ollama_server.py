@@ -37,6 +37,8 @@ def configured_url(host: str | None = None) -> str:
     try:
         if "://" in host:
             return str(httpx.URL(host))
+        if host == "ollama.com":
+            return "https://ollama.com"
         url = httpx.URL(f"http://{host}")
         return str(url.copy_with(host=url.host or "127.0.0.1", port=url.port or DEFAULT_PORT))
     except httpx.InvalidURL:

@@ -1,29 +1,29 @@
 """`openai/NAME`: a model behind any OpenAI-compatible endpoint."""
 
 import hashlib
-import json
 import re
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
 import httpx
 
 from simkit.errors import ModelUnavailable, SimkitError, TrialFailed, suggest
-from simkit.llm.backend import TOP_P, Backend, ModelInfo, Reply, Request, ToolRequest
+from simkit.llm import dialect
+from simkit.llm.backend import THINKING_TOKENS, Backend, ModelInfo, Reply, Request
+from simkit.llm.chat_reply import FILTERED, read_reply
+from simkit.llm.endpoint import Endpoint
 from simkit.llm.ollama_server import answers, is_local
-from simkit.llm.retries import CONNECT_TIMEOUT, raise_if_busy, with_retries, without_secrets
-from simkit.settings import setting
+from simkit.llm.replies import add_cost, reasoned, until_stop
+from simkit.llm.retries import CONNECT_TIMEOUT, TRIES, Busy, with_retries, without_secrets
 
-MAX_LOGPROBS = 20
 HOSTED_CONCURRENCY = 4
+HELLO = Request("Say hello.", dialect.LEAST_TOKENS, temperature=1)
 
-# What an endpoint may refuse, and the words by which its error shows that it did.
-_FEATURES = {
-    "json_schema": "response_format|json_schema",
-    "json_object": "response_format|json_object",
-    "logprobs": "logprobs",
-    "max_tokens": "max_completion_tokens.*instead",
-}
+_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit|funds)|credit balance", re.I)
+_BAD_KEY = re.compile(
+    r"api.key.(is )?(not.valid|invalid|expired)|(invalid|incorrect).api.key", re.I
+)
+_FILTER = re.compile(r"content_filter|content_policy|ResponsibleAIPolicy")
 
 
 class OpenAIBackend(Backend):
@@ -31,19 +31,17 @@ class OpenAIBackend(Backend):
 
     calls_tools = True
 
-    def __init__(self, name: str | None, *, timeout: float) -> None:
+    def __init__(self, name: str | None, *, timeout: float, service: str = "openai") -> None:
         self.name = name = name or ""
-        self.url = _base_url()
-        self._key = setting("OPENAI_API_KEY") or ""
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise ModelUnavailable("OPENAI_API_KEY holds a stray character. Paste it again.")
-        self.server = f"The endpoint {without_secrets(self.url)}"
-        self._refused: set[str] = set()
+        self._endpoint = endpoint = Endpoint.of(service, name)
+        self.url, self.server = endpoint.url, f"The endpoint {without_secrets(endpoint.url)}"
+        self._dialect, self._takes_limit = dialect.Dialect(), False
+        self._room, self._opening = 0, list[Reply]()
         self._client = httpx.Client(
             base_url=self.url,
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            params=endpoint.query,
+            headers=endpoint.headers,
             timeout=httpx.Timeout(timeout, connect=CONNECT_TIMEOUT),
-            event_hooks={"response": [raise_if_busy]},
             trust_env=not is_local(self.url),
         )
         self.concurrency = 1 if is_local(self.url) else HOSTED_CONCURRENCY
@@ -54,104 +52,138 @@ class OpenAIBackend(Backend):
             raise ModelUnavailable(str(error)) from None
         # The API has no digest, so the address and the name stand in for one.
         digest = hashlib.sha256(f"{without_secrets(self.url)} {name}".encode()).hexdigest()
-        self.info = ModelInfo(f"openai/{name}", digest, _size_in_name(name))
+        self.info = ModelInfo(f"{service}/{name}", digest, _size_in_name(name))
 
     def _check_model(self) -> None:
+        """Finds the model in the endpoint's list or, where that fails, has it answer once."""
+        address = f"{self._endpoint.prefix}_BASE_URL"
         if not answers(self.url):
             raise ModelUnavailable(
-                f"{self.server} does not answer. Start the server, or correct OPENAI_BASE_URL."
+                f"{self.server} does not answer. Start the server, or correct {address}."
             )
-        response, _ = self._send("GET", "models")
-        try:
-            served = [model["id"] for model in response.json()["data"] or []]
-        except (ValueError, KeyError, TypeError):
-            if self.url.endswith("/v1"):
-                return  # some endpoints do not list their models
+        response, _ = with_retries(lambda: self._client.get("models"), self.server)
+        served = []
+        with suppress(ValueError, KeyError, TypeError):
+            served = [model["id"] for model in response.json()["data"]]
+        if not served and self.url.endswith("/api"):
             root = without_secrets(self.url).removesuffix("/api")
             raise ModelUnavailable(
-                f"{self.server} lists no models. Did you mean OPENAI_BASE_URL={root}/v1?"
-            ) from None
-        if self.name and not {self.name, f"{self.name}:latest", f"models/{self.name}"} & set(
-            served
-        ):
-            raise ModelUnavailable(
-                f"{self.server} has no model '{self.name}'. {suggest(self.name, served)}"
+                f"{self.server} lists no models. Did you mean {address}={root}/v1?"
             )
-
-    def _send(self, method: str, path: str, body: object = None) -> tuple[httpx.Response, float]:
+        if not self.name or {self.name, f"{self.name}:latest", f"models/{self.name}"} & set(served):
+            return
+        unknown = f"{self.server} has no model '{self.name}'. {suggest(self.name, served)}"
+        if served and not self._endpoint.is_deployment:
+            # Azure lists base models, and serves deployments. A server that answers to any name
+            # would pass a misspelt one off as its own model.
+            body = {"model": "no-such-model", **dialect.body_of(HELLO, self._dialect.steps)}
+            if self._post(body)[0].is_success:
+                raise ModelUnavailable(unknown)
+            self._opening.append(Reply(""))
         try:
-            response, seconds = with_retries(
-                lambda: self._client.request(method, path, json=body), self.server
-            )
-        except TrialFailed as error:
-            raise TrialFailed(self._redact(str(error))) from None
-        if response.status_code in (401, 403):
-            raise ModelUnavailable(f"{self.server} refused the key. Check OPENAI_API_KEY.")
-        return response, seconds
+            self._opening.append(self.complete(HELLO))
+        except SimkitError as error:
+            raise ModelUnavailable(f"{unknown} {error}" if served else str(error)) from None
 
-    def _redact(self, text: str) -> str:
-        return (text.replace(self._key, "[key]") if self._key else text)[:400]
+    def _post(self, body: object) -> tuple[httpx.Response, float, int]:
+        """The response, its seconds and the requests that it took. Raises if none can succeed."""
+        responses: list[httpx.Response] = []
+
+        def send() -> httpx.Response:
+            responses.append(response := self._client.post("chat/completions", json=body))
+            status, said = response.status_code, "" if response.is_success else response.text
+            if status == 402 or _NO_CREDIT.search(said):
+                raise ModelUnavailable(
+                    f"{self._said(response)} The account has no quota or credit left. Add some, "
+                    "and run again: finished calls are cached."
+                )
+            if status == 401 or _BAD_KEY.search(said):
+                raise ModelUnavailable(self._bad_key)
+            # The last try at a server error goes to the dialect, for a field may be its cause.
+            if status in (408, 429) or (status >= 500 and len(responses) < TRIES - 1):
+                raise Busy(response)
+            return response
+
+        try:
+            return *with_retries(send, self.server), len(responses)
+        except TrialFailed as error:
+            raise TrialFailed(self._endpoint.redacted(str(error))) from None
+
+    @property
+    def _bad_key(self) -> str:
+        return f"{self.server} refused the key. Check {self._endpoint.prefix}_API_KEY."
+
+    def _said(self, response: httpx.Response) -> str:
+        said = self._endpoint.redacted(response.text)
+        return f"{self.server}: HTTP {response.status_code}: {said}"
 
     def complete(self, request: Request) -> Reply:
-        while True:
-            body, used = self._body(request)
-            response, seconds = self._send("POST", "chat/completions", body)
-            if response.is_success:
-                return self._reply(request, response, seconds)
-            said = f"{self.server}: HTTP {response.status_code}: {self._redact(response.text)}"
-            if response.status_code == 404:
-                raise ModelUnavailable(f"{said} Check the model's name and OPENAI_BASE_URL.")
-            refused = {name for name in used if re.search(_FEATURES[name], response.text)}
-            if not refused:
-                raise TrialFailed(said)
-            self._refused |= refused
+        request = replace(request, max_tokens=request.max_tokens + self._room)
+        tried: list[Reply] = []
+        refusals: list[httpx.Response] = []
+        accepted: dict[tuple[int, ...], Reply] = {}
 
-    def _body(self, request: Request) -> tuple[dict[str, Any], set[str]]:
-        """The request's JSON, and which of the features that can be refused it uses."""
-        offered = _FEATURES.keys() - self._refused
-        limit = "max_tokens" if "max_tokens" in offered else "max_completion_tokens"
-        message = {"role": "user", "content": request.prompt}
-        body: dict[str, Any] = {
-            "model": self.name,
-            "messages": [message],
-            limit: request.max_tokens,
-            "temperature": request.temperature,
-            "top_p": TOP_P,
-            "seed": request.seed,
-        }
-        if isinstance(request, ToolRequest):
-            body |= {"messages": request.messages, "tools": request.tools}
-        if request.stop:
-            body["stop"] = list(request.stop)
-        if request.logprobs and "logprobs" in offered:
-            body |= {"logprobs": True, "top_logprobs": MAX_LOGPROBS}
-        if request.schema and "json_schema" in offered:
-            schema = {"name": "reply", "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        elif request.schema:
-            message["content"] += f"\nReply with JSON only, in this schema: {request.schema}"
-            if "json_object" in offered:
-                body["response_format"] = {"type": "json_object"}
-        return body, offered & {*body, body.get("response_format", {}).get("type")}
+        def attempt(steps: dialect.Steps) -> str | None:
+            body = {"model": self.name, **dialect.body_of(request, steps)}
+            send = self._post_once if refusals and refusals[0].is_server_error else self._post
+            response, seconds, count = send(body)
+            if reply := self._reply(request, response, seconds):
+                accepted[tuple(steps.values())] = reply
+            else:
+                refusals.append(response)
+            tried.append(replace(reply or Reply(""), requests=count))
+            return None if reply else response.text
 
-    def _reply(self, request: Request, response: httpx.Response, seconds: float) -> Reply:
+        steps = self._dialect.steps
+        if (refusal := attempt(steps)) is not None:
+            with self._dialect.learning:
+                # Another thread may have learned the cause meanwhile.
+                if steps != (steps := self._dialect.steps):
+                    refusal = attempt(steps)
+                if refusal is not None:
+                    steps = self._learned(self._dialect.learn(request, refusal, attempt), refusals)
+        self._takes_limit |= "limit" in dialect.fields_of(request, steps)
+        reply = accepted[tuple(steps.values())]
+        if reply.cut and reasoned(reply):
+            self._room = THINKING_TOKENS
+        with suppress(IndexError):
+            while True:
+                tried.append(self._opening.pop())
+        reply = replace(reply, text=until_stop(reply.text, request.stop))
+        return add_cost(replace(reply, dropped=dialect.dropped(request, steps)), tried)
+
+    def _post_once(self, body: object) -> tuple[httpx.Response, float, int]:
+        """After server errors, which have been waited out already."""
+        send = lambda: self._client.post("chat/completions", json=body)  # noqa: E731
+        return *with_retries(send, self.server), 1
+
+    def _learned(
+        self, steps: dialect.Steps | None, refusals: list[httpx.Response]
+    ) -> dict[str, int]:
+        if steps is None:
+            said, prefix = self._said(refusals[0]), self._endpoint.prefix
+            if refusals[-1].status_code == 403:
+                raise ModelUnavailable(f"{self._bad_key} {said}")
+            if refusals[-1].status_code in (404, 405):
+                raise ModelUnavailable(f"{said} Check the model's name and {prefix}_BASE_URL.")
+            raise TrialFailed(said)
+        # A limit that has been taken before was refused for the length of this one prompt.
+        kept = {"limit": self._dialect.steps["limit"]}
+        unlimited = steps["limit"] == len(dialect.STEPS["limit"])
+        self._dialect.steps = dict(steps) | (kept if unlimited and self._takes_limit else {})
+        return dict(steps)
+
+    def _reply(self, request: Request, response: httpx.Response, seconds: float) -> Reply | None:
+        """The reply, or None if the endpoint refused the request."""
         try:
-            answer = response.json()
-            choice, usage = answer["choices"][0], answer.get("usage") or {}
-            message = choice["message"]
-            tokens = (choice.get("logprobs") or {}).get("content") or [{}]
-            reply = Reply(
-                text=message.get("content") or "",
-                prompt_tokens=usage.get("prompt_tokens") or 0,
-                output_tokens=usage.get("completion_tokens") or 0,
-                seconds=seconds,
-                cut=choice.get("finish_reason") == "length",
-                thought=bool(message.get("reasoning") or message.get("reasoning_content")),
-                logprobs=[(t["token"], t["logprob"]) for t in tokens[0].get("top_logprobs") or []],
-                tool_calls=_whole_calls(message.get("tool_calls") or []),
-            )
+            answer = response.json() if response.is_success else {"error": True}
+            if "error" in answer and not answer.get("choices"):
+                if _FILTER.search(response.text):
+                    raise TrialFailed(FILTERED)
+                return None
+            reply = read_reply(answer, request, seconds)
         except (ValueError, LookupError, TypeError, AttributeError):
-            said = self._redact(response.text)
+            said = self._endpoint.redacted(response.text)
             raise TrialFailed(f"{self.server} sent no chat reply: {said}") from None
         if answer.get("system_fingerprint") == "fp_ollama":
             self._check_not_cut(reply)
@@ -159,7 +191,8 @@ class OpenAIBackend(Backend):
 
     def _check_not_cut(self, reply: Reply) -> None:
         """Ollama's /v1 cuts a long prompt and cannot be told not to; a full context shows it."""
-        response, _ = self._send("GET", f"{self.url.removesuffix('/v1')}/api/ps")
+        address = f"{self.url.removesuffix('/v1')}/api/ps"
+        response, _ = with_retries(lambda: self._client.get(address), self.server)
         for loaded in response.json().get("models", []) if response.is_success else []:
             window = loaded.get("context_length")
             ours = loaded.get("name") in (self.name, f"{self.name}:latest")
@@ -171,29 +204,6 @@ class OpenAIBackend(Backend):
 
     def close(self) -> None:
         self._client.close()
-
-
-def _whole_calls(calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The tool calls, less any whose arguments a token limit left as broken JSON."""
-    whole = []
-    for function in (call["function"] for call in calls):
-        with suppress(ValueError):
-            arguments = json.loads(function["arguments"] or "{}")
-            whole.append({"name": function["name"], "arguments": arguments})
-    return whole
-
-
-def _base_url() -> str:
-    url = (setting("OPENAI_BASE_URL") or "").rstrip("/").removesuffix("/chat/completions")
-    try:
-        if url and httpx.URL(url := url if "://" in url else f"http://{url}").host:
-            return url
-    except httpx.InvalidURL:
-        pass
-    raise ModelUnavailable(
-        "openai/ models need an address. Set OPENAI_BASE_URL, in the environment or in .env, "
-        "to something like http://127.0.0.1:8000/v1."
-    )
 
 
 def _size_in_name(name: str) -> int | None:

@@ -14,6 +14,11 @@ from simkit.llm.backend import Reply
 
 MAX_OPTIONS = len(ascii_uppercase)
 MIN_OPTION_MASS = 0.01
+MAX_IMPUTED = 0.1
+FULL_LIST = 20
+NO_CHANCE = -1000  # some services give every token but the chosen one a log-probability of −9999
+
+_OPENS, _CLOSES = r"<think>|\[THINK\]", r"</think>|\[/THINK\]"
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -24,8 +29,7 @@ class Unusable(Exception):
 
 def text_of(reply: Reply) -> str:
     """The reply without any reasoning before it."""
-    text = re.sub(r"<think>.*", "", reply.text.rpartition("</think>")[2], flags=re.DOTALL).strip()
-    if text:
+    if text := re.split(_OPENS, re.split(_CLOSES, reply.text)[-1])[0].strip():
         return text
     if reply.cut and reasoned(reply):
         raise Unusable("the model spent its whole token limit thinking")
@@ -39,7 +43,21 @@ def turn_of(reply: Reply) -> Reply:
 
 def reasoned(reply: Reply) -> bool:
     """Whether the model put reasoning before its answer."""
-    return reply.thought or ("think>" in reply.text and not _opens_as_json(reply))
+    tagged = re.search(f"{_OPENS}|{_CLOSES}", reply.text) and not _opens_as_json(reply)
+    return reply.thought or bool(tagged)
+
+
+def until_stop(text: str, stops: Sequence[str]) -> str:
+    for stop in stops:
+        text = text.partition(stop)[0]
+    return text
+
+
+def add_cost(reply: Reply, attempts: Sequence[Reply]) -> Reply:
+    """The reply, with the cost of all those attempts in place of its own."""
+    costs = ("prompt_tokens", "output_tokens", "seconds", "requests")
+    totals: Any = {name: sum(getattr(each, name) for each in attempts) for name in costs}
+    return replace(reply, **totals)
 
 
 def _opens_as_json(reply: Reply) -> bool:
@@ -82,24 +100,36 @@ def menu(options: Sequence[str]) -> tuple[str, list[str]]:
     return "\n".join([*lines, "Answer with the letter only."]), letters
 
 
-def probabilities(reply: Reply, labels: Sequence[str]) -> list[float]:
-    """Each label's share of the first token's probability, or 1 for the label named in JSON."""
-    if not reply.logprobs:
-        answer = _json_of(reply).get("answer")
-        named = [float(str(answer).strip().lower() == label.lower()) for label in labels]
-        if not any(named):
-            raise Unusable(f"the answer {answer!r} is not one of the options")
-        return named
-    mass = [
-        sum(math.exp(logprob) for token, logprob in reply.logprobs if _begins(label, token))
-        for label in labels
-    ]
-    if sum(mass) < MIN_OPTION_MASS:
-        raise Unusable("the model began its answer with none of the options")
+def probabilities(reply: Reply, labels: Sequence[str]) -> list[float] | None:
+    """Each label's share of the first token's probability, or None if the reply cannot tell."""
+    listed = [(token, math.exp(p)) for token, p in reply.logprobs if p > NO_CHANCE]
+    mass = [sum(p for token, p in listed if _begins(label, token)) for label in labels]
+    if len(listed) < 2 or sum(mass) < MIN_OPTION_MASS:
+        return None
     # Servers list only the likeliest tokens, so an absent option is less likely than the last.
-    unlisted = math.exp(min(logprob for _, logprob in reply.logprobs)) / 2
+    unlisted = min(p for _, p in listed) / 2
+    if len(listed) < FULL_LIST and mass.count(0) * unlisted > MAX_IMPUTED * sum(mass):
+        return None
     mass = [share or unlisted for share in mass]
     return [share / sum(mass) for share in mass]
+
+
+def named(reply: Reply, labels: Sequence[str]) -> int:
+    """The position of the label that the reply gives, in JSON or as its first word."""
+    text = text_of(reply)
+    answer = str(_json_of(reply).get("answer")) if "{" in text else text
+    word = "".join(re.findall(r"[^\W_]+", answer)[:1])
+    # "A" and "I" open sentences too.
+    if not re.match(r"[AI] [a-z]", answer):
+        for at, label in enumerate(labels):
+            if word.lower() == label.lower() or (reply.cut and _begins(label, answer)):
+                return at
+    raise Unusable(f"the answer {answer[:60]!r} is not one of the options")
+
+
+def choice(reply: Reply, labels: Sequence[str]) -> list[float] | int:
+    """The labels' probabilities or, failing those, the position of the one that it names."""
+    return probabilities(reply, labels) or named(reply, labels)
 
 
 def _begins(label: str, token: str) -> bool:

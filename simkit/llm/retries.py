@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import httpx
@@ -22,8 +23,10 @@ class Busy(Exception):
 
     def __init__(self, response: httpx.Response) -> None:
         super().__init__(f"HTTP {response.status_code}: {response.read().decode(errors='replace')}")
-        asked = response.headers.get("retry-after", "")
-        self.wait = float(asked) if asked.isdigit() else 0.0
+        self.wait = 0.0
+        for header, unit in {"retry-after": 1, "retry-after-ms": 0.001}.items():
+            with suppress(KeyError, ValueError):
+                self.wait = unit * max(0.0, float(response.headers[header]))
 
 
 def raise_if_busy(response: httpx.Response) -> None:

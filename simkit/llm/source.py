@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from weakref import WeakValueDictionary
 
-from simkit.errors import ModelUnavailable, TrialFailed
-from simkit.llm.backend import Backend, Reply, Request
+from simkit.errors import TrialFailed
+from simkit.llm.backend import THINKING_TOKENS, Backend, Reply, Request
 from simkit.llm.cache import Cache, cache_key
-from simkit.llm.replies import Unusable, reasoned
+from simkit.llm.meter import FREE, Meter, Price
+from simkit.llm.replies import Unusable, add_cost, reasoned
 from simkit.seeds import derive_seed
 
 ATTEMPTS = 3
-THINKING_TOKENS = 2048
 RETRY_TEMPERATURE = 0.5
 
 
@@ -26,13 +26,15 @@ class Outcome:
 
 
 class Source:
-    """A back end behind the cache. Threads that ask the same thing at once share one call."""
+    """A back end behind the cache. Threads that ask the same thing at once share one call.
 
-    def __init__(self, backend: Backend, cache: Cache, token_cap: int | None = None) -> None:
-        self.backend = backend
-        self.cache = cache
-        self._token_cap, self._spent, self._in_flight = token_cap, 0, 0
-        self._idle = threading.Condition()
+    `dropped` gathers the options that any reply, new or cached, had to go without.
+    """
+
+    def __init__(self, backend: Backend, cache: Cache, meter: Meter) -> None:
+        self.backend, self.cache, self.meter = backend, cache, meter
+        self.price: Price = FREE
+        self.dropped: set[str] = set()
         self._guard = threading.Lock()
         self._asking: WeakValueDictionary[bytes, threading.Semaphore] = WeakValueDictionary()
 
@@ -44,73 +46,63 @@ class Source:
         with self._guard:
             turn = self._asking.setdefault(key, threading.Semaphore())
         with turn:
-            if stored := self.cache.get(key):
+            if stored := self._stored(key):
                 try:
-                    check(reply := Reply(**stored))
-                    return Outcome(reply, sent=0)
+                    check(stored)
+                    return Outcome(stored, sent=0)
                 except Unusable:
                     # A schema's validators can change while its JSON form stays the same.
                     return self._attempt(request, check, fallback)
             outcome = self._attempt(request, check, fallback)
             if outcome.error:
                 return outcome
-            self.cache.put({key: asdict(outcome.reply)})
+            # What it went without has a row of its own, so that a reply's row keeps its form.
+            fields = asdict(outcome.reply)
+            del fields["requests"]
+            dropped = fields.pop("dropped")
+            self.cache.put({key: fields} | ({key + b"dropped": dropped} if dropped else {}))
             # Another process may have stored its own reply first; every run must use the same.
-            return replace(outcome, reply=Reply(**self.cache.get(key)))
+            return replace(outcome, reply=self._stored(key) or outcome.reply)
 
-    def _send(self, request: Request) -> Reply:
-        """Calls in flight when the cap is reached are waited for, so that none is wasted."""
-        with self._idle:
-            if self._token_cap and self._spent >= self._token_cap:
-                self._idle.wait_for(lambda: not self._in_flight)
-                raise ModelUnavailable(
-                    f"Stopped at the token_cap of {self._token_cap:,}, after {self._spent:,}. "
-                    "Finished calls are cached: run it again to go on."
-                )
-            self._in_flight += 1
-        reply = Reply("")
-        try:
-            return (reply := self.backend.complete(request))
-        finally:
-            with self._idle:
-                self._spent += reply.prompt_tokens + reply.output_tokens
-                self._in_flight -= 1
-                self._idle.notify_all()
+    def _stored(self, key: bytes) -> Reply | None:
+        if not (fields := self.cache.get(key)):
+            return None
+        self.dropped.update(self.cache.get(key + b"dropped") or ())
+        return Reply(**fields)
 
     def _attempt(
         self, request: Request, check: Callable[[Reply], object], fallback: Request | None
     ) -> Outcome:
-        reply = Reply("")
-        for sent in range(1, ATTEMPTS + 1):
+        attempts: list[Reply] = []
+        while len(attempts) < ATTEMPTS:
             try:
-                reply = _add_cost(self._send(request), reply)
+                attempts.append(
+                    reply := self.meter.spend(self.backend.complete, request, self.price)
+                )
                 check(reply)
-                return Outcome(reply, sent)
-            except TrialFailed as error:
-                return Outcome(reply, sent, str(error))
-            except Unusable as error:
-                cause = str(error)
-            request = fallback if fallback and sent == 1 else _again(request, reply)
-        return Outcome(reply, ATTEMPTS, f"no usable reply in {ATTEMPTS} attempts: {cause}")
-
-
-def _add_cost(reply: Reply, earlier: Reply) -> Reply:
-    return replace(
-        reply,
-        prompt_tokens=reply.prompt_tokens + earlier.prompt_tokens,
-        output_tokens=reply.output_tokens + earlier.output_tokens,
-        seconds=reply.seconds + earlier.seconds,
-    )
+                error = ""
+                break
+            except TrialFailed as failure:
+                attempts.append(reply := Reply(""))
+                error = str(failure)
+                break
+            except Unusable as cause:
+                error = f"no usable reply in {ATTEMPTS} attempts: {cause}"
+            request = fallback if fallback and len(attempts) == 1 else _again(request, reply)
+        reply = add_cost(reply, attempts)
+        return Outcome(reply, reply.requests, error)
 
 
 def _again(request: Request, reply: Reply) -> Request:
     """The request changed so that it need not fail in the same way."""
     thinking = reasoned(reply)
-    more = THINKING_TOKENS if thinking else request.max_tokens if reply.cut else 0
+    more = request.max_tokens if reply.cut else 0
     return replace(
         request,
+        # Some servers take a schema, and pass it over.
+        prompt=request.prompt if reply.cut else request.prompt_with_schema,
         seed=derive_seed(request.seed, "again"),
         temperature=max(request.temperature, RETRY_TEMPERATURE),
-        max_tokens=request.max_tokens + more,
+        max_tokens=request.max_tokens + (max(THINKING_TOKENS, 3 * more) if thinking else more),
         stop=() if thinking else request.stop,
     )

@@ -11,7 +11,7 @@ from nbconvert import HTMLExporter
 from nbformat import v4
 
 from simkit.llm.names import is_automatic
-from simkit.report.display import table_html
+from simkit.report.display import figure_html, table_html
 from simkit.report.tables import contrast_table, cost_table, summary_table
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -40,6 +40,8 @@ def render_run(run: Any) -> str:
         for heading, table in sections.items()
         if len(table)
     )
+    if figure := run.plot_costs():
+        body += f"<h2>Skill against cost</h2>{figure_html(figure)}"
     shown = v4.new_output("display_data", {"text/html": body})
     cell = v4.new_code_cell(outputs=[shown], metadata={"tags": ["no-code"]})
     title = v4.new_markdown_cell(f"# {escape(run.manifest['question'], quote=False)}")

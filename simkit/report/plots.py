@@ -182,3 +182,40 @@ def main_plot(summary: pd.DataFrame, contrasts: pd.DataFrame) -> Figure:
     with panels("This run has no estimate to show", height=0.2) as (figure, (ax,)):
         ax.set_axis_off()
     return figure
+
+
+def cost_plot(
+    summary: pd.DataFrame, costs: pd.DataFrame, metrics: Mapping[str, str]
+) -> Figure | None:
+    """Each predictor's score against the cost of one trial, with a panel for each metric.
+
+    Args:
+        summary: Rows like those of `stats.summarize`.
+        costs: A run's costs. They are in dollars where every model has a price, or else in tokens.
+        metrics: Those to show, each with the direction that is better.
+
+    Returns:
+        A figure, or None if under two predictors spent anything.
+    """
+    spent = costs.set_index("predictor").query("calls > 0")
+    in_dollars = "dollars" in spent and (spent["dollars"] > 0).all()
+    cost = spent["dollars"] if in_dollars else spent["prompt_tokens"] + spent["output_tokens"]
+    rows = summary[summary["metric"].isin(metrics)].assign(cost=summary["predictor"].map(cost))
+    if (rows := rows[rows["cost"] > 0].dropna(subset="estimate"))["predictor"].nunique() < 2:
+        return None
+    first = rows[rows["metric"] == (metric := next(m for m in metrics if m in set(rows["metric"])))]
+    best = first.sort_values("estimate", ascending=metrics[metric] == "lower").iloc[0]
+    title = (
+        f"{best['predictor']} has the best estimate of {label(metric)}, at "
+        f"{best['cost'] / first['cost'].min():.1f} times the cost of the cheapest (95% intervals)"
+    )
+    with panels(title, rows["metric"].nunique(), 2, sharex=True) as (figure, axes):
+        for ax, (name, own) in zip(axes, rows.groupby("metric", sort=False), strict=True):
+            for row in own.itertuples():
+                errors = [[row.estimate - row.low], [row.high - row.estimate]]
+                style = series_style(list(cost.index).index(row.predictor))
+                ax.errorbar(row.cost, row.estimate, errors, label=row.predictor, **style)
+            xlabel = f"{'dollars' if in_dollars else 'tokens'} a trial"
+            ax.set(xscale="log", xlabel=xlabel, ylabel=f"{label(name)} ({metrics[name]} is better)")
+        add_legend(figure)
+    return figure

@@ -112,11 +112,13 @@ def against_no_model(row: Row) -> str:
     return f"Against a baseline with no model: {claim(row)} (difference {gap(row)})."
 
 
-def model_line(model: ModelInfo) -> str:
+def model_line(model: ModelInfo, others: Mapping[str, Row] | None = None) -> str:
+    """The run's model, and the `others` that single predictors had, by predictor."""
+    own = "".join(f" {name} ran on {info['name']}." for name, info in (others or {}).items())
     if not model.digest:
-        return "Model: none was needed."
+        return own.strip() or "Model: none was needed."
     size = f", {model.parameters / 1e9:.2f}B parameters" if model.parameters else ""
-    return f"Model: {model.name} (digest {model.digest}{size})."
+    return f"Model: {model.name} (digest {model.digest}{size}).{own}"
 
 
 def size_cautions(contrasts: pd.DataFrame, n: int, unit: str = "cases") -> list[str]:

@@ -66,9 +66,9 @@ def summary_table(summary: pd.DataFrame, costs: pd.DataFrame | None = None) -> p
 def cost_table(costs: pd.DataFrame) -> pd.DataFrame:
     """Costs, rounded for reading."""
     places = {"calls": 1, "seconds": 2} | dict.fromkeys(costs.filter(like="_tokens"), 0)
+    places |= {"dollars": 5} if "dollars" in costs else {}
     shown = costs.assign(**{name: amounts(costs[name], n) for name, n in places.items()})
-    # Only a model that gives no log-probabilities has to name one option outright.
-    named = {"choices_without_odds": "choices without probabilities"}
+    named = {"choices_without_odds": "answers sampled"}
     shown = (
         shown.rename(columns=named)
         if costs[list(named)].any(axis=None)

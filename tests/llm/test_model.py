@@ -128,12 +128,19 @@ def test_an_unlisted_option_is_unlikely_but_possible():
     assert sum(shares.values()) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("first", [Reply("yes"), odds(think=1.0)])
-def test_without_useful_odds_the_model_names_an_option(first):
-    model = scripted(first, Reply('{"answer": "no"}'))
-    assert model.choose("Well?", ["yes", "no"]) == {"yes": 0, "no": 1}
-    assert model.calls[0].verb == "choose_by_name"
-    assert scripted().choose("Well?", ["yes", "no"]) == {"yes": 0, "no": 1}
+@pytest.mark.parametrize(
+    "listed",
+    [[], [("yes", 0.0)], [("yes", -0.3)], [("yes", 0.0), ("no", -9999.0)], [("a", -1), ("b", -2)]],
+)
+def test_without_useful_logprobs_answers_are_sampled(listed):
+    said = ["Yes."] * 12 + ["**No**", "no, never", "I cannot say"]
+    rest = [*map(Reply, said), Reply('{"answer": "no"}')]
+    model = scripted(Reply("yes", logprobs=listed), *rest)
+    expected = pytest.approx({"yes": 13.5 / 17, "no": 3.5 / 17})
+    assert model.choose("Well?", ["yes", "no"]) == expected
+    assert [call.verb for call in model.calls] == ["choose_by_name"] * 16
+    assert len({request.seed for request in model.backend.requests}) == 16
+    assert scripted().choose("Well?", ["yes", "no"]) == expected
 
 
 def test_position_bias_is_shuffled_or_averaged_away():

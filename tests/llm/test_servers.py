@@ -8,6 +8,7 @@ from support.inputs import free_port
 
 from simkit.errors import InputError, ModelUnavailable, TrialFailed
 from simkit.llm import EMBEDDED, QUANTISED, names, ollama_server, open_model, retries
+from simkit.llm.backend import ModelInfo, OfflineBackend
 
 both = pytest.mark.parametrize("name", ["ollama/tiny", "openai/tiny"])
 
@@ -104,7 +105,7 @@ def test_an_endpoint_that_refuses_json_modes_still_fills(server):
 def test_an_endpoint_that_refuses_logprobs_still_chooses(server):
     server.intercept = lambda body: "logprobs" in body and (400, {"error": "logprobs: unknown"})
     with open_model("openai/tiny") as model:
-        assert sorted(model.choose("Well?", ["yes", "no"]).values()) == [0, 1]
+        assert all(0 < p < 1 for p in model.choose("Well?", ["yes", "no"]).values())
 
 
 def test_a_reasoning_reply_with_no_content_is_asked_again(server):
@@ -129,13 +130,12 @@ def test_the_key_is_sent_and_never_shown(server, status):
 
 @pytest.mark.parametrize(("auto", "local"), [("auto", QUANTISED), ("auto-small", EMBEDDED)])
 def test_auto_prefers_the_setting_then_ollama_then_a_local_model(server, monkeypatch, auto, local):
-    monkeypatch.setattr(
-        "simkit.llm.local.gguf_backend.GGUFBackend", lambda name, **_: f"gguf/{name}"
-    )
-    monkeypatch.setattr(
-        "simkit.llm.local.hf_backend.HFBackend", lambda name, precision: f"hf/{name}"
-    )
-    assert open_model(auto).backend == local
+    for kind, place in {"gguf": "gguf_backend.GGUFBackend", "hf": "hf_backend.HFBackend"}.items():
+        monkeypatch.setattr(
+            f"simkit.llm.local.{place}",
+            lambda name, kind=kind, **_: OfflineBackend(ModelInfo(f"{kind}/{name}", "")),
+        )
+    assert open_model(auto).info.name == local
     monkeypatch.setattr(names, "RECOMMENDED", "ollama/tiny")
     assert open_model(auto).info.name == "ollama/tiny"
     Path(".env").write_text("SIMKIT_MODEL=openai/tiny\n")

@@ -6,6 +6,7 @@ import random
 import re
 import threading
 import time
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from simkit.llm import Backend, ModelInfo, Reply, Request
@@ -51,7 +52,10 @@ def answer(request):
         weights = {label: rng.random() + 0.05 for label in offered_labels(request.prompt)}
         listed = [(label, math.log(w / sum(weights.values()))) for label, w in weights.items()]
         return Reply(max(weights, key=weights.get), output_tokens=1, logprobs=listed, **cost)
-    if request.schema:
+    if offered_labels(request.prompt) and not request.schema:
+        listed = answer(replace(request, seed=0, logprobs=True)).logprobs
+        (text,) = rng.choices([t for t, _ in listed], [math.exp(p) for _, p in listed])
+    elif request.schema:
         text = json.dumps(instance(request.schema, rng))
     else:
         text = " ".join(rng.sample(SENTENCES, 2))

@@ -14,16 +14,20 @@ import llguidance.hf
 import numpy as np
 import torch
 from llguidance import LLMatcher
-from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
+from transformers import AttentionInterface, AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.llm.backend import COMPACT_JSON, LISTED_TOKENS, TOP_K, TOP_P, Reply, Request
 from simkit.llm.local.hardware import best_device, keep_freed_memory, pack_linear_layers
 from simkit.llm.local.hub import quiet_transformers
+from simkit.llm.local.plain_forward import PlainForward, suits_tree
 from simkit.llm.local.prefix_tree import ATTENTION, PrefixTree, tree_attention
+from simkit.llm.local.template import TEMPLATE_SETTINGS
+from simkit.llm.replies import until_stop
 
 TREE_BYTES = 1200 * 2**20
 MIN_TREE_TOKENS = 8192
+PLAIN_TOKENS = 16_384
 STEP_TOKENS = 768
 
 
@@ -49,18 +53,18 @@ class Engine:
 
     def __init__(self, folder: Path, precision: str, capacity: int | None = None) -> None:
         self.tokenizer, model = _load(folder, precision)
-        config = model.config
-        size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        kv_heads = getattr(config, "num_key_value_heads", config.num_attention_heads)
-        token_bytes = 2 * config.num_hidden_layers * kv_heads * size * model.dtype.itemsize
-        self.tree = PrefixTree(model, capacity or max(TREE_BYTES // token_bytes, MIN_TREE_TOKENS))
-        # Within its sliding window, a model that has one attends to everything, as the tree does.
-        window = getattr(config, "sliding_window", None) or self.tree.capacity
-        self.context = min(config.max_position_embeddings, self.tree.capacity, window)
+        config = model.config.get_text_config()
+        self.tree: PrefixTree | PlainForward
+        if suits_tree(model.config):
+            self.tree = PrefixTree(model, capacity or _tree_tokens(model))
+            pack_linear_layers(model)
+        else:
+            self.tree = PlainForward(model, capacity or PLAIN_TOKENS)
+        longest = getattr(config, "max_position_embeddings", None) or self.tree.capacity
+        self.context = min(longest, self.tree.capacity)
         ends = [self.tokenizer.eos_token_id, *np.atleast_1d(model.generation_config.eos_token_id)]
         self._ends = sorted({int(token) for token in ends if token is not None})
         self._vocabulary = config.vocab_size
-        pack_linear_layers(model)
         keep_freed_memory()
         self._waiting: deque[_Sequence] = deque()
         self._wake = threading.Condition()
@@ -80,7 +84,7 @@ class Engine:
                 [{"role": "user", "content": text}],
                 add_generation_prompt=True,
                 tokenize=False,
-                enable_thinking=False,
+                **TEMPLATE_SETTINGS,
             )
         tokens = self.tokenizer.encode(text, add_special_tokens=not self.tokenizer.chat_template)
         if len(tokens) + request.max_tokens > self.context:
@@ -166,8 +170,7 @@ class Engine:
             ended = ended or grammar.is_stopped()
         if not ended and len(written) < request.max_tokens:
             return
-        for stop in request.stop:
-            text = text.partition(stop)[0]
+        text = until_stop(text, request.stop)
         cost = (sequence.prompt_tokens, len(written), sequence.seconds)
         sequence.reply.set_result(Reply(text, *cost, cut=not ended, logprobs=sequence.first))
 
@@ -182,28 +185,31 @@ def _sample(logprobs: np.ndarray, temperature: float, rng: np.random.Generator) 
     return int(rng.choice(len(weights), p=weights / weights.sum()))
 
 
+def _tree_tokens(model: Any) -> int:
+    config = model.config
+    size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    layer_bytes = 2 * config.num_key_value_heads * size * model.dtype.itemsize
+    return max(TREE_BYTES // (config.num_hidden_layers * layer_bytes), MIN_TREE_TOKENS)
+
+
 def _load(folder: Path, precision: str) -> tuple[Any, Any]:
     quiet_transformers()
     AttentionInterface.register(ATTENTION, tree_attention)
     try:
-        tokenizer = AutoTokenizer.from_pretrained(folder)
-        model = AutoModelForCausalLM.from_pretrained(
-            folder, dtype=getattr(torch, precision), attn_implementation=ATTENTION
+        tokenizer, config = (
+            AutoTokenizer.from_pretrained(folder),
+            AutoConfig.from_pretrained(folder),
         )
-    except (OSError, ValueError, KeyError) as error:
+        # The default attention passes over a cap on the logits, such as Gemma 2 has.
+        capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)
+        model = AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=getattr(torch, precision),
+            attn_implementation=ATTENTION if suits_tree(config) else "eager" if capped else None,
+        )
+    except (OSError, ValueError, KeyError, ImportError) as error:
         reason = str(error).partition("\n")[0][:200]
         raise ModelUnavailable(
             f"{folder} does not load as a chat model ({reason}). Choose another model."
         ) from None
-    layers = set(getattr(model.config, "layer_types", None) or [])
-    if (
-        not model.is_backend_compatible()
-        or layers - {"full_attention", "sliding_attention"}
-        or getattr(model.config, "attn_logit_softcapping", None)
-        or any(hasattr(module, "sinks") for module in model.modules())
-    ):
-        raise ModelUnavailable(
-            f"hf/ runs models with plain attention, and {model.config.model_type} is not one. "
-            "Serve it with Ollama, or behind an OpenAI-compatible endpoint."
-        )
     return tokenizer, model.to(best_device()).eval()

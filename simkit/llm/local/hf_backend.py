@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from simkit.errors import ModelUnavailable
 from simkit.llm.backend import Backend, ModelInfo, Reply, Request
 from simkit.llm.local.hub import LOADING, model_folder, revision
+from simkit.llm.local.template import template_tag
 
 if TYPE_CHECKING:
     from simkit.llm.local.engine import Engine
@@ -32,7 +33,7 @@ class HFBackend(Backend):
             with safe_open(file, "np") as weights:
                 shapes = (weights.get_slice(key).get_shape() for key in weights.keys())  # noqa: SIM118
                 parameters += sum(map(math.prod, shapes))
-        digest = f"{revision(self.folder)}-{self.precision}"
+        digest = f"{revision(self.folder)}{template_tag(self.folder)}-{self.precision}"
         self.info = ModelInfo(f"hf/{name}", digest, parameters)
         self._lock = threading.Lock()
         self._engine: Engine | None = None

@@ -1,18 +1,22 @@
 """The built-in predictors of a poll. Each returns a share for each option."""
 
 from collections.abc import Sequence
-from itertools import product
-from typing import Annotated, Any
+from dataclasses import replace
+from functools import partial
+from itertools import cycle, islice, product
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import Field, create_model
 
 from simkit.core.context import Context
+from simkit.core.personas import Agents, Persona, by_weight
 from simkit.core.predictors import by_name, predictor
 from simkit.core.regression import fit_text_ridge
+from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.io.polis import VOTES
-from simkit.io.records import Whole
 from simkit.llm import Model
 from simkit.studies.polls.data import Poll, Question
 
@@ -20,28 +24,24 @@ Shares = dict[str, float]
 
 # What changes least comes first, so that a back end computes it once: the setting, the options,
 # the question, and last whose answer is wanted.
-SETTING = "{context}.\nThey{group} {were}."
-QUESTION = '"{text}"\n\n'
-ANY_QUESTION = {
-    "were": "were asked the question below",
-    "most": "What would most of them answer?",
-    "vote": "As {persona}, what do you answer?",
-}
+_prompt = partial(Prompt, also=("question", "options", "context", "group"))
+SETTING = _prompt("setting", "{context}.\nThey{only} {were}.")
+QUESTION = _prompt("question", '"{question}"\n\n')
+MOST = _prompt("most", "What would most of them answer?")
+VOTE = _prompt("vote", "As {persona}, what do you answer?")
+STATED = _prompt("stated", "Reply in JSON, with the percentage that chose each of: {options}.")
 # Offered the word "disagree", a small model picks it for any gloomy statement.
 # So it gets yes and no.
-STATEMENT = {
-    "were": "voted on the statement below",
-    "most": "Would most of them agree?",
-    "vote": "As {persona}, do you agree?",
+OF_STATEMENTS = {
+    MOST: _prompt("most", "Would most of them agree?"),
+    VOTE: _prompt("vote", "As {persona}, do you agree?"),
 }
-STATED = "{setting}\n\n{question}Reply in JSON, with the percentage that chose each of: {options}."
 
 # In pairs that lean opposite ways, so that even a small panel is balanced. None names an age, a
 # party or a place, which could contradict the item's group.
 OUTLOOKS = ("reformer", "traditionalist", "dreamer", "skeptic", "giver", "saver", "joiner", "loner")
 MANNERS = ("", "well-read ", "busy ", "blunt ")
 PANEL = tuple(f"a {manner}{outlook}" for manner, outlook in product(MANNERS, OUTLOOKS))
-Agents = Annotated[Whole, Field(ge=1, le=len(PANEL))]
 
 
 @predictor(uses_model=False)
@@ -84,53 +84,56 @@ def _regressions(examples: Sequence[Poll]) -> dict[tuple[str, ...], Any]:
     return fits
 
 
-def _wording(question: Question) -> dict[str, str]:
-    return STATEMENT if sorted(map(str.lower, question.options)) == VOTES else ANY_QUESTION
+def _is_statement(question: Question) -> bool:
+    return sorted(map(str.lower, question.options)) == VOTES
 
 
-def _setting(question: Question) -> str:
-    context = question.context.rstrip(".") or "Some people took part in a poll"
-    group = f" (only this group: {question.group})" if question.group else ""
-    return SETTING.format(context=context, group=group, were=_wording(question)["were"])
+def _filled(template: Prompt, question: Question, context: Context, persona: object = "") -> str:
+    statement = _is_statement(question)
+    return context.prompt(
+        OF_STATEMENTS.get(template, template) if statement else template,
+        question=question.text,
+        options=", ".join(question.options),
+        context=question.context.rstrip(".") or "Some people took part in a poll",
+        group=question.group,
+        only=f" (only this group: {question.group})" if question.group else "",
+        were="voted on the statement below" if statement else "were asked the question below",
+        persona=persona,
+    )
 
 
-def _ask(model: Model, question: Question, ending: str, balanced: bool) -> Shares:
+def _ask(model: Model, ending: str, question: Question, context: Context, balanced: bool) -> Shares:
     """The one way in which the lone model and the panel are asked, and their answers read."""
     offered = {option: option for option in question.options}
-    if _wording(question) is STATEMENT:
+    if _is_statement(question):
         offered = dict(zip(["yes", "no"], sorted(offered, key=str.lower), strict=True))
     chosen = model.choose(
-        _setting(question),
+        _filled(SETTING, question, context),
         list(offered),
         ordered=question.ordered,
         balanced=balanced,
         shuffle=False,
-        after=QUESTION.format(text=question.text) + ending,
+        after=_filled(QUESTION, question, context) + ending,
     )
     return {offered[answer]: share for answer, share in chosen.items()}
 
 
-@predictor
+@predictor(prompts=[SETTING, QUESTION, MOST])
 def single_llm(question: Question, context: Context, *, balanced: bool = False) -> Shares:
     """The model's probability of each option. `balanced` averages over the options' order."""
-    return _ask(context.model, question, _wording(question)["most"], balanced)
+    return _ask(context.model, _filled(MOST, question, context), question, context, balanced)
 
 
-@predictor
+@predictor(prompts=[SETTING, QUESTION, STATED])
 def stated_shares(question: Question, context: Context) -> Shares:
     """The percentages that the model states, scaled to add up to 100."""
     fields: Any = {
         f"option_{at}": (int, Field(alias=option, ge=0, le=100))
         for at, option in enumerate(question.options)
     }
-    asked = {
-        "question": QUESTION.format(text=question.text),
-        "options": ", ".join(question.options),
-    }
-    prompt, limit = (
-        STATED.format(setting=_setting(question), **asked),
-        20 + len(asked["options"]) + 8 * len(fields),
-    )
+    setting, *asked = (_filled(each, question, context) for each in (SETTING, QUESTION, STATED))
+    prompt = f"{setting}\n\n{''.join(asked)}"
+    limit = 20 + len(", ".join(question.options)) + 8 * len(fields)
     reply = context.model.fill(
         prompt, create_model("Shares", **fields), max_tokens=limit, temperature=0
     )
@@ -140,21 +143,19 @@ def stated_shares(question: Question, context: Context) -> Shares:
     return {option: share / total for option, share in stated.items()}
 
 
-@predictor
+@predictor(personas=True, prompts=[SETTING, QUESTION, VOTE])
 def mini_swarm(
-    question: Question,
-    context: Context,
-    *,
-    agents: Agents = 4,
-    personas: Sequence[str] = (),
-    balanced: bool = False,
+    question: Question, context: Context, *, agents: Agents = 4, balanced: bool = False
 ) -> Shares:
-    """The mean of a panel's probabilities. Your own `personas` are phrases, as in "a nurse"."""
-    panel = list(personas or PANEL[:agents])
-    endings = [_wording(question)["vote"].format(persona=persona) for persona in panel]
-    votes = context.model.each(endings, lambda model, end: _ask(model, question, end, balanced))
-    context.notes["votes"] = dict(zip(panel, votes, strict=True))
-    return pd.DataFrame(votes).mean().to_dict()
+    """The weighted mean of a panel's probabilities."""
+    panel = context.personas or [Persona(role) for role in islice(cycle(PANEL), agents)]
+    if agents < len(panel):
+        panel = [replace(each, weight=1) for each in by_weight(agents, context)]
+    endings = [_filled(VOTE, question, context, persona) for persona in panel]
+    ask = partial(_ask, question=question, context=context, balanced=balanced)
+    votes = pd.DataFrame(context.model.each(endings, ask))
+    context.notes["votes"] = dict(zip(map(str, panel), votes.to_dict("records"), strict=True))
+    return dict(zip(votes, np.average(votes, 0, [each.weight for each in panel]), strict=True))
 
 
 BUILT_IN = by_name(uniform, base_rate, text_regression, single_llm, stated_shares, mini_swarm)

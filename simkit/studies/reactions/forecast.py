@@ -38,7 +38,7 @@ def forecast(
     predictors = with_matches(params.lineup())
     params.check_plan([each.name for each in predictors])
     examples = tuple(apart(load_cases(params.dev_cases or bundled("cases/dev")), announcements))
-    models, trials = Models(params.open_model, model), list[Trial]()
+    models, trials = Models(params, model), list[Trial]()
     terms = params.runs, params.seed, params.concurrency
     run = Runner(models, lambda made, _: Reaction.model_validate(made), lambda *_: examples, *terms)
     with closing(models):

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from simkit.core.context import Context
+from simkit.core.templates import Prompt
 from simkit.llm import Call
 from simkit.studies.people.data import Question
 
 TEMPERATURE = 0.5
-PERSON = "You are this person:\n{profile}\n\n"
-ANSWER = "Answer as this person. "
+PERSON = Prompt("person", "You are this person:\n{profile}\n\n")
+ANSWER = Prompt("answer", "Answer as this person. ")
 
 
 def scene(question: Question) -> str:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from simkit.core.context import Context
 from simkit.core.predictors import Budget, predictor
+from simkit.core.templates import Prompt
 from simkit.studies.people.data import Question
 from simkit.studies.people.predictors.asking import (
     ANSWER,
@@ -17,9 +18,9 @@ from simkit.studies.people.predictors.asking import (
 )
 from simkit.studies.people.predictors.world import world_model
 
-THINK = "As this person, think it over in the first person before you answer."
-GO_ON = "Go on thinking, as this person."
-THOUGHTS = "Your thoughts: {thoughts}\n\n"
+THINK = Prompt("think", "As this person, think it over in the first person before you answer.")
+GO_ON = Prompt("go_on", "Go on thinking, as this person.")
+THOUGHTS = Prompt("thoughts", "Your thoughts: {thoughts}\n\n")
 
 UNMATCHED_TOKENS = 100
 MAX_ROUNDS = 4
@@ -31,13 +32,16 @@ def no_persona(question: Question, context: Context) -> dict[str, float]:
     return decide(scene(question), question, context)
 
 
-@predictor
+@predictor(prompts=[PERSON, ANSWER])
 def roleplay(question: Question, context: Context) -> dict[str, float]:
     """The bar to beat: the profile, and "answer as this person"."""
-    return decide(_in_role(question) + ANSWER, question, context)
+    return decide(_in_role(question, context) + context.prompt(ANSWER), question, context)
 
 
-@predictor(budget=Budget("thinking_tokens", world_model, thinking_spent, by_case=True))
+@predictor(
+    budget=Budget("thinking_tokens", world_model, thinking_spent, by_case=True),
+    prompts=[PERSON, ANSWER, THINK, GO_ON, THOUGHTS],
+)
 def roleplay_reasoned(
     question: Question,
     context: Context,
@@ -48,14 +52,22 @@ def roleplay_reasoned(
 
     A model that stops with over a tenth of them left is asked to go on.
     """
-    budget, role = thinking_tokens or UNMATCHED_TOKENS, _in_role(question)
+    budget, role = thinking_tokens or UNMATCHED_TOKENS, _in_role(question, context)
     calls = context.model.calls
     thoughts: list[str] = []
     while len(thoughts) < MAX_ROUNDS and (left := budget - thinking_spent(calls)) > budget / 10:
-        ask = THOUGHTS.format(thoughts=" ".join(thoughts)) + GO_ON if thoughts else THINK
+        ask = (
+            context.prompt(THOUGHTS, thoughts=" ".join(thoughts)) + context.prompt(GO_ON)
+            if thoughts
+            else context.prompt(THINK)
+        )
         thoughts.append(context.model.write(role + ask, max_tokens=left, temperature=TEMPERATURE))
-    return decide(role + THOUGHTS.format(thoughts=" ".join(thoughts)) + ANSWER, question, context)
+    return decide(
+        role + context.prompt(THOUGHTS, thoughts=" ".join(thoughts)) + context.prompt(ANSWER),
+        question,
+        context,
+    )
 
 
-def _in_role(question: Question) -> str:
-    return scene(question) + PERSON.format(profile=question.profile_text)
+def _in_role(question: Question, context: Context) -> str:
+    return scene(question) + context.prompt(PERSON, profile=question.profile_text)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
+from simkit.core.templates import Prompt
 from simkit.studies.people.data import Question
 from simkit.studies.people.predictors.asking import ANSWER, PERSON, TEMPERATURE, decide, scene
 
@@ -17,13 +18,16 @@ Emotion = Literal["calm", "hopeful", "pleased", "doubtful", "worried", "afraid",
 Part = Literal["beliefs", "emotions", "goals", "update"]
 Words = Annotated[int, Field(ge=3, le=200)]
 
-FORM = """\
+FORM = Prompt(
+    "form",
+    """\
 Give a state of mind in JSON, in the first person: beliefs ("{belief} ..."), emotions (one of \
 {emotions}) and goals ("{goal} ..."). Use at most {words} words a field.
 
-"""
-INFER = "Because of these facts, what do you believe, feel and want?"
-UPDATE = "{question} What do you now think, feel and want about this?"
+""",
+)
+INFER = Prompt("infer", "Because of these facts, what do you believe, feel and want?")
+UPDATE = Prompt("update", "{question} What do you now think, feel and want about this?")
 
 # How beliefs and goals begin. Given the same openings twice, a small model copies the first state.
 STANDING = ("I believe", "I want")
@@ -60,7 +64,7 @@ def _brief(words: int, belief: str, goal: str) -> type[State]:
     return create_model("State", __base__=State, **fields)  # type: ignore[call-overload]
 
 
-@predictor
+@predictor(prompts=[PERSON, ANSWER, FORM, INFER, UPDATE])
 def world_model(
     question: Question,
     context: Context,
@@ -77,18 +81,20 @@ def world_model(
 
     def fill(prompt: str, belief: str, goal: str) -> State:
         emotions = ", ".join(get_args(Emotion))
-        form = FORM.format(belief=belief, goal=goal, emotions=emotions, words=state_words)
+        form = context.prompt(FORM, belief=belief, goal=goal, emotions=emotions, words=state_words)
         schema, limit = _brief(state_words, belief, goal), 40 + 6 * state_words
         return context.model.fill(form + prompt, schema, max_tokens=limit, temperature=TEMPERATURE)
 
     known = f"{question.profile_text}\n" if keep_profile else ""
-    state = fill(PERSON.format(profile=question.profile_text) + INFER, *STANDING)
+    state = fill(
+        context.prompt(PERSON, profile=question.profile_text) + context.prompt(INFER), *STANDING
+    )
     states = {"inferred": state.model_dump()}
     if without != "update":
-        before = scene(question) + PERSON.format(profile=known + state.text())
-        state = fill(before + UPDATE.format(question=question.text), *UPDATED)
+        before = scene(question) + context.prompt(PERSON, profile=known + state.text())
+        state = fill(before + context.prompt(UPDATE, question=question.text), *UPDATED)
         states["updated"] = state.model_dump()
     if without is None:
         context.notes.update(states)
-    role = PERSON.format(profile=known + state.text(without))
-    return decide(scene(question) + role + ANSWER, question, context)
+    role = context.prompt(PERSON, profile=known + state.text(without))
+    return decide(scene(question) + role + context.prompt(ANSWER), question, context)

@@ -4,7 +4,7 @@ import numpy as np
 
 from simkit import engines
 from simkit.core.context import Context
-from simkit.core.personas import Agents, Rounds
+from simkit.core.personas import ROLES, Agents, Rounds
 from simkit.core.predictors import predictor
 from simkit.engines import Simulation, engine
 from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
@@ -35,7 +35,7 @@ def read_simulation(stimulus: Stimulus, simulation: Simulation, context: Context
     return read_crowd(stimulus, Crowd(comments, upvotes, downvotes, simulation.agents), context)
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES])
 @engine("oasis")
 def oasis(
     stimulus: Stimulus, context: Context, *, agents: Agents = 4, rounds: Rounds = 1
@@ -45,7 +45,7 @@ def oasis(
     return read_simulation(stimulus, simulation, context)
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES])
 @engine("mirofish")
 def mirofish(
     stimulus: Stimulus,
@@ -63,7 +63,7 @@ def mirofish(
     return read_simulation(stimulus, simulation, context)
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES])
 @engine("mirofish")
 def mirofish_report(
     stimulus: Stimulus,

@@ -9,6 +9,7 @@ from pydantic import Field
 from simkit.core.context import Context
 from simkit.core.predictors import predictor, tokens_spent
 from simkit.core.prompts import post_text, whole_sentences
+from simkit.core.templates import Prompt
 from simkit.errors import InputError, TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stimulus
 from simkit.io.records import Whole
@@ -17,30 +18,50 @@ from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.baselines import typical_objections
 from simkit.studies.reactions.predictors.shared import implied_support, list_objections
 
-SENTIMENT = """\
+SENTIMENT = Prompt(
+    "sentiment",
+    """\
 Readers here are often sceptical, and argue with each other. What will the overall sentiment of \
-their comments be?"""
+their comments be?""",
+)
 
-OBJECTIONS = """\
+OBJECTIONS = Prompt(
+    "objections",
+    """\
 What are the weak points of this post? List the objections that sceptical readers are most likely \
-to raise in the comments, the most common first."""
+to raise in the comments, the most common first.""",
+)
 
-MAGNITUDE = """\
-Compared with other posts that these readers see, how many upvotes will this post get?"""
+MAGNITUDE = Prompt(
+    "magnitude",
+    """\
+Compared with other posts that these readers see, how many upvotes will this post get?""",
+)
 UPVOTES = {"low": 0.0, "medium": 0.5, "high": 1.0}
 
-POLARIZATION = """\
+POLARIZATION = Prompt(
+    "polarization",
+    """\
 Predict the comments that this post will get. How much will the commenters disagree about \
-whether it is good?"""
+whether it is good?""",
+)
 DISAGREEMENT = {"little": 0.0, "somewhat": 0.5, "greatly": 1.0}
 
-THOUGHT = """\
-Think briefly about how these readers will react to this post, and why."""
+THOUGHT = Prompt(
+    "thought",
+    """\
+Think briefly about how these readers will react to this post, and why.""",
+)
 THOUGHT_TOKENS = 120
-NOTES = """\
+NOTES = Prompt(
+    "notes",
+    """\
 Your notes on it: {thought}
 
-"""
+""",
+)
+
+QUESTIONS = (SENTIMENT, OBJECTIONS, MAGNITUDE, POLARIZATION)
 
 Part = Literal["sentiment", "magnitude", "polarization", "objections"]
 FIELDS = get_args(Part)
@@ -55,12 +76,16 @@ def expected(model: Model, prompt: str, scale: Mapping[str, float]) -> float:
     return min(1.0, sum(share * scale[option] for option, share in shares.items()))
 
 
-def _forecast(model: Model, post: str, fields: Sequence[str] = FIELDS) -> Reaction:
+def _forecast(
+    context: Context, model: Model, post: str, fields: Sequence[str] = FIELDS
+) -> Reaction:
     questions: dict[str, Callable[[], Any]] = {
-        "sentiment": lambda: model.choose(post + SENTIMENT, SENTIMENTS, balanced=True),
-        "magnitude": lambda: expected(model, post + MAGNITUDE, UPVOTES),
-        "polarization": lambda: expected(model, post + POLARIZATION, DISAGREEMENT),
-        "objections": lambda: list_objections(model, post + OBJECTIONS),
+        "sentiment": lambda: model.choose(
+            post + context.prompt(SENTIMENT), SENTIMENTS, balanced=True
+        ),
+        "magnitude": lambda: expected(model, post + context.prompt(MAGNITUDE), UPVOTES),
+        "polarization": lambda: expected(model, post + context.prompt(POLARIZATION), DISAGREEMENT),
+        "objections": lambda: list_objections(model, post + context.prompt(OBJECTIONS)),
     }
     answers = {name: questions[name]() for name in fields}
     if "sentiment" in answers:
@@ -68,17 +93,17 @@ def _forecast(model: Model, post: str, fields: Sequence[str] = FIELDS) -> Reacti
     return Reaction.model_validate(answers)
 
 
-@predictor
+@predictor(prompts=QUESTIONS)
 def single_llm(stimulus: Stimulus, context: Context, *, only: Part | None = None) -> Reaction:
     """Asks for each field in turn, or `only` for one.
 
     Its choices are averaged over option orders. A swarm averages position bias away across its
     agents, and must not win for that alone.
     """
-    return _forecast(context.model, post_text(stimulus), [only] if only else FIELDS)
+    return _forecast(context, context.model, post_text(stimulus), [only] if only else FIELDS)
 
 
-@predictor(budget="tokens")
+@predictor(budget="tokens", prompts=[*QUESTIONS, THOUGHT, NOTES])
 def single_llm_repeated(
     stimulus: Stimulus, context: Context, *, tokens: Tokens | None = None, match: str | None = None
 ) -> Reaction:
@@ -92,8 +117,10 @@ def single_llm_repeated(
     post, samples, spent = post_text(stimulus), list[Reaction](), 0
     while not samples or (spent + spent / len(samples) / 2 < tokens and len(samples) < MAX_SAMPLES):
         model = context.model.agent(f"sample {len(samples)}")
-        thought = whole_sentences(model.write(post + THOUGHT, max_tokens=THOUGHT_TOKENS))
-        samples.append(_forecast(model, post + NOTES.format(thought=thought)))
+        thought = whole_sentences(
+            model.write(post + context.prompt(THOUGHT), max_tokens=THOUGHT_TOKENS)
+        )
+        samples.append(_forecast(context, model, post + context.prompt(NOTES, thought=thought)))
         spent = tokens_spent(context.model.calls)
         if not spent:
             raise TrialFailed("The model's server reports no token counts, so none can be matched.")

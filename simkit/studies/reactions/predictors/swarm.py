@@ -6,9 +6,10 @@ from typing import Literal
 import networkx as nx
 
 from simkit.core.context import Context
-from simkit.core.personas import Agents, Rounds, draw_panel
+from simkit.core.personas import ROLES, Agents, Rounds, draw_panel
 from simkit.core.predictors import predictor
 from simkit.core.prompts import post_text, whole_sentences
+from simkit.core.templates import Prompt
 from simkit.io.case_records import Stimulus
 from simkit.llm import Model
 from simkit.studies.reactions.data.predictions import Reaction
@@ -17,23 +18,35 @@ from simkit.studies.reactions.predictors.crowd import Crowd, read_crowd
 COMMENT_TOKENS = 50
 MAX_NEIGHBOURS = 8
 
-READER = """\
+READER = Prompt(
+    "reader",
+    """\
 You are one of its readers: {persona}.
-"""
+""",
+)
 
-DISCUSSION = """\
+DISCUSSION = Prompt(
+    "discussion",
+    """\
 You commented: "{own}"
 Other readers commented:
 {others}
 You may keep your opinion or change it.
-"""
+""",
+)
 
-COMMENT = """\
-Write your comment on the post: your own honest opinion, in one or two sentences."""
+COMMENT = Prompt(
+    "comment",
+    """\
+Write your comment on the post: your own honest opinion, in one or two sentences.""",
+)
 
-VOTE = """\
+VOTE = Prompt(
+    "vote",
+    """\
 You commented: "{own}"
-Do you upvote the post, skip it or downvote it?"""
+Do you upvote the post, skip it or downvote it?""",
+)
 VOTES = ("upvote", "skip", "downvote")
 
 Topology = Literal["small_world", "scale_free", "ring", "star", "complete"]
@@ -53,13 +66,13 @@ def _comment(model: Model, prompt: str) -> str:
     return whole_sentences(model.write(prompt, max_tokens=COMMENT_TOKENS))
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES, READER, COMMENT, VOTE])
 def mini_swarm(stimulus: Stimulus, context: Context, *, agents: Agents = 4) -> Reaction:
     """Each persona comments and votes alone."""
     return swarm_x(stimulus, context, agents=agents, rounds=0)
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES, READER, COMMENT, VOTE, DISCUSSION])
 def swarm_x(
     stimulus: Stimulus,
     context: Context,
@@ -70,20 +83,25 @@ def swarm_x(
 ) -> Reaction:
     """Starts as `mini_swarm`. In each round, every agent reads its neighbours and comments anew."""
     panel = draw_panel(stimulus.audience, agents, context)
-    openings = [post_text(stimulus) + READER.format(persona=persona) for persona in panel]
+    openings = [post_text(stimulus) + context.prompt(READER, persona=persona) for persona in panel]
     graph = GRAPHS[topology if agents > 2 else "complete"](agents, int(context.rng.integers(2**31)))
 
     def discussion(agent: int, comments: list[str]) -> str:
         neighbours = context.rng.permutation(sorted(graph[agent]))[:MAX_NEIGHBOURS]
         others = "\n".join(f"- {comments[i]}" for i in neighbours) or "(nobody)"
-        return DISCUSSION.format(own=comments[agent], others=others)
+        return context.prompt(DISCUSSION, own=comments[agent], others=others)
 
-    history = [context.model.each([opening + COMMENT for opening in openings], _comment)]
+    history = [
+        context.model.each([opening + context.prompt(COMMENT) for opening in openings], _comment)
+    ]
     for _ in range(rounds):
-        prompts = [openings[i] + discussion(i, history[-1]) + COMMENT for i in range(agents)]
+        prompts = [
+            openings[i] + discussion(i, history[-1]) + context.prompt(COMMENT)
+            for i in range(agents)
+        ]
         history.append(context.model.each(prompts, _comment))
     votes = context.model.each(
-        [openings[i] + VOTE.format(own=own) for i, own in enumerate(history[-1])],
+        [openings[i] + context.prompt(VOTE, own=own) for i, own in enumerate(history[-1])],
         lambda model, prompt: model.choose(prompt, VOTES),
     )
 

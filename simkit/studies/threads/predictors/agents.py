@@ -5,8 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from simkit.core.context import Context
-from simkit.core.personas import Persona, draw_panel
+from simkit.core.personas import ROLES, Persona, draw_panel
 from simkit.core.predictors import predictor
+from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.io.records import Whole
 from simkit.io.threads import Comment, Post
@@ -16,19 +17,22 @@ MAX_TARGETS = 3
 PAGE = 12
 TURNS_A_COMMENT = 10
 
-VARY = """\
+VARY = Prompt(
+    "vary",
+    """\
 Commenters here write like real people. Each has a voice of their own: some write a few words and \
 some a paragraph; some joke, swear, ask or tell what happened to them. They often disagree, \
 bluntly, and never repeat what was already said.
 
-"""
+""",
+)
 AUDIENCE = '{audience}, in a thread titled "{title}"'
 LINE = "{id}. {author}, to {target}: {text}\n"
-READER = "You are {author}: {persona}.\n"
-DECIDE = "What do you reply to, if anything?"
+READER = Prompt("reader", "You are {author}: {persona}.\n")
+DECIDE = Prompt("decide", "What do you reply to, if anything?")
 NOTHING, THE_POST = "nothing", "the post"
-WRITE = "Write your casual reply to {target}."
-REMINDER = " Use your own voice, say something new, and disagree if you do."
+WRITE = Prompt("write", "Write your casual reply to {target}.")
+REMINDER = Prompt("reminder", " Use your own voice, say something new, and disagree if you do.")
 
 Size = Annotated[Whole, Field(ge=1, le=1000)]
 
@@ -42,18 +46,20 @@ def _panel(post: Post, size: int, context: Context) -> list[Persona]:
     return draw_panel(AUDIENCE.format(audience=post.audience, title=post.title), size, context)
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES, READER, WRITE])
 def flat(post: Post, context: Context) -> list[Comment]:
     """Each persona replies to the post, and reads no other comment."""
     prompts = [
-        opening(post) + READER.format(author=f"u{i}", persona=each) + WRITE.format(target=THE_POST)
+        opening(post)
+        + context.prompt(READER, author=f"u{i}", persona=each)
+        + context.prompt(WRITE, target=THE_POST)
         for i, each in enumerate(_panel(post, post.comment_count, context), start=1)
     ]
     texts = context.model.each(prompts, write_comment)
     return [Comment(id=str(i), author=f"u{i}", text=text) for i, text in enumerate(texts, start=1)]
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES, READER, DECIDE, WRITE])
 def agents(
     post: Post,
     context: Context,
@@ -76,14 +82,14 @@ def agents(
         shown = comments[max(len(comments) // PAGE - 1, 0) * PAGE :]
         lines = (LINE.format(target=_name(c.parent), **c.model_dump()) for c in shown)
         prompt = opening(post) + instructions + "Comments so far:\n" + "".join(lines)
-        prompt += "\n" + READER.format(author=author, persona=panel[who])
+        prompt += "\n" + context.prompt(READER, author=author, persona=panel[who])
 
         others = context.rng.permutation([c.id for c in shown if c.author != author])
         targets = {_name(name): name for name in [None, *map(str, others[:MAX_TARGETS])]}
-        odds = model.choose(prompt + DECIDE, [NOTHING, *targets])
+        odds = model.choose(prompt + context.prompt(DECIDE), [NOTHING, *targets])
         choice = str(context.rng.choice(list(odds), p=list(odds.values())))
         if choice != NOTHING:
-            prompt += WRITE.format(target=choice) + reminder
+            prompt += context.prompt(WRITE, target=choice) + reminder
             text = write_comment(model, prompt)
             name = str(len(comments) + 1)
             comments.append(Comment(id=name, parent=targets[choice], author=author, text=text))
@@ -98,7 +104,8 @@ def agents(
 _take_turns = agents
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES, READER, DECIDE, WRITE, VARY, REMINDER])
 def prompted(post: Post, context: Context, *, agents: Size | None = None) -> list[Comment]:
     """`agents`, told to vary their voices and to disagree."""
-    return _take_turns(post, context, agents=agents, instructions=VARY, reminder=REMINDER)
+    told = {"instructions": context.prompt(VARY), "reminder": context.prompt(REMINDER)}
+    return _take_turns(post, context, agents=agents, **told)

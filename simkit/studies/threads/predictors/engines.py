@@ -2,7 +2,7 @@
 
 from simkit import engines
 from simkit.core.context import Context
-from simkit.core.personas import Agents, Rounds
+from simkit.core.personas import ROLES, Agents, Rounds
 from simkit.core.predictors import predictor
 from simkit.engines import engine
 from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
@@ -10,7 +10,7 @@ from simkit.io.threads import Comment, Post
 from simkit.io.threads.oasis import as_comment
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES])
 @engine("oasis")
 def oasis(
     post: Post, context: Context, *, agents: Agents | None = None, rounds: Rounds = 4
@@ -24,7 +24,7 @@ def oasis(
     return [as_comment(row) for row in simulation.speech]
 
 
-@predictor
+@predictor(personas=True, prompts=[ROLES])
 @engine("mirofish")
 def mirofish(
     post: Post,

@@ -4,6 +4,7 @@ import re
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
+from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.records import POST, POSTER
@@ -11,9 +12,9 @@ from simkit.studies.threads.predictors.moves import move_for
 from simkit.studies.threads.predictors.plans import Slot, alike, draw_plan
 from simkit.studies.threads.predictors.shared import POST_WORDS, opening, shortened, write_comment
 
-TITLE = "A forum thread: {title}\n"
-QUOTE = 'Someone wrote: "{text}"\n'
-SLOT = "Write {whose} reply. It {brief}."
+TITLE = Prompt("title", "A forum thread: {title}\n")
+QUOTE = Prompt("quote", 'Someone wrote: "{text}"\n')
+SLOT = Prompt("slot", "Write {whose} reply. It {brief}.")
 
 
 def _comment(at: int, slot: Slot, text: str) -> Comment:
@@ -21,7 +22,7 @@ def _comment(at: int, slot: Slot, text: str) -> Comment:
     return Comment(id=str(at + 1), parent=parent, author=slot.author, text=text)
 
 
-@predictor(needs=["traits"])
+@predictor(needs=["traits"], prompts=[TITLE, QUOTE, SLOT])
 def planned(
     post: Post,
     context: Context,
@@ -50,13 +51,15 @@ def planned(
         passage_lot, opener_lot = context.rng.random(2)
         if focus:
             passage = _pick(_sentences(answered or shortened(post.text, POST_WORDS)), passage_lot)
-            prompt = TITLE.format(title=post.title) + (passage and QUOTE.format(text=passage))
+            prompt = context.prompt(TITLE, title=post.title) + (
+                passage and context.prompt(QUOTE, text=passage)
+            )
         else:
-            prompt = opening(post) + (answered and QUOTE.format(text=answered))
+            prompt = opening(post) + (answered and context.prompt(QUOTE, text=answered))
         whose = "the original poster's" if slot.author == POSTER else "a reader's"
         text = write_comment(
             context.model.agent(at),
-            prompt + SLOT.format(whose=whose, brief=move.brief),
+            prompt + context.prompt(SLOT, whose=whose, brief=move.brief),
             slot.traits.words if lengths else None,
             _pick(move.openers.split("|"), opener_lot) if openers else "",
         )

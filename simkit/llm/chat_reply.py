@@ -1,0 +1,51 @@
+"""Reading the answer of an OpenAI-compatible endpoint."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from simkit.errors import TrialFailed
+from simkit.llm.backend import Reply, Request
+
+FILTERED = "The endpoint's content filter stopped the request or its reply."
+
+
+def read_reply(answer: Any, request: Request, seconds: float) -> Reply:
+    """Raises `TrialFailed` for a refusal, and a built-in error for what is no chat reply."""
+    choice, usage = answer["choices"][0], answer.get("usage") or {}
+    if choice.get("finish_reason") == "content_filter":
+        raise TrialFailed(FILTERED)
+    message = choice["message"]
+    content = message.get("content") or ""
+    parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    if refusal := message.get("refusal") or "".join(part.get("refusal") or "" for part in parts):
+        raise TrialFailed(f"The model refused: {refusal[:300]}")
+    text = "".join(part["text"] for part in parts if part.get("type", "text") == "text")
+    prompt, shown = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
+    hidden = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0
+    # Some services count reasoning among the completion's tokens, and some only in the total.
+    output = max(shown, hidden, (usage.get("total_tokens") or 0) - prompt)
+    cut = choice.get("finish_reason") == "length"
+    signs = [hidden, output > shown, message.get("reasoning"), message.get("reasoning_content")]
+    signs += [part.get("type") in ("thinking", "reasoning") for part in parts]
+    first = ((choice.get("logprobs") or {}).get("content") or [{}])[0]
+    return Reply(
+        text=text,
+        prompt_tokens=prompt,
+        output_tokens=output,
+        seconds=seconds,
+        cut=cut,
+        thought=any(signs) or (cut and not text and not request.logprobs),
+        logprobs=[(each["token"], each["logprob"]) for each in first.get("top_logprobs") or []],
+        tool_calls=_whole_calls(message.get("tool_calls") or []),
+    )
+
+
+def _whole_calls(calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The tool calls, without any whose arguments a token limit left as broken JSON."""
+    whole = []
+    for function in (call["function"] for call in calls):
+        with suppress(ValueError):
+            arguments = json.loads(function["arguments"] or "{}")
+            whole.append({"name": function["name"], "arguments": arguments})
+    return whole

@@ -1,0 +1,20 @@
+"""What a chat template is told of the date and of thinking, so that a prompt never changes."""
+
+import datetime as dt
+from pathlib import Path
+from typing import Any
+
+TODAY = dt.datetime(2025, 7, 1)
+TEMPLATE_SETTINGS: dict[str, Any] = {
+    "strftime_now": TODAY.strftime,
+    "enable_thinking": False,
+    "reasoning_effort": "low",
+}
+
+
+def template_tag(folder: Path) -> str:
+    """The part of a model's digest that holds those settings, if its template reads any."""
+    files = [*folder.glob("chat_template.*"), *folder.glob("tokenizer_config.json")]
+    template = b"".join(file.read_bytes() for file in files)
+    reads_any = any(name.encode() in template for name in ("strftime_now", "reasoning_effort"))
+    return f"-{TODAY:%Y%m%d}-unthinking" if reads_any else ""

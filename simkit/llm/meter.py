@@ -1,0 +1,56 @@
+"""What a run has spent, over all its models, and the caps that stop it."""
+
+import threading
+from collections.abc import Callable
+
+from simkit.errors import ModelUnavailable
+from simkit.llm.backend import Reply, Request
+
+Price = tuple[float, float]
+FREE = (0.0, 0.0)
+LETTERS_A_TOKEN = 4
+
+
+def dollars(prompt_tokens: float, output_tokens: float, price: Price) -> float:
+    """`price` is that of a million prompt tokens, and of a million output tokens."""
+    return (prompt_tokens * price[0] + output_tokens * price[1]) / 1e6
+
+
+class Meter:
+    """Calls in flight when a cap is reached are waited for, so that none is wasted."""
+
+    def __init__(self, token_cap: int | None = None, dollar_cap: float | None = None) -> None:
+        self.token_cap, self.dollar_cap = token_cap, dollar_cap
+        self.tokens, self.dollars, self._in_flight = 0, 0.0, 0
+        self._idle = threading.Condition()
+
+    def _reached(self) -> str:
+        if self.token_cap and self.tokens >= self.token_cap:
+            return f"token_cap of {self.token_cap:,}, after {self.tokens:,}"
+        if self.dollar_cap and self.dollars >= self.dollar_cap:
+            return f"dollar_cap of ${self.dollar_cap:g}, after ${self.dollars:.4g}"
+        return ""
+
+    def spend(self, complete: Callable[[Request], Reply], request: Request, price: Price) -> Reply:
+        """The reply. Where a server reports no usage, its tokens are reckoned from the text."""
+        with self._idle:
+            if self._reached():
+                self._idle.wait_for(lambda: not self._in_flight)
+                raise ModelUnavailable(
+                    f"Stopped at the {self._reached()}. Finished calls are cached: run it again "
+                    "to go on."
+                )
+            self._in_flight += 1
+        tokens = [0, 0]
+        try:
+            reply = complete(request)
+            tokens = [reply.prompt_tokens, reply.output_tokens]
+            if not any(tokens):
+                tokens = [len(text) // LETTERS_A_TOKEN + 1 for text in (request.prompt, reply.text)]
+            return reply
+        finally:
+            with self._idle:
+                self.tokens += sum(tokens)
+                self.dollars += dollars(tokens[0], tokens[1], price)
+                self._in_flight -= 1
+                self._idle.notify_all()
