@@ -210,7 +210,8 @@ def is_forecast(path: Any) -> bool:
 
 def verified(path: Path, published: str | None = None) -> dict[str, Any]:
     """The file's fields, if its sealed part matches its own digest and the `published` one."""
-    fields = {str(key).lower(): value for key, value in read_yaml(path, MAX_BYTES).items()}
+    given = read_yaml(path, MAX_BYTES, words=True)  # yes and no may be a poll's options
+    fields = {str(key).lower(): value for key, value in given.items()}
     try:
         content = json.loads(fields["sealed"])
         actual = digest_of(content) if isinstance(content, Mapping) else None

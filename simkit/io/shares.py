@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,14 +10,18 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.frames import TableSource, place
-from simkit.io.records import field_name
 from simkit.io.sheets import has_column, refuse_misspelt
 from simkit.io.tables import SPELLING, blank_missing, numbers, read_table
 
 # Rounded shares may miss their total by this part of it.
 ROUNDING = 0.03
 SIZE_NAMES = ("n", "total", "base", "sample_size", "respondents")
-_NUMERIC = re.compile(r"[-−+]?[\d\s.,'’]*\d\s*%?")
+_NUMERIC = re.compile(r"[-−+]?[\d\s.,'’]*\d(e[-+]?\d+)?\s*%?", re.IGNORECASE)
+
+
+def folded(text: str) -> str:
+    """The same for texts that differ only in letter case, spaces or the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) -> pd.DataFrame:
@@ -47,6 +52,9 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
         rows = rows.assign(**figures)
     else:
         rows = _lengthened(source, table, rows.assign(**figures))
+    for name in ("option", key):
+        for line in rows.index[rows[name].str.lower().isin(["total", "totals"])]:
+            raise InputError(f"{place(source, line)}: {name}: this row holds totals. Remove it.")
     for name in figures:
         for line, value in rows.loc[rows[name] < 0, name].items():
             raise InputError(f"{place(source, line)}: {name}: {value:g} is negative. Correct it.")
@@ -89,8 +97,8 @@ def as_fractions(shares: Mapping[str, float], options: Collection[str]) -> dict[
 
     An option's letter case does not matter. Errors leave the place for the caller to add.
     """
-    given = {field_name(option): float(share) for option, share in shares.items()}
-    if len(given) < len(shares) or given.keys() != set(map(field_name, options)):
+    given = {folded(str(option)): float(share) for option, share in shares.items()}
+    if len(given) < len(shares) or given.keys() != set(map(folded, options)):
         raise InputError(
             f"option: found {', '.join(map(str, shares))[:200] or 'none'}, and the item has "
             f"{', '.join(options)[:200]}. Give one share for each of its options, 0 if need be."
@@ -99,7 +107,13 @@ def as_fractions(shares: Mapping[str, float], options: Collection[str]) -> dict[
         raise InputError("share: one is blank or negative. Give each option 0 or more.")
     if not _is_whole(total := sum(given.values())):
         raise InputError(f"share: they add up to {total:g}. Make them add up to 1, or to 100.")
-    return {option: given[field_name(option)] / total for option in options}
+    return {option: given[folded(option)] / total for option in options}
+
+
+def _spelt_once(column: pd.Series) -> list[str]:
+    """Each text as it is first spelt, with plain spaces."""
+    first: dict[str, str] = {}
+    return [first.setdefault(folded(text), " ".join(text.split())) for text in column]
 
 
 def each_item(
@@ -110,14 +124,15 @@ def each_item(
     An item's text need stand on only one of its rows, and two rows must not contradict each other.
     """
     texts = rows.select_dtypes(exclude="number").columns.drop("option")
-    for _, own in rows.groupby([rows[key].str.casefold().to_numpy() for key in keys], sort=False):
+    rows = rows.assign(**{name: _spelt_once(rows[name]) for name in [*texts, "option"]})
+    for _, own in rows.groupby(list(keys), sort=False):
         where, columns = place(source, own.index[0]), own.to_dict("list")
-        for line, option in own.loc[own["option"].map(field_name).duplicated(), "option"].items():
+        for line, option in own.loc[own["option"].duplicated(), "option"].items():
             raise InputError(
                 f"{place(source, line)}: option: '{option}' is repeated. Remove one, or tell the "
                 f"items apart by {', '.join(keys)}."
             )
-        for name in (name for name in texts if len({c.casefold() for c in columns[name] if c}) > 1):
+        for name in (name for name in texts if len(set(columns[name]) - {""}) > 1):
             raise InputError(f"{where}: {name}: it differs between the item's options. Give one.")
         yield where, {name: next(filter(None, columns[name]), "") for name in texts}, own
 

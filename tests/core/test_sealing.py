@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import simkit
@@ -15,6 +16,14 @@ class Lengths(simkit.SealingStudy):
 
 def counting(word, context):
     return len(word)
+
+
+def test_yes_and_no_are_words_in_an_outcome():
+    asked = pd.DataFrame({"question": "Tea?", "option": ["Yes", "No"]})
+    simkit.seal("polls", "f.yaml", cases=asked, predictors=["uniform"], baseline="uniform")
+    text = Path("f.yaml").read_text()
+    Path("f.yaml").write_text(text.replace('"Tea?":', '"Tea?": {yes: 3, no: 1}'))
+    assert simkit.run("polls", cases="f.yaml").scores["value"].tolist() == [0.25]
 
 
 def test_a_study_of_ones_own_seals_a_forecast():

@@ -63,7 +63,7 @@ def test_the_wheel_runs_the_quick_study_and_the_manuals_examples(server, monkeyp
     assert Path("params/reactions/full.yaml").read_text() == "mine"
     assert "Report: " in shell("simkit run params/reactions/quick.yaml -p n_cases 8 -p runs 1")
 
-    for page in ("predictors", "cases", "forecasts", "verdicts", "python", "contributing"):
+    for page in ("predictors", "cases", "forecasts", "verdicts", "python", "polls", "contributing"):
         for kind, name, code in BLOCK.findall((ROOT / f"docs/{page}.md").read_text()):
             if name:
                 Path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -10,8 +10,8 @@ from simkit.core.study import Item
 from simkit.errors import InputError, placed, suggest
 from simkit.io.frames import TableSource
 from simkit.io.polis import read_polis
-from simkit.io.records import Date, Record, Text, field_name
-from simkit.io.shares import each_item, read_shares, votes_of
+from simkit.io.records import Date, Record, Text
+from simkit.io.shares import each_item, folded, read_shares, votes_of
 
 NAMING = ["id", "question", "group", "context"]
 ABOUT = ["ordered", "cluster", "split", "date"]
@@ -55,7 +55,7 @@ def read_polls(source: TableSource, votes: bool = True) -> tuple[list[Poll], lis
                 raise InputError("question: missing. Write it on every row.")
             if len(options := list(own["option"])) < 2:
                 raise InputError("option: the item has fewer than two. Give every option.")
-            options = options if about.ordered else sorted(options, key=field_name)
+            options = options if about.ordered else sorted(options, key=folded)
             in_dev.append(about.split != "test")
             truth, n = votes_of(own, options) if votes or in_dev[-1] else (None, 0)
         shown = {"text": texts["question"]} | {key: texts[key] for key in NAMING[2:]}
@@ -88,16 +88,16 @@ def read_predictions(source: TableSource, polls: Sequence[Poll]) -> Iterator[tup
     for poll in polls:
         names = [poll.given_id, poll.stimulus.text, poll.stimulus.group, poll.stimulus.context]
         for field, name in [*zip(NAMING, names, strict=True), ("id", poll.id)]:
-            index.setdefault((field, name.casefold()), set()).add(poll.id)
+            index.setdefault((field, folded(name)), set()).add(poll.id)
     for where, texts, own in each_item(rows, [*NAMING, "predictor", "seed"], source):
         found: set[str] = set()
         for field in ["id" if texts["id"] else "question", *(f for f in NAMING[2:] if texts[f])]:
-            fitting = index.get((field, texts[field].casefold()), set())
+            fitting = index.get((field, folded(texts[field])), set())
             if not texts[field] or not (found := fitting & (found or fitting)):
                 known = suggest(texts[field], (name for kind, name in index if kind == field))
                 raise InputError(f"{where}: {field}: '{texts[field]}' fits no item. {known}")
         if len(found) > 1:  # the item with no group is meant, if there is one
-            found = found & index.get(("group", texts["group"].casefold()), set())
+            found = found & index.get(("group", folded(texts["group"])), set())
         if len(found) != 1:
             raise InputError(f"{where}: it fits several items. Add its `group` or `context`.")
         shares = own["share"].fillna(own["count"] / own["count"].sum())

@@ -65,7 +65,7 @@ class PollStudy(SealingStudy, CalibratingStudy):
     outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
     plot_file, plot = "shares.png", staticmethod(plots.shares_plot)  # type: ignore[assignment]
     constants, yardstick = (uniform,), "base_rate"
-    fit_correction = staticmethod(fit_share_correction)  # type: ignore[assignment]
+    fit_correction = staticmethod(fit_share_correction)
 
     def load_cases(self) -> Sequence[Poll]:
         source = self.params.cases
@@ -119,8 +119,8 @@ class PollStudy(SealingStudy, CalibratingStudy):
 
     def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
         poll = self.cases[trial.case]
-        both = ([shares[key] for key in poll.truth] for shares in (trial.prediction, poll.truth))
-        return trial, {"distance": float(stats.share_distance(*both, poll.stimulus.ordered))}
+        ours, real = [trial.prediction[key] for key in poll.truth], list(poll.truth.values())
+        return trial, {"distance": float(stats.share_distance(ours, real, poll.stimulus.ordered))}
 
     def tables(self, trials: Sequence[Trial], threads: int = 1) -> Scored:
         """Each option's share is ranked among the items of its context that have the same options.
