@@ -22,6 +22,9 @@ from simkit.stats.verdicts import SUMMARY, decide, failure_rates, reading
 
 # Noise inflates a distance near zero 1 / (√2 − 1) times as much as resampling inflates it again.
 NOISE_FACTOR = 2.41
+# An absolute error folds at zero, so resamples near there vary less than samples do. Widening a
+# difference of two by this much keeps the level, as benchmarks/error_rates.py measures.
+FOLDING = 1.2
 
 Metric = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
 Assume = Callable[[pd.DataFrame, bool], pd.DataFrame]
@@ -134,17 +137,18 @@ def contrast_pooled(
         for metric in metrics:
             terms = {"metric": metric, "baseline": baseline, "direction": directions[metric]}
             terms |= {"predictor": name, "margin": margin_of(metric, margin), **rates}  # type: ignore[dict-item]
-            measured = _paired(*pooled[metric]) if metric in pooled else {"n": 0}
-            swayed = [_paired(*each[metric]) for each in extremes if metric in each]
+            widen = FOLDING if directions[metric] == "lower" else 1.0
+            measured = _paired(*pooled[metric], widen) if metric in pooled else {"n": 0}
+            swayed = [_paired(*each[metric], widen) for each in extremes if metric in each]
             contrasts.append(terms | measured | {"extremes": swayed})
     return decide(pd.DataFrame(contrasts), None)
 
 
-def _paired(values: np.ndarray, n: int, clusters: int) -> dict[str, Any]:
+def _paired(values: np.ndarray, n: int, clusters: int, widen: float) -> dict[str, Any]:
     differences = (values[0] - values[1]).round(12)
     if clusters < MIN_CASES_TO_TEST:
         return {"difference": differences[0], "n": n}
-    draws = _centred(differences, clusters)
+    draws = differences[0] + widen * (_centred(differences, clusters) - differences[0])
     error = draws.std()
     p = 2 * stats.norm.sf(abs(differences[0]) / error) if error else float(not differences[0])
     return reading(
