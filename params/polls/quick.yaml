@@ -4,6 +4,6 @@ predictors: [uniform, base_rate, text_regression, single_llm, mini_swarm]
 baseline: single_llm
 primary: [mini_swarm, distance]
 cases: cases/polls/polis.csv
-n_cases: 120
+n_cases: 100
 n_dev: 20
 agents: 4
