@@ -4,13 +4,14 @@ import math
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from statistics import fmean
 
 # A resumed run opens with trials that end this soon. They came from the cache, and say nothing of
 # the rest. Later ones count, for a second seed may always find its calls there.
 INSTANT = 0.05
+WAVES, FEWEST_AT_ONCE = 10, 16
 
 
 class Pace:
@@ -45,14 +46,30 @@ class Pace:
             if self._costs[name] or slow:
                 self._costs[name].append(self._share - before)
 
+    def at_once(self, most: int, names: Sequence[str]) -> int:
+        """How many of these trials to run together, if the back end takes the `most`.
+
+        Trials that start together end together, and until then nothing is known of their cost.
+        So the first wave is kept to a small part of them.
+        """
+        with self._lock:
+            timed = self._costs.keys() >= set(names)
+        return most if timed else min(most, max(len(names) // WAVES, FEWEST_AT_ONCE))
+
     def left(self) -> float:
-        """Seconds, or NaN until every predictor that has begun has finished a trial."""
+        """Seconds, or NaN while the trials so far say nothing of the rest."""
         with self._lock:
             self._tick()
             if any(name not in self._costs for name, _ in self._running.values()):
                 return math.nan
-            cost = {name: fmean(costs or [0]) for name, costs in self._costs.items()}
-            dearest = max(cost.values(), default=math.nan)
+            # A predictor's first trial also pays for loading what it needs.
+            cost = {name: fmean(own[1:] or own or [0]) for name, own in self._costs.items()}
+            # One that has not begun may cost as much as the dearest, if any has cost anything.
+            dearest = max((each for each in cost.values() if each > INSTANT), default=math.nan)
             to_come = sum(count * cost.get(name, dearest) for name, count in self._waiting.items())
-            begun = (cost[name] - (self._share - before) for name, before in self._running.values())
-            return to_come + max(sum(begun), 0)
+            begun = self._running.values()
+            return to_come + sum(self._rest(name, self._share - before) for name, before in begun)
+
+    def _rest(self, name: str, spent: float) -> float:
+        """What the trials that got this far went on to cost. One past them all is half done."""
+        return fmean([cost - spent for cost in self._costs[name][1:] if cost > spent] or [spent])

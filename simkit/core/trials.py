@@ -107,8 +107,9 @@ class Runner:
                 trial = self._trial(each, case, replicate, stimuli[case], cancelled)
             done[case, replicate, each.name] = trial
 
-        def threads() -> int:
-            return self.concurrency or self.models.concurrency
+        def threads(jobs: Sequence[tuple[str, int, Predictor]]) -> Callable[[], int]:
+            names = [each.name for *_, each in jobs]
+            return lambda: self.concurrency or pace.at_once(self.models.concurrency, names)
 
         try:
             with progress("Trials", len(jobs)) as advance:
@@ -118,10 +119,11 @@ class Runner:
 
                 # Predictors with no model gain nothing from threads, and can then cache a fit.
                 run_jobs(run, [job for job in free if not job[2].uses_model], lambda: 1, step)
-                run_jobs(run, [job for job in free if job[2].uses_model], threads, step)
+                asking = [job for job in free if job[2].uses_model]
+                run_jobs(run, asking, threads(asking), step)
                 for each in (each for each in predictors if each.match):
                     budgets[each.name] = budgets_of(each, [*earlier, *done.values()])
-                run_jobs(run, waiting, threads, step)
+                run_jobs(run, waiting, threads(waiting), step)
         finally:
             cancelled.set()
         return [done[case, replicate, each.name] for case, replicate, each in [*free, *waiting]]
