@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +22,7 @@ from simkit.llm.cache import cache_key
 from simkit.llm.local.hardware import best_precision
 from simkit.llm.local.hub import model_folder
 from simkit.llm.names import CONTEXT_TOKENS
-from simkit.llm.ollama_server import ollama_server
+from simkit.llm.ollama_server import private_server
 from simkit.studies.reactions import ReactionParams, ReactionStudy
 from simkit.studies.reactions.predictors.swarm import COMMENT_TOKENS
 
@@ -95,7 +96,8 @@ def against_a_plain_loop(name, model, ask, options, target):
 def ollama(options):
     import ollama as client
 
-    with ollama_server() as url:
+    slots = int(os.environ.setdefault("OLLAMA_NUM_PARALLEL", "4"))
+    with private_server() as url:
         os.environ["OLLAMA_HOST"] = url
 
         def ask(chat, most, schema):
@@ -103,7 +105,20 @@ def ollama(options):
             reply = client.Client(url).chat(options.ollama, chat, format=schema, options=limits)
             return reply.eval_count
 
-        against_a_plain_loop("Ollama", f"ollama/{options.ollama}", ask, options, "3×")
+        name = f"Ollama with {slots} slots"
+        against_a_plain_loop(name, f"ollama/{options.ollama}", ask, options, "2×")
+
+        # The most that a client can gain: the same short prompts, in turn and then all at once.
+        def story(number):
+            return ask([{"role": "user", "content": f"Tell a long story, no. {number}."}], 48, None)
+
+        rates = []
+        for threads in (1, slots):
+            with ThreadPoolExecutor(threads) as pool:
+                seconds, counts = timed(lambda pool=pool: list(pool.map(story, range(2 * slots))))
+            rates.append(100 * seconds / sum(counts))
+        name = f"the server's own writing of 100 tokens, {slots} replies at once against one"
+        report(name, *rates, f"{rates[0] / rates[1]:.1f}×", "")
 
 
 def in_process(options):

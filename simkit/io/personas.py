@@ -37,7 +37,7 @@ def read_personas(given: Any) -> tuple[Persona, ...]:
         )
     if not isinstance(given, str | os.PathLike | pd.DataFrame | Frame):
         raise InputError(f"personas: found {given!r:.60}. Give a path, a DataFrame or a list.")
-    table = read_table(source := as_source(given, "personas"), [])
+    table = read_table(source := as_source(given, "personas"), [], DESCRIPTIONS + NOT_SHOWN)
     if len(table) > MAX_PERSONAS:
         raise InputError(f"{source}: it has over {MAX_PERSONAS:,} personas. Take a sample.")
     shown = [name for name in table if name not in NOT_SHOWN and table[name].any()]

@@ -34,14 +34,17 @@ _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *_FOREIGN}
 Rows = list[tuple[int, list[str]]]
 
 
-def read_table(path: TableSource, required: Sequence[str]) -> pd.DataFrame:
+def read_table(
+    path: TableSource, required: Sequence[str], usual: Sequence[str] = ()
+) -> pd.DataFrame:
     """A CSV, TSV, Excel or Stata table, or a DataFrame, as text, indexed by line number.
 
     The header is the first row that holds the `required` columns, so a title may stand above it.
+    Where none is required, it is the first with most of the `usual` ones, or else with two cells.
     Column names come back as `field_name` spells them: lower case, with underscores. A Qualtrics
     export loses its extra header rows, and a name that it repeats becomes `name.1`, `name.2`.
     """
-    wanted, delimiter = {field_name(name) for name in required}, ""
+    wanted, delimiter = {field_name(name) for name in required or usual}, ""
     if isinstance(path, Frame):
         rows = [row for row in path.rows() if any(row[1])]
     elif path.suffix.lower() in _FOREIGN:
@@ -53,8 +56,13 @@ def read_table(path: TableSource, required: Sequence[str]) -> pd.DataFrame:
     else:
         rows, delimiter = _csv_rows(path, wanted)
     if not rows:
-        raise InputError(f"{path}: the file is empty. It needs the columns {', '.join(required)}.")
-    start = max(range(min(len(rows), MAX_TITLE_ROWS + 1)), key=lambda i: _hits(rows[i][1], wanted))
+        needs = f"the columns {', '.join(required)}" if required else "a header and some rows"
+        raise InputError(f"{path}: the file is empty. It needs {needs}.")
+    top = [cells for _, cells in rows[: MAX_TITLE_ROWS + 1]]
+    fits = [_hits(cells, wanted) for cells in top]
+    if not required and not any(fits):
+        fits = [min(2, sum(map(bool, cells))) for cells in top]
+    start = fits.index(max(fits))
     header = [field_name(cell) for cell in rows[start][1]]
     while delimiter and not header[-1]:  # or a cell split at a stray separator would go unseen
         header.pop()
@@ -127,9 +135,11 @@ def _csv_rows(path: Path, wanted: set[str]) -> tuple[Rows, str]:
     text = read_text(path)
     csv.field_size_limit(MAX_FILE_BYTES)
 
-    def fit(delimiter: str) -> int:
-        top = islice(csv.reader(io.StringIO(text), delimiter=delimiter), 2 * MAX_TITLE_ROWS)
-        return max((_hits(cells, wanted) for cells in top), default=0)
+    def fit(delimiter: str) -> tuple[int, int]:
+        """The wanted columns that it finds and, if none, the rows that it splits."""
+        top = [*islice(csv.reader(io.StringIO(text), delimiter=delimiter), 2 * MAX_TITLE_ROWS)]
+        hits = max((_hits(cells, wanted) for cells in top), default=0)
+        return hits, 0 if hits else sum(len(cells) > 1 for cells in top)
 
     delimiter = max(",;\t|", key=fit)
     try:

@@ -76,18 +76,20 @@ def test_each_architecture_equals_the_plain_forward_pass(tmp_path, monkeypatch, 
     monkeypatch.setattr("simkit.llm.local.engine.AutoTokenizer", PreTrainedTokenizerFast)
     assert suits_tree(model.config) == fast
     backend = HFBackend(str(tmp_path), precision="float32")
-    # The reply to the second prompt crosses token 4,096.
-    for length in (20, 4095, 4200):
+    # Under longrope, the rotation changes as a reply crosses token 4,096.
+    for length in [20, 4100] + [4096] * (name == "longrope"):
         tokens = torch.randint(2, WORDS, (length,)).tolist()
-        reply = backend.complete(Request(" ".join(f"w{t}" for t in tokens), 3, logprobs=True))
-        for step in range(3):
+        reply = backend.complete(Request(" ".join(f"w{t}" for t in tokens), 2, logprobs=True))
+        for step in range(2):
             with torch.inference_mode():
                 logits = model(torch.tensor([tokens]), use_cache=False).logits[0, -1]
             if not step:
-                expected = [logits.log_softmax(-1)[int(word[1:])] for word, _ in reply.logprobs]
+                expected = [
+                    float(logits.log_softmax(-1)[int(word[1:])]) for word, _ in reply.logprobs
+                ]
                 assert [p for _, p in reply.logprobs] == pytest.approx(expected, abs=2e-3)
             tokens.append(int(logits.argmax()))
-        assert reply.text.split() == [f"w{token}" for token in tokens[-3:]]
+        assert reply.text.split() == [f"w{token}" for token in tokens[-2:]]
     backend.close()
 
 

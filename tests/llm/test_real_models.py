@@ -7,6 +7,7 @@ from typing import Literal
 
 import httpx
 import psutil
+import httpx
 import pytest
 from pydantic import BaseModel
 from support.inputs import SMALLEST
@@ -14,6 +15,7 @@ from support.inputs import SMALLEST
 from simkit.core.models import Models
 from simkit.core.predictors import resolve_predictors
 from simkit.core.trials import Runner
+import simkit
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.llm import Request, open_model
@@ -148,3 +150,18 @@ def test_the_batching_engine_writes_what_transformers_writes():
             assert reply.text == engine.tokenizer.decode(written, skip_special_tokens=True)
             likeliest = output.logits[0].log_softmax(-1).max().item()
             assert reply.logprobs[0][1] == pytest.approx(likeliest, abs=1e-3)
+
+
+def test_two_real_models_meet_in_one_run_and_every_call_is_counted(real_ollama, monkeypatch):
+    served, send = [], httpx.Client.send
+
+    def counted(client, request, **options):
+        response = send(client, request, **options)
+        served.append(request.url.path)
+        return response
+
+    monkeypatch.setattr(httpx.Client, "send", counted)
+    listed = ["single_llm", {"use": "single_llm", "name": "other", "model": "openai/smol"}]
+    run = simkit.run("polls", model="ollama/smol", predictors=listed, n_cases=4, n_dev=1)
+    assert run.failures.empty and set(run.contrasts.query("metric == 'distance'")["n"]) >= {4}
+    assert run.manifest["calls"] == served.count("/api/chat") + served.count("/v1/chat/completions")

@@ -22,7 +22,7 @@ from simkit.llm.local.hardware import best_device, keep_freed_memory, pack_linea
 from simkit.llm.local.hub import quiet_transformers
 from simkit.llm.local.plain_forward import PlainForward, suits_tree
 from simkit.llm.local.prefix_tree import ATTENTION, PrefixTree, tree_attention
-from simkit.llm.local.template import TEMPLATE_SETTINGS
+from simkit.llm.local.template import TEMPLATE_SETTINGS, with_fixed_date
 from simkit.llm.replies import until_stop
 
 TREE_BYTES = 1200 * 2**20
@@ -84,6 +84,7 @@ class Engine:
                 [{"role": "user", "content": text}],
                 add_generation_prompt=True,
                 tokenize=False,
+                chat_template=with_fixed_date(self.tokenizer.get_chat_template()),
                 **TEMPLATE_SETTINGS,
             )
         tokens = self.tokenizer.encode(text, add_special_tokens=not self.tokenizer.chat_template)

@@ -1,5 +1,6 @@
 """transformers' own forward pass, for the architectures that the prefix tree does not know."""
 
+import inspect
 from typing import Any
 
 import torch
@@ -29,6 +30,9 @@ class PlainForward:
         self.model, self.capacity = model, capacity
         config = model.config.get_text_config()
         self._caches: dict[int, Any] = {}
+        # Later versions of transformers have a shorter name for it.
+        takes = inspect.signature(model.forward).parameters
+        self._cache_name = "cache" if "cache" in takes else "past_key_values"
         self._turns_at = None
         if _rope_of(config) == "longrope":
             self._turns_at = config.rope_parameters["original_max_position_embeddings"]
@@ -46,9 +50,9 @@ class PlainForward:
             if len(path) == self._turns_at:  # from here, every position gets another rotation
                 path.clear()
             new = torch.tensor([tokens[len(path) :]], device=self.model.device)
-            cache = self._caches[id(path)] if path else None
-            output = self.model(new, past_key_values=cache, use_cache=True, logits_to_keep=1)
-            caches[id(path)], path[:] = output.past_key_values, tokens
+            cache = {self._cache_name: self._caches[id(path)]} if path else {}
+            output = self.model(new, use_cache=True, logits_to_keep=1, **cache)
+            caches[id(path)], path[:] = output[self._cache_name], tokens
             rows.append(output.logits[0, -1].float().cpu())
             computed.append(new.shape[1])
         self._caches = caches

@@ -1,15 +1,18 @@
 """What a chat template is told of the date and of thinking, so that a prompt never changes."""
 
 import datetime as dt
+import re
 from pathlib import Path
 from typing import Any
 
 TODAY = dt.datetime(2025, 7, 1)
-TEMPLATE_SETTINGS: dict[str, Any] = {
-    "strftime_now": TODAY.strftime,
-    "enable_thinking": False,
-    "reasoning_effort": "low",
-}
+TEMPLATE_SETTINGS: dict[str, Any] = {"enable_thinking": False, "reasoning_effort": "low"}
+
+
+def with_fixed_date(template: str) -> str:
+    """The template with each call for today's date replaced by what it gives on `TODAY`."""
+    call = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    return re.sub(call, lambda found: repr(TODAY.strftime(found[2])), template)
 
 
 def template_tag(folder: Path) -> str:
