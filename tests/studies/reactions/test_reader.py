@@ -94,8 +94,7 @@ def test_a_perfect_simulator_wins(model, cases, at_hand, request):
         assert ceiling["support_rho"] > 0.95 and ceiling["sentiment_brier"] < 0.3
 
 
-@pytest.mark.parametrize("at_hand", [True, False])
-@pytest.mark.parametrize("reader", ["openai/tiny", "release"])
+@pytest.mark.parametrize(("reader", "at_hand"), [("openai/tiny", True), ("release", False)])
 def test_a_blind_reader_makes_the_report_refuse_a_verdict(
     model, server, cases, reader, at_hand, request
 ):

@@ -108,7 +108,7 @@ class NLIJudge:
         return {pair: [cosines[pair], *logits[pair[:2]]] for pair in near}
 
     def _logits(self, texts: list[tuple[str, str]]) -> list[list[float]]:
-        found = {}
+        found: dict[int, list[float]] = {}
         for batch, _, output in self.network.batches(texts):
             found.update(zip(batch, output.logits.tolist(), strict=True))
         return [found[at] for at in range(len(texts))]

@@ -60,4 +60,5 @@ def classify(comments: Sequence[str]) -> list[dict[str, float]]:
 
     with _TURN:
         found = encoders()[0].cached(f"stance {digest()}", comments, work)
-    return [dict(zip(STANCES, found[text], strict=True)) for text in comments]
+    # The last digits depend on which comments shared a batch, and must not rank one crowd first.
+    return [dict(zip(STANCES, np.round(found[t], 4).tolist(), strict=True)) for t in comments]
