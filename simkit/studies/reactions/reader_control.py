@@ -3,7 +3,7 @@
 A simulated crowd is scored through its reader, so under a blind one a perfect simulation loses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -181,11 +181,11 @@ class ReaderControl:
         found = []
         for row in checks[~checks["passed"].astype(bool)].to_dict("records"):
             metrics = TOUCHES.get(row["check"], ())
-            scope = f" on {' or '.join(map(label, metrics))}" if metrics else ""
+            scope = f" on {' and '.join(map(label, metrics))}" if metrics else ""
             reason = (
-                f"The positive control failed: {self.name} has {_figure(row)}, where a working "
-                f"reader reaches {number(row['bar'])}. So this run gives no verdict{scope} for "
-                f"{', '.join(names)}, whose comments it read."
+                f"The positive control failed{scope}: {self.name} has {_figures([row])}, where a "
+                f"working reader reaches {row['bar']:.2f}. So {'that part of ' * bool(scope)}this "
+                f"run gives no verdict for {', '.join(names)}, whose comments it read."
             )
             found.append(Doubt(reason, names, metrics))
         return [doubt for doubt in found if not doubt.metrics][:1] or found
@@ -197,13 +197,13 @@ class ReaderControl:
 
     def sentence(self, checks: pd.DataFrame) -> str:
         """What is known of the reader, from this run or else from its audit."""
-        shown = checks[checks["check"] != "polarization_rho"].to_dict("records")
-        found = f"Positive control: {self.name} has {'; '.join(map(_figure, shown))}."
-        if any(row["check"] != SCREEN for row in shown):
-            return found
+        real = checks[checks["check"].isin(["support_rho", "sentiment_brier"])]
+        if len(real):
+            return f"Positive control: {self.name} has {_figures(real[::-1].to_dict('records'))}."
+        screened = checks[checks["check"] == SCREEN].to_dict("records")
+        found = f"has {_figures(screened)}" if screened else "was not tested in this run"
         audit = AUDITED if self.reader == CLASSIFIER else "It has no audited figure on real ones."
-        start = found if shown else f"Positive control: {self.name} was not tested in this run."
-        return f"{start} {REAL_CROWD} did not run, for want of real comments. {audit}"
+        return f"Positive control: {self.name} {found}. No real comments were read. {audit}"
 
     def describe(self, trials: Sequence[Trial]) -> dict[str, Any]:
         """What a manifest records."""
@@ -225,8 +225,12 @@ def _passes(row: dict[str, Any]) -> bool:
     return not (row["low"] >= bar if lower else row["high"] < bar)
 
 
-def _figure(row: dict[str, Any]) -> str:
-    if row["check"] == SCREEN:
-        return f"an AUC of {number(row['estimate'])} on {row['n']} invented comments"
-    value = with_interval(row["estimate"], row["low"], row["high"])
-    return f"a {label(row['check'])} of {value} on the real comments of {row['n']} cases"
+def _figures(rows: Sequence[Mapping[str, Any]]) -> str:
+    """The screen's result, or those of one or more checks on real comments."""
+    if (first := rows[0])["check"] == SCREEN:
+        return f"an AUC of {number(first['estimate'])} on {first['n']} invented comments"
+    values = (
+        f"a {label(row['check'])} of {with_interval(row['estimate'], row['low'], row['high'])}"
+        for row in rows
+    )
+    return f"{' and '.join(values)} on the real comments of {first['n']} cases"
