@@ -11,6 +11,7 @@ from simkit.io.case_records import SENTIMENTS, Case
 from simkit.report.plots import PALETTE, add_legend, interval_plot, panels, series_style
 from simkit.report.sentences import label, number
 from simkit.studies.reactions.metrics import DIRECTIONS
+from simkit.studies.reactions.reader_control import REAL_CROWD
 
 ACCURACY = "sentiment_accuracy"
 CEILING = "the best that the labels allow"
@@ -68,13 +69,13 @@ def rho_plot(
     defined = rows.dropna(subset="estimate")
     if defined.empty:
         return None
-    clear = int((defined["estimate"] > defined["floor"]).sum())
-    title = f"{clear} of {len(defined)} rank correlations rise above the noise floor"
+    clear = (defined["estimate"] > defined["floor"])[defined["predictor"] != REAL_CROWD]
+    title = f"{clear.sum()} of {len(clear)} predicted rankings rise above the noise floor"
     rows = rows.assign(band_low=-rows["floor"], band_high=rows["floor"], reference=0.0)
     figure = interval_plot(
         rows.assign(ceiling=rows["metric"].map(ceilings)),
         title,
-        xlabel="Spearman's ρ with the truth, within platform",
+        xlabel="Spearman's ρ with the truth",
         legend={"band": "95% of permutations", "ceiling": CEILING},
         xlim=(-1, 1),
     )
