@@ -142,7 +142,8 @@ def measured(part):
 
 
 def main():
-    parts = [people_power.people, thread_error_rates.threads, ranks, clusters, audits, scores]
+    parts = [people_power.people, thread_error_rates.threads, thread_error_rates.aucs]
+    parts += [ranks, clusters, audits, scores]
     table = pd.concat(map(measured, parts))
     table = table.sort_values("interval", key=lambda names: pd.factorize(names)[0], kind="stable")
     for column in COLUMNS[3:]:

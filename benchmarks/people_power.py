@@ -140,6 +140,8 @@ def intervals(results: Results, tasks: list[Task]) -> pd.DataFrame:
 def people(rng: np.random.Generator, studies: int = 250):
     """Between equals: how often each interval holds the value for 10,000 people."""
 
+    (rng,) = rng.spawn(1)
+
     def report(count: int) -> pd.DataFrame:
         tasks = synthetic_tasks(count, rng)
         return intervals(run_tasks(rival, tasks), tasks)

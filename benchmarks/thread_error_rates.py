@@ -23,23 +23,28 @@ def gap_of(simulated, real):
     return gaps["only"].table, stats.summarize_axes(gaps, {"all": MEASURED})
 
 
+def real_threads():
+    real = read_profiles(STORED, METRICS).query("platform == 'reddit'")[MEASURED]
+    return real.dropna().reset_index(drop=True)
+
+
+def drawn(population, n, rng):
+    return population.sample(n, replace=True, random_state=rng).reset_index(drop=True)
+
+
 def threads(rng):
     """The real threads are the population. Two equal simulators are shifted and too alike."""
-    real = read_profiles(STORED, METRICS).query("platform == 'reddit'")[MEASURED].dropna()
-    real = real.reset_index(drop=True)
+    real = real_threads()
     unreal = (
         real.mean() + 0.7 * (real - real.mean()) + real.std() * np.linspace(0, 1, len(MEASURED))
     )
-
-    def drawn(population, n):
-        return population.sample(n, replace=True, random_state=rng).reset_index(drop=True)
 
     for name, population in {"a perfect simulator": real, "a flawed one": unreal}.items():
         deltas, gap = gap_of(population, real)
         for n in (30, 60):
             setting, found = f"{n} threads; {name}", []
             for _ in range(STUDIES):
-                truth, *sides = (drawn(each, n) for each in (real, population, population))
+                truth, *sides = (drawn(each, n, rng) for each in (real, population, population))
                 gaps = {
                     k: stats.compare_distributions(s, truth)
                     for k, s in zip("ab", sides, strict=True)
@@ -60,21 +65,24 @@ def threads(rng):
             winners = (paired["p"] < 0.05).mean()
             yield "difference of mean |δ|", setting, STUDIES, holds(paired, 0), winners
 
+
+def aucs(rng):
+    real = real_threads()
     for name, shift in {"a perfect simulator": 0, "a flawed one": 0.5}.items():
         # Smooth noise keeps a thread that is drawn twice from giving itself away.
         def noisy(n, shift=0):
-            return drawn(real, n) + real.std().to_numpy() * rng.normal(
+            return drawn(real, n, rng) + real.std().to_numpy() * rng.normal(
                 shift, 0.5, (n, len(MEASURED))
             )
 
-        aucs = pd.DataFrame(stats.separation(noisy(60, shift), noisy(60)) for _ in range(STUDIES))
-        truth = aucs["auc"].mean() if shift else 0.5
-        yield "AUC", f"60 threads; {name}", STUDIES, holds(aucs, truth), None
+        found = pd.DataFrame(stats.separation(noisy(60, shift), noisy(60)) for _ in range(STUDIES))
+        truth = found["auc"].mean() if shift else 0.5
+        yield "AUC", f"60 threads; {name}", STUDIES, holds(found, truth), None
 
     values, inside = real["length_cv"], []
     for _ in range(STUDIES):
-        band = stats.ecdf_band(drawn(values, 60).to_numpy(), 60)
-        curve = np.searchsorted(np.sort(drawn(values, 60)), band["value"], "right") / 60
+        band = stats.ecdf_band(drawn(values, 60, rng).to_numpy(), 60)
+        curve = np.searchsorted(np.sort(drawn(values, 60, rng)), band["value"], "right") / 60
         inside.append(holds(band, curve))
     yield (
         "band of a distribution's curve",

@@ -32,7 +32,9 @@ def number(value: float, signed: bool = False) -> str:
     """Three places, or n/a."""
     if pd.isna(value):
         return "n/a"
-    return f"{round(value, 3) + 0.0:{'+' if signed else ''}.3f}".replace("-", "−")
+    # An interval that ends just below zero must not seem to pass it.
+    kept = round(value, 9 if signed else 3) + 0.0
+    return f"{kept:{'+' if signed else ''}.3f}".replace("-", "−")
 
 
 def with_interval(value: float, low: float, high: float, signed: bool = False) -> str:

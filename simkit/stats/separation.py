@@ -11,8 +11,8 @@ FOLDS = 5
 MIN_THREADS = 10
 TREES = 100
 # Fitting the classifier adds noise that resampling its scores cannot see. This allows for it;
-# benchmarks/thread_error_rates.py measures the spread that it should cover.
-FITTING_NOISE = 1.3
+# benchmarks/error_rates.py measures the coverage.
+FITTING_NOISE = 1.5
 
 
 def chance_band(n: int) -> tuple[float, float]:
