@@ -124,7 +124,8 @@ class CalibratingStudy(Study):
         pair = [CALIBRATED + self.params.baseline, self.yardstick]
         if (own := scored.scores[scored.scores["predictor"].isin(pair)])["predictor"].nunique() > 1:
             again = self.compare(Scored([], own, scored.ranks[:0]), pair[1], (pair[0], metric))
-            lines += map(against_no_model, again.query("primary and p >= 0").to_dict("records"))
+            tested = again.query("primary and p >= 0").to_dict("records")
+            lines += [f"{against_no_model(row)} That test is unadjusted." for row in tested]
         found.lines[1:1] = lines
         return found
 
