@@ -8,7 +8,10 @@ import pandas as pd
 
 from simkit.api import STUDIES
 from simkit.commands.notebooks import plan
+from simkit.core.entries import StoredTrial
 from simkit.core.forecasts import Forecast, is_forecast, verified
+from simkit.core.outputs import MANIFEST
+from simkit.core.run import Run
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
@@ -148,6 +151,8 @@ def _check_file(file: Path) -> tuple[str, int]:
         plan(file)
         return "params file", 1
     if suffix == ".jsonl":
+        if file.with_name(MANIFEST).is_file() and Run.read(file.parent).notebook != "reactions":
+            return "prediction", len(StoredTrial.read(file))
         return "prediction", len(read_predictions(file))
     if is_profiles(file):
         return "scored thread", len(read_profiles(file, METRICS))

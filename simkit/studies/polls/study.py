@@ -63,9 +63,9 @@ class PollStudy(SealingStudy, CalibratingStudy):
     Params, metrics, built_in = PollParams, (DISTANCE, RHO), BUILT_IN
     shared_options = ("agents", "balanced")
     outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
-    plot_file, plot = "shares.png", staticmethod(plots.shares_plot)  # type: ignore[assignment]
+    plot_file, plot = "shares.png", staticmethod(plots.shares_plot)
     constants, yardstick = (uniform,), "base_rate"
-    fit_correction = staticmethod(fit_share_correction)
+    fit_correction = staticmethod(fit_share_correction)  # type: ignore[assignment]
 
     def load_cases(self) -> Sequence[Poll]:
         source = self.params.cases
