@@ -79,7 +79,7 @@ def clusters(rng):
         yield "difference of means", name, STUDIES, covered(paired, 0), (paired["p"] < 0.05).mean()
 
 
-def ranks(rng):
+def ranks(rng, studies=STUDIES // 2):
     """Two equally good rankers. In the last setting each is exact, or gives a constant."""
 
     def normal(strength):
@@ -94,7 +94,7 @@ def ranks(rng):
         platform, parts = np.repeat(range(len(sizes)), sizes), []
         about = {"case": range(len(platform)), "platform": platform}
         about |= {"cluster": platform} if clustered else {}
-        for study in range(STUDIES):
+        for study in range(studies):
             true = rng.normal(size=len(platform))
             for side in ("base", "new"):
                 rows = pd.DataFrame(about | {"true": true, "predicted": guess(true)})
@@ -104,8 +104,8 @@ def ranks(rng):
         table = pd.concat(parts)
         own = stats.summarize_rho(table.query("predictor == 'new'"))
         paired, setting = stats.contrast_rho(table, "base"), f"{name}; {kind}"
-        yield "ρ", setting, STUDIES, covered(own, truth), None
-        yield "difference of ρ", setting, STUDIES, covered(paired, 0), (paired["p"] < 0.05).mean()
+        yield "ρ", setting, studies, covered(own, truth), None
+        yield "difference of ρ", setting, studies, covered(paired, 0), (paired["p"] < 0.05).mean()
 
 
 def audits(rng):

@@ -22,6 +22,7 @@ RESAMPLES = 2000
 MIN_CASES = 3
 MIN_CASES_TO_TEST = 8
 MIN_TO_RESAMPLE = 12
+BIASED_UP_TO = 200
 MAX_EXACT = 7
 CONSTANT = "gives every case the same number, so it has no ρ."
 
@@ -102,11 +103,17 @@ def _can_resample(cases: pd.DataFrame) -> bool:
 
 def _unbiased(predicted: np.ndarray, true: np.ndarray) -> float:
     """Spearman's ρ without its bias towards Kendall's τ, which is large on a few cases (Moran)."""
-    n = len(true)
-    rho = float(_spearman(predicted, true)) if n > 1 else 0.0
-    if n < MIN_CASES or not rho:
-        return rho
-    return ((n + 1) * rho - 3 * stats.kendalltau(predicted, true).statistic) / (n - 2)
+    if (n := len(true)) > BIASED_UP_TO:
+        return float(_spearman(predicted, true))
+    # A case's centred rank is half the sum of its signs against the others.
+    x, y = (np.sign(values[:, None] - values) for values in (predicted, true))
+    if not (x.any() and y.any()):
+        return 0.0
+    rho, tau = (
+        (a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum())
+        for a, b in [(x.sum(axis=1), y.sum(axis=1)), (x, y)]
+    )
+    return rho if n < MIN_CASES else ((n + 1) * rho - 3 * tau) / (n - 2)
 
 
 def _jackknifed(cases: pd.DataFrame, columns: list[int]) -> np.ndarray:
