@@ -7,15 +7,14 @@ from typing import Literal
 
 import httpx
 import psutil
-import httpx
 import pytest
 from pydantic import BaseModel
 from support.inputs import SMALLEST
 
+import simkit
 from simkit.core.models import Models
 from simkit.core.predictors import resolve_predictors
 from simkit.core.trials import Runner
-import simkit
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.llm import Request, open_model
