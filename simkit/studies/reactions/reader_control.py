@@ -13,6 +13,7 @@ import pandas as pd
 from simkit.core.context import Context
 from simkit.core.metric import Metric
 from simkit.core.predictors import Predictor, name_of
+from simkit.core.scoring import Scored
 from simkit.core.soundness import Doubt
 from simkit.core.trials import Trial
 from simkit.errors import ModelUnavailable
@@ -161,10 +162,14 @@ class ReaderControl:
             self.study.notes.append(f"{REAL_CROWD} was left out. {error}")
             return []
 
-    def checks(self, trials: Sequence[Trial], summary: pd.DataFrame) -> pd.DataFrame:
+    def checks(self, scored: Scored, summary: pd.DataFrame) -> pd.DataFrame:
         """A row for each test of the reader, with the bar that it had to reach."""
         own = summary[(summary["predictor"] == REAL_CROWD) & summary["metric"].isin(BARS)]
-        rows = own.rename(columns={"metric": "check"}).to_dict("records")
+        # A ρ counts no cases where the reader gave them all one answer, which must not excuse it.
+        ranked = scored.ranks[scored.ranks["predictor"] == REAL_CROWD].groupby("metric")["true"]
+        tried = own["metric"].map(ranked.size()[ranked.nunique() > 1])
+        own = own.assign(n=tried.fillna(own["n"]).astype(int))
+        rows, trials = own.rename(columns={"metric": "check"}).to_dict("records"), scored.trials
         if (stored := self.study.stored) and "reader" in stored.table_names:
             rows += stored.table("reader").query("check == @SCREEN").to_dict("records")
         elif self._runs and self.dependents(trials):

@@ -196,7 +196,7 @@ class ReactionStudy(Study):
         )
 
     def doubts(self, scored: Scored, summary: pd.DataFrame) -> list[Doubt]:
-        self._checks = self.reader.checks(scored.trials, summary)
+        self._checks = self.reader.checks(scored, summary)
         self._doubts = self.reader.doubts(scored.trials, self._checks)
         return self._doubts
 

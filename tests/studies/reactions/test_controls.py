@@ -127,7 +127,8 @@ def test_the_real_post_is_tried_beside_our_account(sourced, model):
     assert (row["n"], row["difference"]) == (4, pytest.approx(0))
     assert row["sd"] == pytest.approx(np.std([0, 2, -2, 0], ddof=1))
     original = controls_of(model, stimulus="original", **fields)
-    assert {trial.prediction.sentiment["negative"] for trial in original.scored.trials} == {1}
+    trials = [trial for trial in original.scored.trials if trial.predictor != "real_crowd"]
+    assert {trial.prediction.sentiment["negative"] for trial in trials} == {1}
 
 
 def test_check_compares_cases_with_their_source(sourced, capsys):

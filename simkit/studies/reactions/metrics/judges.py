@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from simkit.llm import Model, get_encoder
 from simkit.llm.local.encoder import MAX_TOKENS
@@ -16,6 +16,8 @@ from simkit.llm.local.networks import Classifier
 NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 # Pairs that are further apart seldom match, and the NLI model would spend most of its time on them.
 LEAST_COSINE = 0.2
+# ArgKP pairs only arguments of one side, so the regression never learned that opposites differ.
+MOST_CONTRADICTION = 0.9
 
 # scripts/fit_judge.py fits these on ArgKP's training topics. The thresholds give the best κ.
 FITTED_THRESHOLD = 0.47
@@ -118,7 +120,11 @@ class NLIJudge:
         if new := sorted(set(pairs) - self._known.keys()):
             near = self.features(new)
             self._known |= dict.fromkeys(new, 0.0)
-            self._known |= {p: expit(np.dot(x, NLI_SLOPES) + NLI_OFFSET) for p, x in near.items()}
+            self._known |= {
+                pair: expit(np.dot(features, NLI_SLOPES) + NLI_OFFSET)
+                for pair, features in near.items()
+                if softmax(features[1:])[0] < MOST_CONTRADICTION
+            }
 
     def likeness(self, predicted: Sequence[str], true: Sequence[str], subject: str) -> np.ndarray:
         self.read(pairs := list(product(predicted, true, [subject])))
