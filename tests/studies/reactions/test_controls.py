@@ -86,7 +86,7 @@ def test_the_commonest_objections_show_no_specific_skill():
         truth = truths[stimulus.title]
         return Reaction(objections=truth.objections, sentiment=truth.sentiment)
 
-    fields = {"cases": ROOT / "cases", "n_cases": 40, "baseline": "generic"}
+    fields = {"cases": ROOT / "cases", "n_cases": 40, "baseline": "generic", "judge": "embedding"}
     controls = controls_of(Model(ScriptedBackend()), predictors=[generic, peeking], **fields)
     skill = controls.shuffle().set_index(["predictor", "metric"])
     assert (

@@ -129,8 +129,8 @@ class Instruments:
         if OFFENCE in self.networks:
             why = self.without_detoxify and f" Detoxify cannot load: {self.without_detoxify}"
             found.append(
-                "The offence metrics were scored by simkit's own offence classifier, which is "
-                f"weaker than Detoxify and on another scale.{why}"
+                "The offence metrics were scored by simkit's own offence classifier, whose scale "
+                f"is not Detoxify's.{why}"
             )
         return found
 
