@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import people_power
 import thread_error_rates
+from scipy.special import softmax
 from sklearn.metrics import cohen_kappa_score
 
 from simkit import stats
@@ -108,6 +109,45 @@ def ranks(rng, studies=STUDIES // 2):
         yield "difference of ρ", setting, studies, covered(paired, 0), (paired["p"] < 0.05).mean()
 
 
+def polls(rng, studies=STUDIES // 2):
+    """Thirty questions of three options, alone or in ten clusters, put to three groups of 200."""
+
+    def poll(count, clusters):
+        leaning = rng.normal(0, 0.5, (clusters, 1, 3))[np.arange(count) % clusters]
+        logits, gaps = (
+            leaning + rng.normal(0, 0.7, (count, 1, 3)),
+            rng.normal(0, 0.3, (count, 3, 3)),
+        )
+        true = softmax(logits + gaps, axis=-1)
+        predicted = softmax(logits + 1.5 * gaps + rng.normal(0, 0.7, (count, 1, 3)), axis=-1)
+        index = pd.MultiIndex.from_product(
+            map(range, true.shape), names=["question", "group", "option"]
+        )
+        real = rng.multinomial(200, true) / 200
+        rows = pd.DataFrame({"predicted": predicted.ravel(), "real": real.ravel()}, index)
+        rows = rows.reset_index().assign(n=200, cluster=lambda t: t["question"] % clusters)
+        return rows, stats.share_distance(predicted[:, 0], real[:, 0])
+
+    many, distances = poll(20_000, 20_000)
+    ratio, first = stats.exaggeration(many)["ratio"], many.query("group == 0")
+    rho = first["predicted"].corr(first["real"], method="spearman")
+    for name, clusters in {"30 questions": 30, "30 questions in 10 clusters": 10}.items():
+        found = {"poll distance": [], "poll ρ": [], "exaggeration of poll groups": []}
+        for _ in range(studies):
+            rows, own = poll(30, clusters)
+            rows = rows.assign(predictor="only", metric="m", true=rows["real"])
+            ranked = rows.query("group == 0").assign(case=range(90), platform=lambda t: t["option"])
+            tables = [
+                stats.summarize(ranked.query("option == 0").assign(value=own), {"m": (0, 1)}),
+                stats.summarize_rho(ranked),
+                pd.DataFrame([stats.exaggeration(rows)]),
+            ]
+            for parts, table in zip(found.values(), tables, strict=True):
+                parts.append(table)
+        for (kind, parts), truth in zip(found.items(), [distances.mean(), rho, ratio], strict=True):
+            yield kind, name, studies, covered(pd.concat(parts), truth), None
+
+
 def audits(rng):
     """The audit's intervals: agreement between labellers, and a judge corrected by a few labels."""
 
@@ -143,7 +183,7 @@ def measured(part):
 
 def main():
     parts = [people_power.people, thread_error_rates.threads, thread_error_rates.aucs]
-    parts += [ranks, clusters, audits, scores]
+    parts += [ranks, polls, clusters, audits, scores]
     table = pd.concat(map(measured, parts))
     table = table.sort_values("interval", key=lambda names: pd.factorize(names)[0], kind="stable")
     for column in COLUMNS[3:]:

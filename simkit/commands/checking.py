@@ -159,6 +159,8 @@ def _check_file(file: Path) -> tuple[str, int]:
     if is_table(Source(file)):
         if "metric" not in (columns := _with_cases(file)) and "value" not in columns:
             return "prediction", len(read_predictions(file))
+        if columns.empty and file.with_name(MANIFEST).is_file():
+            return "score", 0  # a run that only ranks has none
         scores = read_scores(file)
         try:
             checked(scores)

@@ -24,6 +24,9 @@ def compare(arguments: argparse.Namespace) -> int:
     if arguments.out:
         require_csv(arguments.out)
     scores = read_scores(arguments.scores)
+    if run := _run_of(arguments.scores):
+        controls = set(run.manifest.get("controls", [])) - {arguments.baseline}
+        scores = scores[~scores["predictor"].isin(controls)].copy()
     for metric, direction in arguments.direction:
         if metric not in (known := set(scores["metric"])):
             raise InputError(
@@ -44,7 +47,7 @@ def compare(arguments: argparse.Namespace) -> int:
         reason = f"the default margin of {MARGIN} does not suit these scores. Give --margin."
         contrasts = withhold(contrasts, doubtful, reason)
     contrasts, cautions = without_gains_from_failures(contrasts), []
-    if run := _run_of(arguments.scores):
+    if run:
         cautions = run.cautions
         for row in doubted(run.contrasts).itertuples():
             doubt = Doubt(row.warning.removeprefix(WITHHELD), [row.predictor], [row.metric])

@@ -19,7 +19,13 @@ from simkit.studies.threads.metrics import AXES
 
 _RANKED_ON = {
     "polls": ["distance", "rho"],
-    "reactions": ["sentiment_brier", "objection_f1", "magnitude_rho", "polarization_rho"],
+    "reactions": [
+        "support_rho",
+        "sentiment_brier",
+        "objection_f1",
+        "magnitude_rho",
+        "polarization_rho",
+    ],
     "threads": list(AXES),
     "people": ["brier", "accuracy", "correlation"],
 }
@@ -31,7 +37,7 @@ BOARDS = {
 # The parameters that change what a score means.
 _BINDING: dict[str, list[str]] = {
     "polls": [],
-    "reactions": [],
+    "reactions": ["reader"],
     "threads": ["comments", "min_comments"],
     "people": ["n_cases", "seed"],
 }
@@ -84,7 +90,8 @@ def _terms(run: Run) -> dict[str, Any]:
     manifest = run.manifest
     judge = {key: value for key, value in manifest.get("judge", {}).items() if key != "texts_cut"}
     terms = {"cases": manifest["cases"], "judge": judge, "instruments": manifest.get("instruments")}
-    return terms | {name: manifest["parameters"][name] for name in _BINDING[run.notebook]}
+    given = {**STUDIES[run.notebook].Params.when_absent, **manifest["parameters"]}
+    return terms | {name: given[name] for name in _BINDING[run.notebook]}
 
 
 def _difference(run: Run, standard: Run) -> str:

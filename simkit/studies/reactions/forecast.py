@@ -21,7 +21,7 @@ from simkit.studies.reactions.data.material import apart
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.params import ReactionParams
 
-PARTS = [*SENTIMENTS, "magnitude", "polarization"]
+PARTS = [*SENTIMENTS, "support", "magnitude", "polarization"]
 
 
 def forecast(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from simkit.report.sentences import label, number, with_interval
 
-RECORDED = ("sentiment_accuracy", "sentiment_brier", "objection_f1", "magnitude_rho")
+RECORDED = ("support_rho", "sentiment_accuracy", "sentiment_brier", "objection_f1", "magnitude_rho")
 
 
 def forecast_table(trials: pd.DataFrame) -> pd.DataFrame:
