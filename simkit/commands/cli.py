@@ -67,6 +67,21 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("--dry-run", action="store_true", help="estimate tokens, cost and time")
     command.add_argument("--offline", action="store_true", help="use only cached replies")
 
+    command = commands.add_parser("evaluate", help="compare synthetic respondents with real ones")
+    command.set_defaults(action=_later("evaluate", "evaluate"))
+    command.add_argument("human", metavar="HUMAN", help="a table with a row for each respondent")
+    command.add_argument("synthetic", nargs="+", metavar="SYNTHETIC", help="one for each panel")
+    command.add_argument("--id", metavar="COLUMN", help="matches people between the tables")
+    command.add_argument("--weight", metavar="COLUMN", help="survey weights")
+    for name, about in {
+        "questions": "default: every shared column that holds a closed question",
+        "profile": "demographics, for the regression baseline",
+        "groups": "columns whose group differences are checked",
+    }.items():
+        command.add_argument(f"--{name}", metavar="a,b", help=about)
+    _takes_parameters(command)
+    command.add_argument("--out", type=Path, metavar="DIR", help="default: outputs/evaluate/NAME")
+
     command = commands.add_parser("export", help="a run's table as Markdown, LaTeX or CSV")
     command.set_defaults(action=_later("export", "export"))
     command.add_argument("run", type=Path, metavar="DIR")
@@ -88,13 +103,14 @@ def build_parser() -> argparse.ArgumentParser:
         help="runs to quote; default: outputs",
     )
 
-    command = commands.add_parser("case", help="draft a case from a thread, for you to review")
+    command = commands.add_parser("case", help="draft cases from threads, for you to review")
     command.set_defaults(action=_later("cases", "draft"))
-    command.add_argument("verb", choices=["new"])
+    command.add_argument("verb", choices=["new", "import", "agreement"])
     command.add_argument("source", metavar="SOURCE", help="a Reddit or Hacker News link, or a file")
     command.add_argument("--thread", metavar="ID", help="where the file holds several")
     command.add_argument("--model", default="auto")
-    command.add_argument("--out", type=Path, metavar="FILE.yaml", help="default: drafts/ID.yaml")
+    command.add_argument("--n-cases", type=_count, metavar="N", help="import only the first N")
+    command.add_argument("--out", type=Path, metavar="PATH", help="default: in drafts/")
 
     command = commands.add_parser("check", help="validate input files, or folders of them")
     command.set_defaults(action=_later("check", "check"))
@@ -133,9 +149,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     command = commands.add_parser("fetch", help="download datasets, pinned and checksummed")
     command.set_defaults(action=_later("setup", "fetch"))
-    command.add_argument(
-        "names", nargs="+", metavar="NAME", help="reddit, hackernews, synthpai, mirobench or polis"
-    )
+    command.add_argument("names", nargs="+", metavar="NAME", help="see docs/datasets.md")
 
     command = commands.add_parser("doctor", help="what is installed, reachable and missing")
     command.set_defaults(action=_later("setup", "doctor"))

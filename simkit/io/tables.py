@@ -16,6 +16,7 @@ import pandas as pd
 from simkit.errors import InputError
 from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_text, suffix_of, write_text
 from simkit.io.frames import Frame, TableSource, place, row_name
+from simkit.io.labelled import read_spss
 from simkit.io.records import field_name
 
 MAX_TITLE_ROWS = 20
@@ -28,8 +29,8 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_POINT = re.compile(r"[+-]?(0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))(e[+-]?\d+)?%?")
 _POINT_IN_DOUBT = "point_in_doubt"
-_FOREIGN = {".xls", ".ods", ".sav", ".numbers"}
-_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *_FOREIGN}
+_FOREIGN = {".xls", ".ods", ".numbers"}
+_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".sav", *_FOREIGN}
 
 Rows = list[tuple[int, list[str]]]
 
@@ -37,7 +38,7 @@ Rows = list[tuple[int, list[str]]]
 def read_table(
     path: TableSource, required: Sequence[str], usual: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """A CSV, TSV, Excel or Stata table, or a DataFrame, as text, indexed by line number.
+    """A CSV, TSV, Excel, SPSS or Stata table, or a DataFrame, as text, indexed by line number.
 
     The header is the first row that holds the `required` columns, so a title may stand above it.
     Where none is required, it is the first with most of the `usual` ones, or else with two cells.
@@ -53,6 +54,8 @@ def read_table(
         rows = _sheet_rows(path, wanted)
     elif path.suffix.lower() == ".dta":
         rows = _stata_rows(path, wanted)
+    elif path.suffix.lower() == ".sav":
+        rows = Frame(read_spss(path, wanted), path.name).rows()
     else:
         rows, delimiter = _csv_rows(path, wanted)
     if not rows:

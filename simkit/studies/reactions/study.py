@@ -44,6 +44,7 @@ from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 from simkit.studies.reactions.reader_control import REAL_CROWD, ReaderControl
 
+WITHHELD = "withheld"
 _FIELDS = set(FIELD_OF.values())
 
 
@@ -157,8 +158,19 @@ class ReactionStudy(Study):
     def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
         case = self.cases[trial.case]
         values, pairs = score_reaction(trial.prediction, case.truth, self.judge, case.subject)
+        if self.stored and set(trial.prediction.objections or ()) == {WITHHELD}:
+            values |= self._stored_objection_scores(trial)
         ranked = {name: getattr(trial.prediction, field) for name, field in RANKED.items()}
         return replace(trial, notes=trial.notes | {"matched": pairs}), values | ranked
+
+    def _stored_objection_scores(self, trial: Trial) -> dict[str, float]:
+        """Objections whose text was withheld cannot be judged again, so their scores stand."""
+        rows = self.stored.scores if self.stored else pd.DataFrame()
+        own = (
+            rows[["case", "predictor", "seed"]] == (trial.case, trial.predictor, trial.seed)
+        ).all(axis=1)
+        rows = rows[own & rows["metric"].str.startswith("objection")]
+        return dict(zip(rows["metric"], rows["value"], strict=True))
 
     def tables(self, trials: Sequence[Trial], threads: int = 1) -> Scored:
         self._answered = _fields_answered(trials)
@@ -265,11 +277,11 @@ class ReactionStudy(Study):
         """`withhold_real_text` drops all that a model wrote, for it may quote its prompt."""
         if not self.params.withhold_real_text:
             return super().records(trials)
-        bare = [replace(t, notes={}, calls=(), error=t.error and "withheld") for t in trials]
+        bare = [replace(t, notes={}, calls=(), error=t.error and WITHHELD) for t in trials]
         files = super().records(bare)
         for row in files["predictions.jsonl"]:
             if row["prediction"] and (listed := row["prediction"]["objections"]):
-                row["prediction"]["objections"] = ["withheld"] * len(listed)
+                row["prediction"]["objections"] = [WITHHELD] * len(listed)
         return files
 
     def facts(self) -> dict[str, Any]:
