@@ -4,6 +4,7 @@
     run.verdict, run.summary, run.contrasts, run.plot()
     run.save(folder)
     simkit.load_run(folder)
+    simkit.evaluate(human, synthetic, id="person")
 
 `predictor` declares what a function needs. `Study`, `Metric` and `Item` make a study of your own.
 `simkit.stats` has the confidence intervals, contrasts and power, and `simkit.report` the plots.
@@ -17,6 +18,7 @@ from simkit import _compat
 if TYPE_CHECKING:
     from simkit import report as report
     from simkit import stats as stats
+    from simkit.api import evaluate as evaluate
     from simkit.api import load_run as load_run
     from simkit.api import rescore as rescore
     from simkit.api import run as run
@@ -34,13 +36,14 @@ if TYPE_CHECKING:
     from simkit.io.case_records import Case as Case
     from simkit.io.case_records import Stimulus as Stimulus
     from simkit.io.cases import load_cases as load_cases
+    from simkit.io.datasets import fetch as fetch
     from simkit.llm import open_model as open_model
     from simkit.studies.reactions.data.predictions import Reaction as Reaction
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": "run load_run rescore seal",
+    "api": "run evaluate load_run rescore seal",
     "core.run": "Run",
     "core.study": "Study Item",
     "core.sealing": "SealingStudy",
@@ -51,6 +54,7 @@ _HOMES = {
     "core.templates": "Prompt",
     "io.case_records": "Case Stimulus",
     "io.cases": "load_cases",
+    "io.datasets": "fetch",
     "llm": "open_model",
     "studies.reactions.data.predictions": "Reaction",
 }

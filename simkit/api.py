@@ -1,7 +1,7 @@
 """Running a study from Python, and opening one that has been saved."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +13,21 @@ from simkit.core.run import Run
 from simkit.core.sealing import SealingStudy
 from simkit.core.study import Study
 from simkit.errors import InputError, suggest
+from simkit.evaluation import EvaluateParams, Evaluation
 from simkit.io.files import read_yaml
 from simkit.io.records import field_name
 from simkit.llm import Model
 from simkit.report.sentences import LABELS
 from simkit.settings import bundled, resolve
+from simkit.studies.experiments import ExperimentStudy
 from simkit.studies.people import PeopleStudy
 from simkit.studies.polls import PollStudy
 from simkit.studies.reactions import ReactionStudy
 from simkit.studies.threads import ThreadStudy
 
 STUDIES: dict[str, type[Study]] = {
-    study.name: study for study in (PollStudy, ReactionStudy, ThreadStudy, PeopleStudy)
+    study.name: study
+    for study in (PollStudy, ReactionStudy, ExperimentStudy, ThreadStudy, PeopleStudy)
 }
 
 
@@ -105,6 +108,48 @@ def seal(
     return sealed.write(path, kind.outcome_form)
 
 
+def evaluate(
+    human: Any,
+    synthetic: Any,
+    *,
+    id: str | None = None,
+    questions: Sequence[str] | None = None,
+    profile: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    weight: str | None = None,
+    **parameters: Any,
+) -> Run:
+    """Compares synthetic respondents with real ones. It needs no model.
+
+    Each table has a row for each respondent and a column for each question, and is a DataFrame or
+    a CSV, Excel, Qualtrics, SPSS or Stata file.
+
+    Args:
+        human: The real respondents.
+        synthetic: One table, which is then called `synthetic`, or a mapping of names to tables.
+        id: The column that matches people between the tables. It adds the person-level metrics.
+        questions: The columns to compare. The default is every closed question that all share.
+        profile: Demographics in `human`, from which a regression predicts each person.
+        groups: Columns whose groups' differences are checked. The default is `profile`.
+        weight: The column of survey weights.
+        **parameters: `types`, `scales` and `missing` override what is inferred, and `margin`,
+            `seed` and `output_dir` are as in a study. See docs/evaluate.md.
+
+    Returns:
+        A `Run`, whose tables include `diagnosis`, `by_question`, `questions` and `left_out`.
+
+    Example:
+        >>> run = simkit.evaluate("survey.csv", "vendor.xlsx", id="person", profile=["age", "sex"])
+        >>> run.table("diagnosis")
+    """
+    given = {"human": human, "synthetic": synthetic, "id": id, "questions": questions}
+    given |= {"profile": profile, "groups": groups, "weight": weight}
+    finished = Evaluation(params := EvaluateParams.parse(given | parameters, "parameters")).run()
+    if params.output_dir:
+        finished.save()
+    return finished
+
+
 def read_params(study: type[Study], params: Any, overrides: Mapping[str, Any]) -> StudyParams:
     """The parameters of `run`, checked. Errors name the file if there is one."""
     where, given = "parameters", dict[str, Any]()
@@ -144,7 +189,7 @@ def load_run(folder: str | Path) -> Run:
         if isinstance(error, InputError):
             raise
         raise InputError(f"{folder}: its manifest is damaged, so run the study again.") from None
-    loaded.kind = STUDIES.get(loaded.notebook)
+    loaded.kind = {**STUDIES, Evaluation.name: Evaluation}.get(loaded.notebook)
     return loaded
 
 

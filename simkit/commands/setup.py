@@ -17,10 +17,12 @@ def doctor(arguments: argparse.Namespace) -> int:
 
 
 def fetch(arguments: argparse.Namespace) -> int:
-    for name, found in {name: datasets.find_dataset(name) for name in arguments.names}.items():
+    names = [each for name in arguments.names for each in datasets.family(name)]
+    for name, found in {name: datasets.find_dataset(name) for name in names}.items():
         if not found:
             print(f"Fetching {name} from {datasets.DATASETS[name].repository}", file=sys.stderr)
         print(f"{name}: {datasets.fetch(name)}", flush=True)
+        print(f"  Credit: {datasets.DATASETS[name].credit}", file=sys.stderr)
     return 0
 
 

@@ -1,5 +1,8 @@
 """A varied panel of personas, fitted to an audience."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle, islice, product
 from typing import Annotated
 
 import numpy as np
@@ -27,6 +30,10 @@ TEMPERAMENTS = (
     ("curious about how things work", "careful about cost, privacy and risk"),
     ("practical, and looking for something useful", "content with what already exists"),
 )
+# These are in pairs too. None names an age, a party or a place, which could contradict the case.
+OUTLOOKS = ("reformer", "traditionalist", "dreamer", "skeptic", "giver", "saver", "joiner", "loner")
+MANNERS = ("", "well-read ", "busy ", "blunt ")
+PANEL = tuple(f"a {manner}{outlook}" for manner, outlook in product(MANNERS, OUTLOOKS))
 
 
 def _roles_schema(count: int) -> type[BaseModel]:
@@ -43,6 +50,14 @@ def by_weight(size: int, context: Context) -> list[Persona]:
     reach = np.cumsum([context.personas[at].weight for at in order])
     marks = (np.arange(size) + context.rng.random()) * reach[-1] / size
     return [context.personas[at] for at in sorted(order[np.searchsorted(reach, marks)])]
+
+
+def balanced_panel(size: int, context: Context) -> Sequence[Persona]:
+    """The user's personas, or a sample of them by weight; or else the first of `PANEL`."""
+    panel = context.personas or [Persona(role) for role in islice(cycle(PANEL), size)]
+    if size < len(panel):
+        return [replace(each, weight=1) for each in by_weight(size, context)]
+    return panel
 
 
 def draw_panel(audience: str, size: int, context: Context) -> list[Persona]:

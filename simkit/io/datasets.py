@@ -7,73 +7,15 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from simkit.errors import InputError, SimkitError, suggest
-from simkit.io import polis
 from simkit.io.frames import Frame, TableSource
-from simkit.io.threads import upstream
+from simkit.io.upstream.catalogue import DATASETS, Dataset
 from simkit.settings import resolve, setting, user_cache
 
 GITHUB = "https://github.com"
 TIMEOUT = 3600
-MIROBENCH_DOMAINS = ("credit_cards", "laptops", "cell_phones", "cameras", "headphones")
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """`build(checkout, target)` makes the file or folder `place` from the `wanted` paths."""
-
-    place: str
-    repository: str
-    commit: str
-    wanted: tuple[str, ...]
-    build: Callable[[Path, Path], object]
-
-
-DATASETS = {
-    "reddit": Dataset(
-        "threads/reddit.jsonl.gz",
-        "maifeeulasad/LocalLLaMA",
-        "13e832a4fadc38d511727eb5d98aa27ec87d92e8",
-        ("/src/dump/*/index.json",),
-        upstream.writer(upstream.reddit_threads),
-    ),
-    "hackernews": Dataset(
-        "threads/hackernews.jsonl.gz",
-        "ivanvyazinin/hn-distill",
-        "21c64e9728e96e536ffa24cced19c64aa8b50e29",
-        ("/data/raw/",),
-        upstream.writer(upstream.hackernews_threads),
-    ),
-    "synthpai": Dataset(
-        "threads/synthpai.jsonl.gz",
-        "eth-sri/SynthPAI",
-        "ba9edc9c8aa1d398bc43bb619a8d859351df9d9c",
-        ("/data/thread/generated_threads/json_threads/",),
-        upstream.writer(upstream.synthpai_threads),
-    ),
-    "mirobench": Dataset(
-        "mirobench",
-        "yyu6/MiroBench",
-        "e809a952ba8cef8439fd9767cdb878da7a1d25b7",
-        tuple(
-            f"/mirobench/data/{domain}/{part}/"
-            for domain in MIROBENCH_DOMAINS
-            for part in ("reference_scores", "products")
-        ),
-        lambda checkout, target: shutil.move(checkout / "mirobench/data", target),
-    ),
-    "polis": Dataset(
-        "polls/polis.csv",
-        "compdemocracy/openData",
-        "0bc2ce0f32c673f68da20b57bce15c457aa787b5",
-        ("/*/comments.csv", "/*/summary.csv"),
-        polis.write_dataset,
-    ),
-}
 
 
 def _dataset(name: str) -> Dataset:
@@ -82,11 +24,21 @@ def _dataset(name: str) -> Dataset:
     return DATASETS[name]
 
 
-def find_dataset(name: str) -> Path | None:
-    """The dataset in `SIMKIT_DATA`, or else in the user's cache. This never uses the network."""
+def family(name: str) -> list[str]:
+    """The datasets that a name stands for: its own, those of its family, or `all`."""
+    found = [each for each in DATASETS if name in ("all", each) or each.startswith(f"{name}-")]
+    return found or [name]
+
+
+def find_file(place: str) -> Path | None:
+    """That path in `SIMKIT_DATA`, or else in the user's cache. This never uses the network."""
     named = setting("SIMKIT_DATA")
     folders = [*([resolve(named)] if named else []), user_cache() / "data"]
-    return next(filter(Path.exists, (folder / _dataset(name).place for folder in folders)), None)
+    return next(filter(Path.exists, (folder / place for folder in folders)), None)
+
+
+def find_dataset(name: str) -> Path | None:
+    return find_file(_dataset(name).place)
 
 
 def require_dataset(name: str) -> Path:
@@ -105,7 +57,14 @@ def locate(name: str | Path) -> Path:
 
 
 def fetch(name: str) -> Path:
-    """The dataset's path. If it is not here it is downloaded, and appears only when whole."""
+    """A public dataset's path. If it is not here it is downloaded, and appears only when whole.
+
+    Args:
+        name: One of those in docs/datasets.md.
+
+    Example:
+        >>> pd.read_csv(simkit.fetch("upworthy"))
+    """
     if found := find_dataset(name):
         return found
     dataset = DATASETS[name]

@@ -138,13 +138,14 @@ def contrast_pooled(
             terms = {"metric": metric, "baseline": baseline, "direction": directions[metric]}
             terms |= {"predictor": name, "margin": margin_of(metric, margin), **rates}  # type: ignore[dict-item]
             widen = FOLDING if directions[metric] == "lower" else 1.0
-            measured = _paired(*pooled[metric], widen) if metric in pooled else {"n": 0}
-            swayed = [_paired(*each[metric], widen) for each in extremes if metric in each]
+            measured = paired_reading(*pooled[metric], widen) if metric in pooled else {"n": 0}
+            swayed = [paired_reading(*each[metric], widen) for each in extremes if metric in each]
             contrasts.append(terms | measured | {"extremes": swayed})
     return decide(pd.DataFrame(contrasts), None)
 
 
-def _paired(values: np.ndarray, n: int, clusters: int, widen: float) -> dict[str, Any]:
+def paired_reading(values: np.ndarray, n: int, clusters: int, widen: float) -> dict[str, Any]:
+    """The measured part of a contrast, from both sides' values under each row of `Weights`."""
     differences = (values[0] - values[1]).round(12)
     if clusters < MIN_CASES_TO_TEST:
         return {"difference": differences[0], "n": n}

@@ -1,9 +1,7 @@
 """The built-in predictors of a poll. Each returns a share for each option."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import cycle, islice, product
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ import pandas as pd
 from pydantic import Field, create_model
 
 from simkit.core.context import Context
-from simkit.core.personas import Agents, Persona, by_weight
+from simkit.core.personas import Agents, balanced_panel
 from simkit.core.predictors import by_name, predictor
 from simkit.core.regression import fit_text_ridge
 from simkit.core.templates import Prompt
@@ -36,12 +34,6 @@ OF_STATEMENTS = {
     MOST: _prompt("most", "Would most of them agree?"),
     VOTE: _prompt("vote", "As {persona}, do you agree?"),
 }
-
-# In pairs that lean opposite ways, so that even a small panel is balanced. None names an age, a
-# party or a place, which could contradict the item's group.
-OUTLOOKS = ("reformer", "traditionalist", "dreamer", "skeptic", "giver", "saver", "joiner", "loner")
-MANNERS = ("", "well-read ", "busy ", "blunt ")
-PANEL = tuple(f"a {manner}{outlook}" for manner, outlook in product(MANNERS, OUTLOOKS))
 
 
 @predictor(uses_model=False)
@@ -148,9 +140,7 @@ def mini_swarm(
     question: Question, context: Context, *, agents: Agents = 4, balanced: bool = False
 ) -> Shares:
     """The weighted mean of a panel's probabilities."""
-    panel = context.personas or [Persona(role) for role in islice(cycle(PANEL), agents)]
-    if agents < len(panel):
-        panel = [replace(each, weight=1) for each in by_weight(agents, context)]
+    panel = balanced_panel(agents, context)
     endings = [_filled(VOTE, question, context, persona) for persona in panel]
     ask = partial(_ask, question=question, context=context, balanced=balanced)
     votes = pd.DataFrame(context.model.each(endings, ask))

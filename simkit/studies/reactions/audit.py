@@ -16,10 +16,11 @@ from simkit.core.run import Run
 from simkit.errors import InputError
 from simkit.io.case_records import MAX_OBJECTIONS, Case, Truth
 from simkit.io.cases import load_cases
+from simkit.io.datasets import find_dataset
 from simkit.io.records import Whole
 from simkit.io.tables import read_table
 from simkit.llm import open_model
-from simkit.settings import bundled, resolve, setting
+from simkit.settings import bundled, resolve
 from simkit.studies.reactions.data.predictions import read_predictions
 from simkit.studies.reactions.data.review import PAIR
 from simkit.studies.reactions.metrics import EmbeddingJudge, Judge, LLMJudge, match
@@ -58,8 +59,8 @@ class AuditParams(Params):
     @property
     def datasets(self) -> Path | None:
         """The folder of datasets, if it has people's labels."""
-        folder = resolve(setting("SIMKIT_DATA") or ".")
-        return folder if (folder / "labels" / "argkp").is_dir() else None
+        found = find_dataset("labels-argkp") or resolve("labels/argkp")
+        return found.parents[1] if found.is_dir() else None
 
     def check(self) -> None:
         if not all(isinstance(each, float) and 0 < each <= 1 for each in self.thresholds):

@@ -35,11 +35,16 @@ def accuracy(odds: np.ndarray, chosen: int, ordered: bool) -> float:
 
     Tied options share the credit.
     """
-    places = np.arange(len(odds))
-    apart = np.abs(places - places[:, None])
-    credit = 1 - apart / places[-1] if ordered else apart == 0
+    credit = credit_table(len(odds), ordered)
     expected = credit @ odds
     return float(credit[expected > expected.max() - 1e-9, chosen].mean())
+
+
+def credit_table(options: int, ordered: bool) -> np.ndarray:
+    """The accuracy of each predicted option (a row) for each real one (a column)."""
+    places = np.arange(options)
+    apart = np.abs(places - places[:, None])
+    return 1 - apart / places[-1] if ordered else (apart == 0).astype(float)
 
 
 def score_table(

@@ -19,7 +19,7 @@ def argkp_pairs(datasets: Path, split: str) -> pd.DataFrame:
         )
     except FileNotFoundError as error:
         raise InputError(
-            f"{error.filename}: no such file. Set SIMKIT_DATA to a folder that holds it."
+            f"{error.filename}: no such file. Run `simkit fetch all`, or set SIMKIT_DATA."
         ) from None
     pairs = labels.merge(arguments, on="arg_id").merge(points[["key_point_id", "key_point"]])
     return pairs.assign(match=pairs["label"] == 1)[["topic", "argument", "key_point", "match"]]
@@ -28,7 +28,7 @@ def argkp_pairs(datasets: Path, split: str) -> pd.DataFrame:
 def ukp_pairs(datasets: Path) -> pd.DataFrame:
     """UKP ASPECT in ArgKP's columns. As in its paper, high or some similarity is a match."""
     if not (file := datasets / "labels" / "ukp-aspect.tsv").is_file():
-        raise InputError(f"{file}: no such file. Set SIMKIT_DATA to a folder that holds it.")
+        raise InputError(f"{file}: no such file. Run `simkit fetch all`, or set SIMKIT_DATA.")
     pairs = pd.read_csv(file, sep="\t", quoting=csv.QUOTE_NONE)
     pairs = pairs.rename(columns={"sentence_1": "argument", "sentence_2": "key_point"})
     return pairs.assign(match=pairs.pop("label").isin(["HS", "SS"]))

@@ -101,7 +101,7 @@ def labelled(signal: str, folder: Path) -> pd.DataFrame:
         return _READERS[signal](folder)
     except FileNotFoundError as error:
         raise InputError(
-            f"{error.filename}: no such file. Set SIMKIT_DATA to a folder that holds it."
+            f"{error.filename}: no such file. Run `simkit fetch all`, or set SIMKIT_DATA."
         ) from None
 
 

@@ -1,0 +1,39 @@
+"""Where a synthetic panel departs from the real respondents."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simkit.core.run import Run
+from simkit.report.plots import GREY, add_legend, panels, series_style
+
+
+def _scatter(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
+    for at, (name, own) in enumerate(rows.groupby("predictor", sort=False)):
+        ax.scatter(own[x], own[y], 22, alpha=0.7, lw=0, label=name, **series_style(at))
+
+
+def questions_plot(run: Run) -> Figure:
+    """Each option's synthetic against its real share, and each question's distance and spread."""
+    shares, rows = run.table("shares"), run.table("by_question")
+    is_real = shares["predictor"] == shares["predictor"].iloc[0]
+    real = shares[is_real].drop(columns="predictor").rename(columns={"share": "real"})
+    wide = rows.pivot(index=["predictor", "question"], columns="metric", values="estimate")
+    apart = rows[rows["metric"] == "distance"]
+    counts = (apart["p_adjusted"] < 0.05).groupby(apart["predictor"], sort=False).sum()
+    told = ", ".join(f"{count} for {name}" for name, count in counts.items())
+    title = f"Of {apart['question'].nunique()} questions, those that differ from people's: {told}"
+    with panels(title, 2, 2, 3.9) as (figure, (left, right)):
+        left.axline((0, 0), slope=1, color=GREY, lw=1)
+        _scatter(left, shares[~is_real].merge(real), "real", "share")
+        left.set(xlabel="real share of an option", ylabel="synthetic share")
+        right.axhline(1, color=GREY, lw=1)
+        right.axvline(apart["floor"].mean(), color=GREY, ls="--", lw=1, label="two real samples")
+        _scatter(right, apart.join(wide["sd_ratio"], on=wide.index.names), "estimate", "sd_ratio")
+        right.set(xlabel="a question's distance (lower is better)", xlim=(0, None))
+        right.set(
+            ylabel="its sd over the real sd (1 is right)",
+            ylim=(0, 1.15 * max(right.get_ylim()[1], 1)),
+        )
+        add_legend(figure)
+    return figure

@@ -1,0 +1,231 @@
+"""Experiments, and predictions of them, from tables with a row for each arm."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.core.entries import ABSENT
+from simkit.core.study import Item
+from simkit.errors import InputError, suggest
+from simkit.io.frames import TableSource, place, row_name
+from simkit.io.records import Record, Text, field_name
+from simkit.io.shares import folded
+from simkit.io.tables import blank_missing, numbers, read_table
+from simkit.seeds import derive_seed
+
+# Each field, and the other names that testing tools give it.
+NAMES = {
+    "experiment": "experiment_id experiment_name test test_id test_name campaign campaign_name study",
+    "arm": "variant variation variant_name variation_name variant_id version condition treatment",
+    "text": "headline subject subject_line wording copy message",
+    "successes": "clicks conversions opens unique_clicks unique_opens signups purchases",
+    "trials": "impressions visitors users recipients sent delivered views sessions n",
+    "mean": "",
+    "se": "standard_error std_error",
+    "outcome": "metric",
+    "context": "",
+    "control": "is_control is_baseline",
+    "split": "",
+}
+FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
+SPLITS = {"": False, "test": False, "dev": True, "development": True, "train": True}
+MAX_ARMS = 200
+
+
+class Experiment(Record):
+    """What a predictor sees: each arm's text by its name, in an order that gives no hint."""
+
+    arms: dict[Text, Text]
+    outcome: str = ""
+    context: str = ""
+    control: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one arm measured. `trials` is 0 unless `value` is a rate."""
+
+    value: float
+    se: float
+    trials: float = 0
+
+
+@dataclass(frozen=True)
+class Test(Item):
+    """One outcome of one `Experiment`. Its `truth` has an `Outcome` for each arm."""
+
+    __test__ = False  # for pytest, which would collect it
+
+    @property
+    def values(self) -> np.ndarray:
+        return np.array([outcome.value for outcome in self.truth.values()])
+
+    def effects(self, values: np.ndarray) -> np.ndarray:
+        """Each other arm minus the control or, with no control, each arm minus their mean."""
+        if self.stimulus.control is None:
+            return values - values.mean()
+        at = list(self.truth).index(self.stimulus.control)
+        return np.delete(values, at) - values[at]
+
+
+def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]) -> pd.DataFrame:
+    """Those fields, under whichever of their names the table uses. Absent ones are blank."""
+    names = {field: [field, *NAMES.get(field, "").split()] for field in fields}
+    table = read_table(source, [], [*(n for own in names.values() for n in own), *columns.values()])
+    if table.empty:
+        raise InputError(f"{source}: the table has a header and no rows. Add some.")
+    found = {}
+    for field, known in names.items():
+        if field in columns:
+            if (name := field_name(columns[field])) not in table:
+                raise InputError(f"{source}: columns: no column '{name}'. {suggest(name, table)}")
+            known = [name]
+        fitting = [name for name in known if name in table]
+        if len(fitting) > 1 and field not in fitting:
+            raise InputError(
+                f"{source}: {field}: it could be {' or '.join(fitting)}. Rename one to `{field}`, "
+                f"or set columns to {{{field}: {fitting[0]}}}."
+            )
+        found[field] = table[fitting[0]] if fitting else pd.Series("", table.index, dtype=object)
+    rows = blank_missing(pd.DataFrame(found), keep=["experiment", "arm", "text", "predictor"])
+    rows.attrs = table.attrs
+    _refuse(source, rows["experiment"] == "", "experiment: missing. Name it on every row.")
+    return rows
+
+
+def _refuse(source: TableSource, wrong: pd.Series, problem: str) -> None:
+    for line in wrong.index[wrong]:
+        raise InputError(f"{place(source, line)}: {problem}")
+
+
+def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each row's `value`, `se` and `trials`."""
+    hits, trials, mean, se = (
+        numbers(rows[n], source) for n in ("successes", "trials", "mean", "se")
+    )
+    rate = mean.isna()
+    for wrong, problem in [
+        (
+            (hits.isna() | trials.isna()) & rate,
+            "give `successes` and `trials`, or `mean` and `se`.",
+        ),
+        (~rate & ~(se >= 0), "se: give the mean's standard error, as 0 or more."),
+        (rate & (trials <= 0), "trials: the arm was shown to nobody. Correct or remove the row."),
+        (rate & (hits < 0), "successes: it is negative. Correct it."),
+        (rate & (hits > trials), "successes: there are more than trials. Correct the row."),
+        (rate & (hits % 1 != 0), "successes: it is no whole number. Give the count, not the rate."),
+    ]:
+        _refuse(source, wrong, problem)
+    smoothed = (hits + 0.5) / (trials + 1)  # so that an arm with no success has an error too
+    errors = se.where(~rate, (smoothed * (1 - smoothed) / trials) ** 0.5)
+    return rows.assign(value=mean.fillna(hits / trials), se=errors, trials=trials.where(rate, 0))
+
+
+def _test(source: TableSource, name: str, rows: Sequence[Any]) -> Test:
+    first, where = rows[0], place(source, rows[0].Index)
+    if not 2 <= len(rows) <= MAX_ARMS:
+        raise InputError(
+            f"{where}: experiment: '{first.experiment}' has {len(rows)} arm{'s' * (len(rows) > 1)}. "
+            f"Give it 2 to {MAX_ARMS}, or remove it."
+        )
+    seen: dict[str, int] = {}
+    for row in (row for row in rows if row.arm):
+        if (line := seen.setdefault(folded(row.arm), row.Index)) != row.Index:
+            raise InputError(
+                f"{source}: {row_name(source, line, row.Index)}: arm: '{row.arm:.60}' "
+                "is there twice. Add up its rows, or tell them apart in `arm` or `outcome`."
+            )
+    # Exports are often sorted by result, so their order is not kept.
+    rows = sorted(rows, key=lambda row: derive_seed(first.experiment, row.arm or row.text))
+    arms = {row.arm or str(number): row for number, row in enumerate(rows, 1)}
+    controls = [arm for arm, row in arms.items() if FLAGS[row.control.lower()]]
+    if len(controls) > 1 or len({bool(row.trials) for row in rows}) > 1:
+        problem = "control: several arms are marked" if controls[1:] else "it mixes rates and means"
+        raise InputError(f"{where}: {problem} in '{first.experiment}'. Keep one.")
+    shown = Experiment(
+        arms={arm: row.text or row.arm for arm, row in arms.items()},
+        outcome=first.outcome,
+        context=next((row.context for row in rows if row.context), ""),
+        control=next(iter(controls), None),
+    )
+    truth = {arm: Outcome(row.value, row.se, row.trials) for arm, row in arms.items()}
+    return Test(name, shown, truth, first.experiment)
+
+
+def read_tests(
+    source: TableSource, columns: Mapping[str, str] | None = None
+) -> tuple[list[Test], list[Test]]:
+    """The test cases and the development cases. `columns` names the column of any field."""
+    rows = _read(source, list(NAMES), columns or {})
+    _refuse(source, (rows["arm"] == "") & (rows["text"] == ""), "give the `arm` or its `text`.")
+    # A control column may name the control arm, in place of marking it.
+    named = ~rows["control"].str.lower().isin(FLAGS)
+    is_arm = rows["control"].map(folded) == rows["arm"].map(folded)
+    exists = is_arm.groupby([rows["experiment"], rows["control"]]).transform("any")
+    _refuse(source, named & ~exists, "control: give true or false, or the control arm's name.")
+    rows["control"] = rows["control"].mask(named, is_arm.astype(str))
+    _refuse(source, ~rows["split"].str.lower().isin(SPLITS), "split: give dev or test.")
+    arms: dict[str, dict[str, list[Any]]] = {}
+    for row in _measured(source, rows).itertuples():
+        arms.setdefault(folded(row.experiment), {}).setdefault(folded(row.outcome), []).append(row)
+    parts: tuple[list[Test], list[Test]] = [], []
+    for outcomes in arms.values():
+        in_dev = any(SPLITS[row.split.lower()] for own in outcomes.values() for row in own)
+        experiment = next(iter(outcomes.values()))[0].experiment
+        for own in outcomes.values():
+            name = f"{experiment} | {own[0].outcome}" if len(outcomes) > 1 else experiment
+            parts[in_dev].append(
+                _test(source, name, [r._replace(experiment=experiment) for r in own])
+            )
+    return parts
+
+
+def read_predictions(source: TableSource, tests: Sequence[Test]) -> Iterator[tuple[str, Any]]:
+    """Each prediction's place in the file, and its fields as `predictions.jsonl` has them.
+
+    An arm is named by its name or its text. A row with no outcome stands for all of them.
+    """
+    rows = _read(source, ["experiment", "arm", "text", "outcome", "value", "predictor", "seed"], {})
+    if (values := numbers(rows["value"], source)).isna().all():
+        raise InputError(f"{source}: value: missing. Give each arm's predicted outcome or score.")
+    index: dict[str, list[Test]] = {}
+    for test in tests:
+        index.setdefault(folded(test.cluster), []).append(test)
+    made: dict[tuple[str, str, str], tuple[str, Test, dict[str, float]]] = {}
+    for row in rows.assign(value=values).itertuples():
+        where = place(source, row.Index)
+        if not (own := index.get(folded(row.experiment))):
+            hint = suggest(row.experiment, (test.cluster for test in tests))
+            raise InputError(f"{where}: experiment: '{row.experiment}' is unknown. {hint}")
+        if not (
+            fitting := [t for t in own if folded(row.outcome) in ("", folded(t.stimulus.outcome))]
+        ):
+            hint = suggest(row.outcome, (test.stimulus.outcome for test in own))
+            raise InputError(f"{where}: outcome: '{row.outcome}' is unknown. {hint}")
+        for test in fitting:
+            arm = _arm(test.stimulus, row.arm or row.text, where)
+            given = made.setdefault((test.id, row.predictor, row.seed), (where, test, {}))[2]
+            if arm in given:
+                raise InputError(f"{where}: arm: '{arm}' is predicted twice. Add a `seed` column.")
+            given[arm] = row.value
+    for (case, predictor, seed), (where, test, given) in made.items():
+        fields: dict[str, Any] = {"case": case, "predictor": predictor, "seed": seed}
+        whole = len(given) == len(test.truth) and not np.isnan(list(given.values())).any()
+        failed = {"status": "failed", "error": f"{ABSENT[:-1]}, or not for every arm."}
+        yield (
+            where,
+            {k: v for k, v in fields.items() if v} | ({"prediction": given} if whole else failed),
+        )
+
+
+def _arm(experiment: Experiment, given: str, where: str) -> str:
+    """Texts that differ only in letter case can be rival arms, so an exact match comes first."""
+    for spelt, names in product([str, folded], [experiment.arms.keys(), experiment.arms.values()]):
+        pairs = zip(experiment.arms, names, strict=True)
+        if len(fitting := [arm for arm, name in pairs if spelt(name) == spelt(given)]) == 1:
+            return fitting[0]
+    raise InputError(f"{where}: arm: '{given:.60}' is unknown. {suggest(given, experiment.arms)}")

@@ -1,0 +1,72 @@
+"""Scores of predicted values against real ones. Arms lie along the last axis."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from simkit.core.metric import Metric
+
+
+def _picked(predicted: np.ndarray) -> np.ndarray:
+    """The chance that each arm is chosen. Arms that tie for the highest value share it."""
+    top = predicted == predicted.max(axis=-1, keepdims=True)
+    return top / top.sum(axis=-1, keepdims=True)
+
+
+def winner_rate(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """Whether the chosen arm did best. Any arm that tied for the best is right."""
+    return _picked(predicted) @ (real == real.max())
+
+
+def regret(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """The best arm's outcome minus the chosen arm's."""
+    return _picked(predicted) @ (real.max() - real)
+
+
+def pair_accuracy(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """The share of pairs in the right order. A tie on either side gets half the credit."""
+    first, second = np.triu_indices(len(real), 1)
+    ours = np.sign(predicted[..., first] - predicted[..., second])
+    ordered = real[first] != real[second]
+    pairs = ours * np.sign(real[first] - real[second])
+    return 0.5 + pairs.sum(axis=-1) / (2 * max(ordered.sum(), 1))
+
+
+def _moments(rows: pd.DataFrame, weights: np.ndarray) -> Sequence[np.ndarray]:
+    """The covariance of predicted and real effects, and their variances, or NaN for a constant."""
+    x, y = (rows[name].to_numpy() for name in ("predicted", "real"))
+    moments = [
+        weights @ (a * b) - (weights @ a) * (weights @ b) for a, b in [(x, y), (x, x), (y, y)]
+    ]
+    return moments if min(np.ptp(x), np.ptp(y)) > 1e-9 else [np.full(len(weights), np.nan)] * 3
+
+
+def effect_correlation(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    """Pearson's r between predicted and real effects."""
+    both, ours, real = _moments(rows, weights)
+    return both / np.sqrt(ours * real)
+
+
+def effect_slope(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    """Of real on predicted effects. Under 1, the predicted ones are too large."""
+    both, ours, _ = _moments(rows, weights)
+    return both / ours
+
+
+def effect_rmse(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    """The root mean square error of the effects."""
+    return np.sqrt(weights @ ((rows["predicted"] - rows["real"]) ** 2).to_numpy())
+
+
+PER_TEST = (
+    Metric("winner_rate", "higher", winner_rate, bounds=(0, 1)),
+    Metric("regret", "lower", regret, bounds=(0, np.inf)),
+    Metric("pair_accuracy", "higher", pair_accuracy, bounds=(0, 1), margin=0.03),
+)
+_POOLED: dict = {"estimator": "pooled", "can_lead": False}
+OF_EFFECTS = (
+    Metric("effect_correlation", "higher", effect_correlation, margin=0.1, chance=0, **_POOLED),
+    Metric("effect_slope", None, effect_slope, **_POOLED),
+    Metric("effect_rmse", "lower", effect_rmse, label="effect RMSE", **_POOLED),
+)
