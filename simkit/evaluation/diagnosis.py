@@ -121,5 +121,6 @@ def details(name: str, tables: Mapping[str, pd.DataFrame], real: float) -> Itera
     if "individuals" in found:
         contrasts = own["contrasts"].query("metric == 'accuracy'").to_dict("records")
         told = "; ".join(f"against {r['baseline']} {gap(r)}, {r['verdict']}" for r in contrasts)
-        yield f"{name}, individuals ({found['individuals']}): accuracy {_figure(rows['accuracy'])}; {told}."
-    yield f"For estimating the shares of these answers, {name} is worth {_worth(rows['worth'], real)}."
+        accuracy = _figure(rows["accuracy"])
+        yield f"{name}, individuals ({found['individuals']}): accuracy {accuracy}; {told}."
+    yield f"For estimating these shares, {name} is worth {_worth(rows['worth'], real)}."

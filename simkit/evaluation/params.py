@@ -33,6 +33,11 @@ class EvaluateParams(Params):
     margin: AboveZero = 0.02
     seed: Whole = 0
 
+    def check(self) -> None:
+        from simkit.evaluation.survey import read_survey  # it imports this module
+
+        read_survey(self)
+
     def missing_in(self, question: str) -> list[str]:
         """The codes and labels that are declared to be no answer to that question."""
         return self.missing.get(question, []) if isinstance(self.missing, dict) else self.missing

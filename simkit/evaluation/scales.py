@@ -89,7 +89,7 @@ def _read(side: Side, codebook: dict[str, float]) -> dict[str, Answer]:
 
 
 def _sentinels(found: set[float]) -> set[float]:
-    """Usual codes for no answer, such as −9 and 99, where they stand apart from the other values."""
+    """Usual codes for no answer, such as −9 and 99, where they stand apart from the rest."""
     rest = found - SENTINELS
     while joining := {each for each in found - rest if {each - 1, each + 1} & rest}:
         rest |= joining
@@ -110,7 +110,7 @@ def _codebook(labels: Mapping[str, str], declared: Sequence[str] | Mapping[str, 
 def _answers(
     sides: Sequence[Side], codebook: dict[str, float], missing: Sequence[str], declared: bool
 ) -> tuple[list[dict[str, Answer]], list[str]]:
-    """Each table's spellings as answers, without those that mean no answer, and what was flagged."""
+    """Each table's spellings as answers, without those that mean none, and what was flagged."""
     read = [_read(side, codebook) for side in sides]
     in_words = not codebook and not any(isinstance(each, float) for each in read[0].values())
     named, absent = {code: label for label, code in codebook.items()}, {*map(_as_answer, missing)}

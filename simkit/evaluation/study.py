@@ -183,7 +183,7 @@ class Evaluation:
         if (
             size := min(side.size for side in [self.human, *self.sides.values()])
         ) < FEW_CASES - 0.5:
-            yield f"The verdict rests on {size:.0f} effective people. Under {FEW_CASES}, it is a pilot."
+            yield f"It rests on {size:.0f} effective people. Under {FEW_CASES}, it is a pilot."
         yield from self.survey.cautions
         answered = np.mean(np.array(self.human.codes) >= 0)
         for name, panel in self.sides.items():
@@ -223,10 +223,10 @@ class Evaluation:
             f"{', '.join(self.sides)} was compared with {people:,} real respondents{weighted}, on "
             f"{len(self.survey.questions)} questions, with people "
             f"{'matched by ' + str(self.params.id) if self.survey.matched else 'not matched'}. "
-            "Distance was total variation, or earth mover's distance over the range on a scale, and "
-            "was tested against random splits of the real respondents. The 95% confidence intervals "
-            f"come from {replicates.REPLICATES} Bayesian bootstrap draws of people, with the "
-            "questions held fixed."
+            "Distance was total variation, or earth mover's distance over the range on a scale, "
+            "and was tested against random splits of the real respondents. The 95% confidence "
+            f"intervals come from {replicates.REPLICATES} Bayesian bootstrap draws of people, "
+            "with the questions held fixed."
         )
 
 

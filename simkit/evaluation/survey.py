@@ -213,8 +213,8 @@ def _add_groups(survey: Survey, params: EvaluateParams) -> None:
             groups[name] = column
             if unknown := sorted(set(column.dropna()) ^ set(found[0][name].dropna()), key=str):
                 survey.cautions.append(
-                    f"{name}: the groups {some([*map(str, unknown)])} are in only one of {HUMAN} and "
-                    f"{table.name}, and are not compared."
+                    f"{name}: the groups {some([*map(str, unknown)])} are in only one of {HUMAN} "
+                    f"and {table.name}, and are not compared."
                 )
     survey.groups = found * len(survey.tables) if survey.matched else found
 
@@ -250,7 +250,7 @@ def read_survey(params: EvaluateParams) -> Survey:
     if noted := [each for each in survey.questions if each.notes]:
         survey.cautions.append(
             f"Answers to {len(noted)} questions were set aside or recoded, as in {noted[0].name} "
-            f"({noted[0].notes[0]}). Check the table of questions, and declare `missing` or `scales`."
+            f"({noted[0].notes[0]}). See the table of questions, and `missing` and `scales`."
         )
     survey.profile = pd.DataFrame(
         {name: human.described(name, "profile", params.missing_in(name)) for name in params.profile}

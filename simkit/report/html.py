@@ -28,11 +28,11 @@ def render_report(notebook: Path, manifest: Mapping[str, Any]) -> str:
 
 def render_run(run: Any) -> str:
     """The report of a `Run` that no notebook made: its verdict, main plot and tables."""
-    costs, causes = run.costs, run.failures.value_counts(["predictor", "cause"])
+    causes = run.failures.value_counts(["predictor", "cause"])
     sections = {
         "Scores, with 95% confidence intervals": summary_table(run.summary),
         "Differences from the baseline": contrast_table(run.contrasts, run.kind.unit),
-        "Cost of one trial": cost_table(costs),
+        "Cost of one trial": cost_table(run.costs) if "costs" in run.table_names else (),
         "Failed trials": causes.head(20).reset_index(name="trials"),
     }
     body = run._repr_html_() + "".join(

@@ -18,7 +18,7 @@ from simkit.api import STUDIES
 from simkit.commands.notebooks import Notebook, plan
 
 TABLES = ["predictions.jsonl", "scores.csv", "ranks.csv", "summary.csv", "contrasts.csv"]
-SELF_CONTAINED = ["polls", "reactions", "power", "audit", "leaderboard", "explore"]
+SELF_CONTAINED = ["polls", "reactions", "experiments", "power", "audit", "leaderboard", "explore"]
 SMALL = {"model": "ollama/tiny", "n_cases": 9, "runs": 2, "agents": 3}
 
 

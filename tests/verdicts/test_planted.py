@@ -7,6 +7,7 @@ default cases need no download. Otherwise give it a line in `TRUTH` or in `SETTI
 import numpy as np
 import pandas as pd
 import pytest
+from support.experiments import ab_tests
 from support.inputs import ROOT
 from support.threads import random_threads, write_threads
 
@@ -27,12 +28,14 @@ def true_reaction(case, rng):
 
 TRUTH = {
     "reactions": true_reaction,
+    "experiments": lambda test, rng: {arm: real.value for arm, real in test.truth.items()},
     "people": lambda person, rng: {o: float(o == person.answer) for o in person.question.options},
     # A perfect simulator writes another thread of the same kind, and not a copy.
     "threads": lambda real, rng: random_threads(1, 8, int(rng.integers(10**9)), words=True)[0],
 }
 SETTINGS = {
     "reactions": lambda: {"cases": ROOT / "cases"},
+    "experiments": lambda: {"cases": ab_tests(120)},
     "people": lambda: {"cases": ROOT / "tasks", "tasks": ["anes96"], "n_cases": 120},
     "threads": lambda: {
         "cases": write_threads("real.jsonl", random_threads(80, 8, words=True)),

@@ -49,7 +49,7 @@ DATASETS = {
         "13e832a4fadc38d511727eb5d98aa27ec87d92e8",
         ("/src/dump/*/index.json",),
         threads.writer(threads.reddit_threads),
-        "Posts and comments belong to their authors; gathered in a repository under the MIT licence.",
+        "Posts and comments belong to their authors; the repository has the MIT licence.",
     ),
     "hackernews": Dataset(
         "threads/hackernews.jsonl.gz",

@@ -19,7 +19,7 @@ from simkit.seeds import derive_seed
 
 # Each field, and the other names that testing tools give it.
 NAMES = {
-    "experiment": "experiment_id experiment_name test test_id test_name campaign campaign_name study",
+    "experiment": "experiment_id experiment_name test test_id test_name campaign campaign_name",
     "arm": "variant variation variant_name variation_name variant_id version condition treatment",
     "text": "headline subject subject_line wording copy message",
     "successes": "clicks conversions opens unique_clicks unique_opens signups purchases",
@@ -128,8 +128,9 @@ def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
 def _test(source: TableSource, name: str, rows: Sequence[Any]) -> Test:
     first, where = rows[0], place(source, rows[0].Index)
     if not 2 <= len(rows) <= MAX_ARMS:
+        count = "one arm" if len(rows) == 1 else f"{len(rows)} arms"
         raise InputError(
-            f"{where}: experiment: '{first.experiment}' has {len(rows)} arm{'s' * (len(rows) > 1)}. "
+            f"{where}: experiment: '{first.experiment}' has {count}. "
             f"Give it 2 to {MAX_ARMS}, or remove it."
         )
     seen: dict[str, int] = {}

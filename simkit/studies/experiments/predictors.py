@@ -1,4 +1,4 @@
-"""The built-in predictors of an experiment. Each returns a value for each arm: higher does better."""
+"""The built-in predictors of an experiment. Each gives every arm a value, and higher is better."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -253,9 +253,9 @@ class ExperimentStudy(Study):
     def methods(self) -> str:
         return (
             "Each experiment was scored by whether the arm with the highest predicted value did "
-            "best, by the outcome lost in choosing it, and by the share of pairs in the right order."
+            "best, by the outcome lost in choosing it, and by the share of pairs rightly ordered."
         ) + (
-            f" The effects predicted by {', '.join(self.on_scale)} were also compared with the real "
+            f" The effects predicted by {', '.join(self.on_scale)} were compared with the real "
             "ones, with experiments resampled."
         ) * bool(self.on_scale)
 

@@ -1,0 +1,91 @@
+"""The rows of `error_rates.py` for `simkit.evaluate` and the experiments study."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import simkit
+from simkit.studies.experiments import effects, metrics
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.panels import survey
+
+STUDIES = 200
+SOUND = {"matches", "undecided"}
+
+
+def evaluations(rng):
+    """Six scales and a choice. The truth is what the same recipe gives for 40,000 people."""
+
+    def twins(people, seed):
+        panel = survey(people, seed + 1, like=seed, spread=0.7, group_gap=1.0)
+        return simkit.evaluate(survey(people, seed), panel, id="person", groups="side", seed=seed)
+
+    keys, seeds = ["predictor", "metric"], rng.integers(10**9, size=STUDIES).tolist()
+    truth = twins(40_000, 0).summary.set_index(keys)["estimate"]
+    for people in (30, 300):
+        rows = pd.concat(twins(people, seed).summary for seed in seeds).query(
+            "predictor == 'synthetic'"
+        )
+        rows = rows.join(truth.rename("truth"), on=keys)
+        # A distance's interval is for its mean at this sample size, which noise adds to.
+        apart = rows["metric"] == "distance"
+        rows.loc[apart, "truth"] = rows.loc[apart, "estimate"].mean()
+        for metric, own in rows.dropna(subset="low").groupby("metric", sort=False):
+            covered = own["truth"].between(own["low"], own["high"]).mean()
+            yield (
+                f"panel's {metric.replace('_', ' ')}",
+                f"{people} matched people",
+                len(own),
+                covered,
+                None,
+            )
+        found = pd.concat(
+            simkit.evaluate(survey(people, s), survey(people, s + 1), groups="side", seed=s).table(
+                "diagnosis"
+            )
+            for s in seeds
+        )
+        for check, own in found.groupby("check", sort=False):
+            faulted = (~own["finding"].isin(SOUND)).sum() / STUDIES
+            yield (
+                f"fault in {check.replace('_', ' ')}",
+                f"a fresh sample of {people}",
+                STUDIES,
+                None,
+                faulted,
+            )
+
+
+def effect_sizes(rng):
+    """Two equally good predictors of experiments with three effects each, alike within one."""
+
+    def draw(count):
+        true = np.repeat(rng.normal(size=count), 3) * 0.6 + rng.normal(0, 0.8, 3 * count)
+        rows = pd.DataFrame({"case": np.repeat(range(count), 3), "arm": np.tile([*"abc"], count)})
+        rows = rows.astype(str).assign(real=true + rng.normal(0, 0.5, len(true)))
+        return pd.concat(
+            rows.assign(
+                predictor=name, cluster=rows["case"], predicted=true + rng.normal(size=len(true))
+            )
+            for name in ("base", "new")
+        ).reset_index(drop=True)
+
+    many = draw(100_000)
+    truth = {
+        m.name: m.score(many, np.full((1, len(many)), 1 / len(many)))[0] for m in metrics.OF_EFFECTS
+    }
+    margins, own, paired = dict.fromkeys(truth, 0.1), [], []
+    for _ in range(STUDIES):
+        table = draw(30)
+        unit = table["real"].std()
+        own.append(effects.summarize_effects(table.query("predictor == 'new'"), unit))
+        paired.append(effects.contrast_effects(table, unit, "base", margins))
+    for metric, rows in pd.concat(own).groupby("metric", sort=False):
+        covered = ((rows["low"] <= truth[metric]) & (truth[metric] <= rows["high"])).mean()
+        yield metric.replace("_", " "), "30 experiments", STUDIES, covered, None
+    for metric, rows in pd.concat(paired).groupby("metric", sort=False):
+        rates = (rows["low"] * rows["high"] <= 0).mean(), (rows["p"] < 0.05).mean()
+        yield f"difference of {metric.replace('_', ' ')}", "30 experiments", STUDIES, *rates

@@ -1,0 +1,47 @@
+"""The evidence notebooks reproduce the figures that their sources publish."""
+
+import re
+
+import nbformat
+import pytest
+from support.inputs import ROOT
+
+PUBLISHED = {
+    "hewitt": {
+        ("gpt-4", "r"): (0.84, 0.03),
+        ("forecasters", "r"): (0.84, 0.03),
+        ("gpt-3.5-turbo", "r"): (0.76, 0.03),
+        ("davinci-002", "r"): (0.22, 0.03),
+        ("gpt-4", "RMSE"): (0.113, 0.005),
+        ("gpt-4", "slope"): (0.57, 0.03),
+    },
+    "twin2k": {
+        ("full persona", "accuracy"): (0.748, 0.0005),
+        ("demographics only", "accuracy"): (0.746, 0.0005),
+        ("GPT-5", "accuracy"): (0.738, 0.0005),
+        ("empty persona", "accuracy"): (0.734, 0.0005),
+    },
+    "meister": {
+        ("gpt-4", "stated shares"): (0.229, 0.0005),
+        ("gpt-4", "simulated answers"): (0.278, 0.0005),
+    },
+    "argyle": {
+        ("GPT-3", "accuracy in 2016"): (0.867, 0.0005),
+        ("party identification", "accuracy in 2016"): (0.886, 0.0005),
+    },
+}
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_a_notebook_gives_the_published_values_and_shows_them(name, data):
+    notebook, variables = nbformat.read(ROOT / f"notebooks/evidence/{name}.ipynb", 4), {}
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for cell in code:
+        assert not re.search(r"simkit\.(core|io|studies|llm|evaluation)", cell.source)
+        exec(cell.source, variables)
+    results = variables["results"].set_index(["predictor", "metric"])
+    shown = str([cell.outputs for cell in code])
+    for key, (value, tolerance) in PUBLISHED[name].items():
+        assert results.loc[key, "estimate"] == pytest.approx(value, abs=tolerance)
+        assert f"{results.loc[key, 'estimate']:.3f}" in shown
+    assert name != "argyle" or results.loc[key, "n"] == 2609
