@@ -10,7 +10,7 @@ from simkit.report.sentences import gap, with_interval
 
 MATCHES, UNDECIDED = "matches", "undecided"
 # A ratio matches where its whole interval lies within this factor of 1.
-FACTORS = {"sd_ratio": 1.1, "correlations": 1.25, "group_gaps": 1.25}
+FACTORS = {"sd_ratio": 1.1, "correlations": 1.15, "group_gaps": 1.15}
 FAULTS = {
     "distance": ("", "differs"),
     "sd_ratio": ("collapsed", "inflated"),
@@ -101,6 +101,8 @@ def details(name: str, tables: Mapping[str, pd.DataFrame], real: float) -> Itera
     own = {key: table[table["predictor"] == name] for key, table in tables.items()}
     rows = {row["metric"]: row for row in own["summary"].to_dict("records")}
     found = dict(zip(own["diagnosis"]["check"], own["diagnosis"]["finding"], strict=True))
+    for check in (check for check in FACTORS if found.get(check) == MATCHES):
+        found[check] = f"within a factor of {FACTORS[check]}"
     apart = own["by_question"].query("metric == 'distance'")["p_adjusted"] < 0.05
     yield (
         f"{name}, distributions ({found['distance']}): the mean distance is "

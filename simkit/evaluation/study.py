@@ -201,7 +201,7 @@ class Evaluation:
         ]
         lines += tally(tables["contrasts"].query("metric == 'distance'"))
         people, cautions = len(self.survey.tables[0].rows), list(self._cautions())
-        heading = f"{people:,} real respondents, and {len(self.survey.questions)} questions."
+        heading = f"Real respondents: {people:,}. Questions: {len(self.survey.questions)}."
         manifest = outputs.manifest_of(
             self.name,
             self.params,

@@ -137,7 +137,7 @@ def test_a_real_qualtrics_export_needs_no_editing(data):
     vendor.to_csv("vendor.csv", index=False)
     done = command("evaluate", export, "vendor.csv", "--id", "TWIN_ID")
     assert done.returncode == 0, done.stderr
-    assert "its variance is collapsed" in done.stdout and "12 questions" in done.stdout
+    assert "its variance is collapsed" in done.stdout and "Questions: 12" in done.stdout
     ours = simkit.load_run("outputs/evaluate/vendor").summary.set_index("metric")["estimate"]
     ratios = vendor[asked].std() / real[asked].std()
     assert ours["sd_ratio"] == pytest.approx(ratios.mean())

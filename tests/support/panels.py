@@ -19,5 +19,4 @@ def survey(count, seed=0, questions=6, spread=1.0, group_gap=0.5, like=None):
     answers = np.digitize(latent, [-1.2, -0.4, 0.4, 1.2]) + 1
     table = pd.DataFrame(answers).add_prefix("q")
     table["brand"] = rng.choice(["Acme", "Bolt", "Cosy"], count, p=[0.5, 0.3, 0.2])
-    table = table.assign(person=range(1, count + 1), side=np.array(["north", "south"])[side])
-    return table
+    return table.assign(person=range(1, count + 1), side=np.array(["north", "south"])[side])

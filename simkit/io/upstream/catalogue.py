@@ -189,8 +189,8 @@ DATASETS = {
     "labels-agreement": _made(
         "labels/agreement",
         ("YuanyuanLei69/SubReddit_agreement_dataset", "692fbddc754c6a5ba1386d8305a0eb9d9bc2d45c"),
-        ["SubReddit-*.csv"],
-        gathered("SubReddit-*.csv"),
+        [labels.AGREEMENT],
+        labels.agreement,
         "Lei and Huang (2022), who ask to be cited; the repository states no licence.",
     ),
     **{

@@ -9,8 +9,8 @@ from simkit.io.upstream.plain import r_columns
 
 UPWORTHY = "data/processed/upworthy_clean.parquet"
 HEWITT = "code/output/processed_data/df_{}.rds"
-# The archive's authors doubt the randomisation of these weeks.
-DOUBTED_WEEKS = (201325, 201402)
+# The tests behind the manual's figures. None is from the weeks whose randomisation is in doubt.
+UPWORTHY_TESTS = Path(__file__).with_name("upworthy-tests.csv.gz")
 MEISTER_SETS = ("globalvalues", "nytimes", "opinionqa")
 # The steering methods and groups that the authors' leaderboard averages over.
 MEISTER_STEERING = ("task1", "task3_easy_hard")
@@ -18,15 +18,14 @@ MEISTER_GROUPS = ("0", "1", "2", "Democrat", "Republican", "Female", "Male", "Bl
 
 
 def upworthy(checkout: Path, target: Path) -> None:
-    """The tests whose arms share an image and differ in headline. Repeats are added up."""
-    names = {"clickability_test_id": "test", "test_week": "week"}
+    """The listed tests, each with its one listed image. Repeats are added up."""
+    names = {"clickability_test_id": "test", "test_week": "week", "eyecatcher_id": "image"}
     rows = pd.read_parquet(checkout / UPWORTHY).rename(columns=names)
-    rows = rows[rows.groupby("test")["eyecatcher_id"].transform("nunique") == 1]
-    rows = rows[~rows["week"].between(*DOUBTED_WEEKS)]
+    rows = rows.merge(pd.read_csv(UPWORTHY_TESTS))
     arms = rows.groupby(["test", "week", "headline"], as_index=False)[
         ["impressions", "clicks"]
     ].sum()
-    arms[arms.duplicated("test", keep=False)].to_csv(target, index=False)
+    arms.assign(headline=arms["headline"].str.strip()).to_csv(target, index=False)
 
 
 def _unnested(file: Path, nested: str, others: list[str]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from simkit.seeds import derive_seed
 from simkit.studies.experiments.data import Test
 from simkit.studies.experiments.metrics import PER_TEST
 
@@ -37,7 +38,7 @@ def ceilings(tests: Iterable[Test]) -> pd.DataFrame:
     each outcome, fitted by DerSimonian and Laird's method. They are drawn from their posterior, and
     scored against what was observed.
     """
-    alike, rng, rows = defaultdict(list), np.random.default_rng(0), []
+    alike, rows = defaultdict(list), []
     for test in tests:
         value, variance = _additive(test)
         is_rate = all(arm.trials for arm in test.truth.values())
@@ -48,6 +49,7 @@ def ceilings(tests: Iterable[Test]) -> pd.DataFrame:
         excess, reach = np.sum([_heterogeneity(y, np.maximum(v, least)) for _, y, v in own], axis=0)
         between = max(excess / reach, least * 1e-6)
         for test, value, variance in own:
+            rng = np.random.default_rng(derive_seed(test.id))
             precision = 1 / (between + variance)
             centre = rng.normal(
                 np.average(value, 0, precision), precision.sum() ** -0.5, (DRAWS, 1)
