@@ -76,7 +76,7 @@ class Guesses:
         ):
             both = (np.array(sides) >= 0).all(axis=0)
             pairs, seen = np.unique(np.array(sides)[:, both], axis=1, return_inverse=True)
-            cell = np.full(len(both), NO_ANSWER)
+            cell = np.full(len(sides[0]), NO_ANSWER)
             cell[both] = seen
             shares = shares_of(cell, pairs.shape[1], weights)
             found.append(pooled.correlation(cells(question, *pairs), shares))

@@ -6,6 +6,7 @@ The real respondents set the scale, so that no panel can stretch it to shrink it
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ _ANCHORED = (
     re.compile(r"(?P<label>[^\W\d]\D*?) ?(?P<code>-?\d+)"),
 )
 
-Answer = float | str
+Answer = Any  # a number, or a plain label
 
 
 class LeftOut(Exception):
@@ -120,10 +121,10 @@ def _answers(
             if (label := plain(side.labels.get(cell, ""))) and (in_words or label in codebook):
                 answer = label
             answers[cell] = codebook.get(answer, answer) if isinstance(answer, str) else answer
-        found = {each for each in answers.values() if not {each, named.get(each)} & absent}  # type: ignore[arg-type]
+        found = {each for each in answers.values() if not {each, named.get(each)} & absent}
         real = {each for each in [*found, *read[0].values()] if isinstance(each, float)} - absent
-        flagged = {each for each in found if is_no_answer(str(named.get(each, each)))}  # type: ignore[arg-type]
-        flagged |= found & _sentinels(real) - set(named)  # type: ignore[arg-type]
+        flagged = {each for each in found if is_no_answer(str(named.get(each, each)))}
+        flagged |= found & _sentinels(real) - set(named)
         flagged -= set(named) if declared else set()
         if cells := [cell for cell, answer in answers.items() if answer in flagged]:
             count = side.cells.isin(cells).sum()

@@ -38,7 +38,7 @@ def r_columns(file: Path, names: Sequence[str]) -> pd.DataFrame:
     import rdata
 
     def convert(part: Any) -> Any:
-        factors = {"factor": rdata.conversion.DEFAULT_CLASS_MAP["factor"]}
+        factors: Any = {"factor": rdata.conversion.DEFAULT_CLASS_MAP["factor"]}
         return rdata.conversion.convert(part, constructor_dict=factors, default_encoding="utf-8")
 
     with warnings.catch_warnings(action="ignore"):  # of R classes that have no Python twin

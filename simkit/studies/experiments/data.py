@@ -1,6 +1,6 @@
 """Experiments, and predictions of them, from tables with a row for each arm."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -225,7 +225,8 @@ def read_predictions(source: TableSource, tests: Sequence[Test]) -> Iterator[tup
 
 def _arm(experiment: Experiment, given: str, where: str) -> str:
     """Texts that differ only in letter case can be rival arms, so an exact match comes first."""
-    for spelt, names in product([str, folded], [experiment.arms.keys(), experiment.arms.values()]):
+    spellings: list[Callable[[str], str]] = [str, folded]
+    for spelt, names in product(spellings, [[*experiment.arms], [*experiment.arms.values()]]):
         pairs = zip(experiment.arms, names, strict=True)
         if len(fitting := [arm for arm, name in pairs if spelt(name) == spelt(given)]) == 1:
             return fitting[0]
