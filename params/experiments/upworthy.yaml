@@ -1,5 +1,5 @@
-# A random 200 of the original headline tests. Run `simkit fetch upworthy` first.
-model: auto
+# A random 200 of the original headline tests, sized for two cores. Run `simkit fetch upworthy` first.
+model: gguf/HuggingFaceTB/SmolLM2-360M-Instruct
 predictors: [chance, text_regression, single_llm, mini_swarm]
 baseline: single_llm
 primary: [mini_swarm, pair_accuracy]
