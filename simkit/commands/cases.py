@@ -1,7 +1,8 @@
-"""`simkit forecast` and `simkit case new`."""
+"""`simkit forecast` and `simkit case`."""
 
 import argparse
 import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,17 +10,18 @@ from simkit.commands.notebooks import notebook_paths, plan
 from simkit.core.forecasts import Sealed, new_file
 from simkit.core.sealing import SealingParams
 from simkit.errors import InputError
-from simkit.io.cases import load_as
+from simkit.io.cases import load_as, load_cases
 from simkit.io.files import parse_yaml, write_text
 from simkit.llm import ModelInfo, open_model
 from simkit.report.sentences import model_line
 from simkit.settings import bundled
 from simkit.studies.reactions import ReactionParams, drafts
 from simkit.studies.reactions import forecast_tables as views
+from simkit.studies.reactions.agreement import FEWEST, agreement_lines, label_agreement, trust_notes
 from simkit.studies.reactions.data.forecasts import Sealed as SealedReactions
 from simkit.studies.reactions.data.forecasts import Wording, write_forecast
-from simkit.studies.reactions.data.originals import case_id
 from simkit.studies.reactions.forecast import as_table, forecast, track_record, wording_gaps
+from simkit.studies.reactions.imports import import_cases
 
 
 def seal(arguments: argparse.Namespace) -> int:
@@ -70,10 +72,51 @@ def _show_reactions(sealed: SealedReactions, records: Sequence[str]) -> None:
 
 
 def draft(arguments: argparse.Namespace) -> int:
+    if arguments.thread and arguments.verb != "new":
+        raise InputError("--thread: only `simkit case new` takes one thread. Leave it out.")
+    return {"new": _new, "import": _import, "agreement": _agreement}[arguments.verb](arguments)
+
+
+def _new(arguments: argparse.Namespace) -> int:
     thread = drafts.find_thread(arguments.source, arguments.thread)
-    name = "".join(c if c.isalnum() or c in "-_" else "_" for c in case_id(thread))
-    out = new_file(arguments.out or Path("drafts", f"{name}.yaml"))
+    out = new_file(arguments.out or Path("drafts", drafts.file_name(thread)))
     with open_model(arguments.model) as model:
         write_text(out, drafts.as_yaml(drafts.draft_case(thread, model), thread))
     print(f"Drafted {out}. Check it against the thread, and then move it into your cases.")
+    return 0
+
+
+def _import(arguments: argparse.Namespace) -> int:
+    out = arguments.out or Path("drafts")
+    made = import_cases(arguments.source, out, arguments.model, arguments.n_cases)
+    cases = list(made.cases.values())
+    drafted = sum(case.reaction.objections is not None for case in cases)
+    print(f"{out}: {len(cases):,} cases, of which {drafted:,} have model-labelled objections.")
+    for reason, count in made.left_out.items():
+        print(f"Left out: {count:,} {reason}.")
+    if made.originals:
+        print(f"Against the labels in {arguments.source}, with 95% confidence intervals:")
+        print(*agreement_lines(label_agreement(cases, made.originals)), sep="\n")
+    else:
+        print(
+            f"Stances are model-labelled. Review the first {FEWEST} or more in the explorer, and "
+            f"then run `simkit case agreement {out}`."
+        )
+    if made.failed:
+        name, error = next(iter(made.failed.items()))
+        print(
+            f"The model drafted no objections for {len(made.failed):,} cases. The first is {name}: "
+            f"{error} Run it again, with another --model if need be.",
+            file=sys.stderr,
+        )
+    return int(bool(made.failed))
+
+
+def _agreement(arguments: argparse.Namespace) -> int:
+    if not (notes := trust_notes(load_cases(arguments.source))):
+        raise InputError(
+            f"{arguments.source}: correction: no model-labelled case has one. Review a random "
+            "sample in the explorer, and save each case even where its labels are right."
+        )
+    print(*notes, sep="\n")
     return 0

@@ -13,6 +13,7 @@ from simkit.io.files import parse_yaml
 from simkit.io.scores import read_scores
 from simkit.io.tables import require_csv, write_table
 from simkit.report.tables import as_text
+from simkit.stats.table import unpaired
 from simkit.stats.verdicts import WITHHELD, withhold, without_gains_from_failures
 
 MARGIN = 0.05
@@ -54,7 +55,8 @@ def compare(arguments: argparse.Namespace) -> int:
             contrasts = withhold(contrasts, doubt.touches(contrasts), doubt.reason)
     if arguments.out:
         write_table(contrasts, arguments.out)
-    print(as_text(contrasts), *(f"Caution of its run: {each}" for each in cautions), sep="\n")
+    notes = [f"Left out of {each}" for each in unpaired(scores, arguments.baseline)]
+    print(as_text(contrasts), *notes, *(f"Caution of its run: {c}" for c in cautions), sep="\n")
     return 0
 
 

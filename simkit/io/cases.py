@@ -35,9 +35,11 @@ def _in_file(path: Path) -> dict[str, Any]:
 
 def _in_table(path: TableSource, kind: type[Announcement]) -> Iterator[tuple[str, dict[str, Any]]]:
     """The reaction's fields are columns like any other, and so are the counts of its stances."""
-    table = blank_missing(read_table(path, ["stimulus"]), keep=["id", "variant_of"])
     plain = [name for name in kind.model_fields if name not in ("reaction", "correction")]
-    refuse_misspelt(table, [*plain, "sentiment", "objections", *_FIGURES], path)
+    known = [*plain, "sentiment", "objections", *_FIGURES]
+    table = read_table(path, ["stimulus"], optional=known)
+    table = blank_missing(table, keep=["id", "variant_of"])
+    refuse_misspelt(table, known, path)
     figures = {name: numbers(table[name], path).dropna() for name in _FIGURES if name in table}
     for row, (line, cells) in enumerate(table.iterrows(), start=1):
         truth: dict[str, Any] = {n: c[line] for n, c in figures.items() if line in c.index}

@@ -14,7 +14,7 @@ import yaml
 
 from simkit.errors import InputError
 from simkit.io.frames import TableSource
-from simkit.settings import decode
+from simkit.io.text import decode
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_YAML_BYTES = 2**20
@@ -44,7 +44,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """The file's text, with Unix line ends."""
-    text = decode(read_bytes(path, limit))
+    text = decode(read_bytes(path, limit), path)
     if "\0" in text:
         raise InputError(f"{path}: not a text file. Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -9,12 +9,13 @@ from simkit.io.frames import Frame, place
 from simkit.io.tables import numbers, read_table
 
 KEYS = ["case", "predictor", "metric"]
+OPTIONAL = ["seed", "direction", "cluster", "status", "platform"]
 
 
 def read_scores(path: str | Path | pd.DataFrame) -> pd.DataFrame:
     """Columns case, predictor, metric and value, and any of seed, direction, cluster and status."""
     source = Frame(path, "scores") if isinstance(path, pd.DataFrame) else Path(path)
-    table = read_table(source, [*KEYS, "value"])
+    table = read_table(source, [*KEYS, "value"], optional=OPTIONAL)
     if table.empty:
         raise InputError(f"{source}: has a header but no scores. Add a row for each score.")
     for key in KEYS:

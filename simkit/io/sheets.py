@@ -10,18 +10,15 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.frames import TableSource
-from simkit.io.tables import MISSING, is_table, read_table
+from simkit.io.tables import MISSING, columns_among
 
 _NO_OBJECTION = {*MISSING, "none", "-"}
-_OBJECTIONS = re.compile(r"objections?_?\d*")
+_OBJECTIONS = re.compile(r"objections?_?\d*(\.\d+)?")
 
 
-def has_column(path: TableSource, name: str) -> bool:
-    """Whether the file is a table with that column."""
-    try:
-        return is_table(path) and name in read_table(path, [name])
-    except InputError:
-        return False
+def has_column(path: TableSource, *names: str) -> bool:
+    """Whether the file is a table with one of those columns."""
+    return bool(columns_among(path, names))
 
 
 def refuse_misspelt(table: pd.DataFrame, known: Sequence[str], path: object) -> None:

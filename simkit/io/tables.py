@@ -18,6 +18,7 @@ from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_text, suffix_of, wr
 from simkit.io.frames import Frame, TableSource, place, row_name
 from simkit.io.labelled import read_spss
 from simkit.io.records import field_name
+from simkit.io.surveys import DELIMITER, EXPORT, survey_header
 
 MAX_TITLE_ROWS = 20
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a"})
@@ -25,6 +26,7 @@ MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a"})
 SPELLING = "spelling"
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_ESCAPED = re.compile(r"'[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_POINT = re.compile(r"[+-]?(0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))(e[+-]?\d+)?%?")
@@ -36,28 +38,23 @@ Rows = list[tuple[int, list[str]]]
 
 
 def read_table(
-    path: TableSource, required: Sequence[str], usual: Sequence[str] = ()
+    path: TableSource,
+    required: Sequence[str],
+    usual: Sequence[str] = (),
+    optional: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """A CSV, TSV, Excel, SPSS or Stata table, or a DataFrame, as text, indexed by line number.
 
     The header is the first row that holds the `required` columns, so a title may stand above it.
     Where none is required, it is the first with most of the `usual` ones, or else with two cells.
-    Column names come back as `field_name` spells them: lower case, with underscores. A Qualtrics
-    export loses its extra header rows, and a name that it repeats becomes `name.1`, `name.2`.
+    Column names come back as `field_name` spells them: lower case, with underscores.
+
+    A repeated name is refused if the caller may use it: any name, unless `optional` lists those
+    that it reads beside the required ones. Others become `name.1`, `name.2`, as do all in a survey
+    platform's export, which also loses its extra header rows.
     """
-    wanted, delimiter = {field_name(name) for name in required or usual}, ""
-    if isinstance(path, Frame):
-        rows = [row for row in path.rows() if any(row[1])]
-    elif path.suffix.lower() in _FOREIGN:
-        raise InputError(f"{path}: simkit reads no {path.suffix} files. Save it as .xlsx or .csv.")
-    elif path.suffix.lower() in {".xlsx", ".xlsm"}:
-        rows = _sheet_rows(path, wanted)
-    elif path.suffix.lower() == ".dta":
-        rows = _stata_rows(path, wanted)
-    elif path.suffix.lower() == ".sav":
-        rows = Frame(read_spss(path, wanted), path.name).rows()
-    else:
-        rows, delimiter = _csv_rows(path, wanted)
+    wanted = {field_name(name) for name in required or usual}
+    rows, delimiter = _rows(path, wanted)
     if not rows:
         needs = f"the columns {', '.join(required)}" if required else "a header and some rows"
         raise InputError(f"{path}: the file is empty. It needs {needs}.")
@@ -66,23 +63,23 @@ def read_table(
     if not required and not any(fits):
         fits = [min(2, sum(map(bool, cells))) for cells in top]
     start = fits.index(max(fits))
-    header = [field_name(cell) for cell in rows[start][1]]
+    below = [cells for _, cells in rows[start + 1 : start + 3]]
+    header, extra = survey_header([field_name(cell) for cell in rows[start][1]], below, wanted)
     while delimiter and not header[-1]:  # or a cell split at a stray separator would go unseen
         header.pop()
-    if extra := _qualtrics_rows(header, rows[start + 1 : start + 3]):
-        header = [
-            f"{name}.{seen}" if name and (seen := header[:i].count(name)) else name
-            for i, name in enumerate(header)
-        ]
-    named = [name for name in header if name]
-    if absent := [name for name in required if field_name(name) not in header]:
+    if absent := [name for name in required if field_name(name) not in _numbered(header)]:
+        found = [name for name in header if name]
+        limit = f" At most {MAX_TITLE_ROWS} rows may stand above the header."
         raise InputError(
             f"{path}: no column named {', '.join(map(repr, absent))}. "
-            f"{row_name(path, rows[start][0]).capitalize()} has {', '.join(named)[:300]}. "
-            f"Add or rename the column.{_near(absent[0], named)}"
+            f"{row_name(path, rows[start][0]).capitalize()} has {', '.join(found)[:300]}. "
+            f"Add or rename the column.{_near(absent[0], found)}"
+            + limit
+            * (len(rows) > len(top) and not any(fits) and not isinstance(path, Frame))
         )
-    if repeated := sorted({name for name in named if named.count(name) > 1}):
-        raise InputError(f"{path}: column '{repeated[0]}' appears twice. Remove or rename one.")
+    used = set(header) if optional is None else wanted | set(optional)
+    if not extra and (twice := sorted(name for name in used if name and header.count(name) > 1)):
+        raise InputError(f"{path}: column '{twice[0]}' appears twice. Remove or rename one.")
 
     body = {}
     for line, cells in rows[start + 1 + extra :]:
@@ -93,12 +90,46 @@ def read_table(
             )
         if any(field_name(cell) != name for cell, name in zip(cells, header, strict=False)):
             body[line] = (cells + [""] * len(header))[: len(header)]
+    header = _numbered(header)
     table = pd.DataFrame(list(body.values()), index=list(body), columns=header, dtype=object)
     # Semicolons come from places where 45.000 is a whole number, unless some cell shows otherwise.
     points = (_DECIMAL_POINT.fullmatch(cell) for cells in body.values() for cell in cells)
     table.attrs[_POINT_IN_DOUBT] = delimiter == ";" and not any(points)
     table.attrs[SPELLING] = dict(zip(header, rows[start][1], strict=False))
-    return table[named]
+    table.attrs |= {EXPORT: bool(extra), DELIMITER: delimiter}
+    return table[[name for name in header if name]]
+
+
+def columns_among(path: TableSource, names: Sequence[str]) -> set[str]:
+    """Those of the `names` that the header has, if the file is a table. Little of it is read."""
+    try:
+        rows = _rows(path, set(names), MAX_TITLE_ROWS + 1)[0] if is_table(path) else []
+    except InputError:
+        return set()
+    found = (set(names).intersection(map(field_name, row)) for _, row in rows[: MAX_TITLE_ROWS + 1])
+    return max(found, key=len, default=set())
+
+
+def _rows(path: TableSource, wanted: set[str], enough: int | None = None) -> tuple[Rows, str]:
+    """The rows that are not blank, or at least `enough` of them, and what separates their cells."""
+    if isinstance(path, Frame):
+        rows = Frame(path.table.iloc[:enough], path.name).rows()
+        return [row for row in rows if any(row[1])], ""
+    if (suffix := path.suffix.lower()) in _FOREIGN:
+        raise InputError(f"{path}: simkit reads no {path.suffix} files. Save it as .xlsx or .csv.")
+    if suffix in {".xlsx", ".xlsm"}:
+        return _sheet_rows(path, wanted), ""
+    if suffix == ".dta":
+        return _stata_rows(path, wanted), ""
+    if suffix == ".sav":
+        return Frame(read_spss(path, wanted), path.name).rows(), ""
+    return _csv_rows(path, wanted, enough)
+
+
+def _numbered(header: list[str]) -> list[str]:
+    """The second `name` becomes `name.1`, as in pandas."""
+    seen = (header[:at].count(name) for at, name in enumerate(header))
+    return [f"{name}.{n}" if name and n else name for name, n in zip(header, seen, strict=True)]
 
 
 def blank_missing(table: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
@@ -117,51 +148,47 @@ def _near(name: str, header: list[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def _qualtrics_rows(header: list[str], below: Rows) -> int:
-    """How many rows below the header belong to it: the questions' text, then their import ids."""
-    for count, (_, cells) in enumerate(below, 1):
-        if any(cell.startswith('{"ImportId"') for cell in cells):
-            return count
-    # Its Excel exports have no row of import ids.
-    described = dict(zip(header, map(field_name, below[0][1]), strict=False)) if below else {}
-    return int(
-        described.get("responseid") == "response_id" or described.get("startdate") == "start_date"
-    )
-
-
 def _hits(cells: Iterable[str], wanted: set[str]) -> int:
     return len(wanted & {field_name(cell) for cell in cells})
 
 
-def _csv_rows(path: Path, wanted: set[str]) -> tuple[Rows, str]:
-    """The rows, and what parts their cells."""
+def _csv_rows(path: Path, wanted: set[str], enough: int | None) -> tuple[Rows, str]:
     text = read_text(path)
     csv.field_size_limit(MAX_FILE_BYTES)
 
     def fit(delimiter: str) -> tuple[int, int]:
         """The wanted columns that it finds and, if none, the rows that it splits."""
-        top = [*islice(csv.reader(io.StringIO(text), delimiter=delimiter), 2 * MAX_TITLE_ROWS)]
+        lines = csv.reader(io.StringIO(text[: 2**20]), delimiter=delimiter)
+        top = [*islice(lines, 2 * MAX_TITLE_ROWS)]
         hits = max((_hits(cells, wanted) for cells in top), default=0)
         return hits, 0 if hits else sum(len(cells) > 1 for cells in top)
 
     delimiter = max(",;\t|", key=fit)
     try:
-        return _split(text, delimiter, path), delimiter
+        return _split(text, delimiter, path, enough), delimiter
     except InputError:  # spaces after a closing quote do no harm
-        return _split(re.sub(rf'" +(?=[{delimiter}\n]|$)', '"', text), delimiter, path), delimiter
+        text = re.sub(rf'" +(?=[{delimiter}\n]|$)', '"', text)
+        return _split(text, delimiter, path, enough), delimiter
 
 
-def _split(text: str, delimiter: str, path: Path) -> Rows:
+def _split(text: str, delimiter: str, path: Path, enough: int | None) -> Rows:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    tidy = (lambda cell: unescape(cell.strip())) if _ESCAPED.search(text) else str.strip
     rows: Rows = []
+    line = 0
     try:
-        rows.extend((reader.line_num, [unescape(c.strip()) for c in cells]) for cells in reader)
+        for cells in reader:
+            line = reader.line_num
+            if any(tidied := list(map(tidy, cells))):
+                rows.append((line, tidied))
+            if len(rows) == enough:
+                break
     except csv.Error:
         raise InputError(
-            f"{path}: line {rows[-1][0] + 1 if rows else 1}: a cell opens with a quote and does "
-            'not end with one. Put quotes around the whole cell, and double ("") those inside it.'
+            f"{path}: line {line + 1}: a cell opens with a quote and does not end with one. "
+            'Put quotes around the whole cell, and double ("") those inside it.'
         ) from None
-    return [row for row in rows if any(row[1])]
+    return rows
 
 
 def _sheet_rows(path: Path, wanted: set[str]) -> Rows:

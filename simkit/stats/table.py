@@ -10,6 +10,7 @@ from simkit.errors import InputError, suggest
 from simkit.stats.bootstrap import UNBOUNDED, Bounds
 
 FINISHED = {"", "ok", "success", "succeeded", "done", "complete", "completed", "finished"}
+NAMED_CASES = 10
 _NO_CLUSTER = {"na", "n/a", "nan", "null", "none", "#n/a"}
 
 _DIRECTIONS = {
@@ -149,3 +150,33 @@ def with_absences(pair: pd.DataFrame, column: str) -> pd.DataFrame:
         absent = cases[~cases["case"].isin(own["case"])]
         parts.append(absent.assign(predictor=name, failed=True, **{column: np.nan}))
     return pd.concat(parts, ignore_index=True)
+
+
+def unpaired(scores: pd.DataFrame, baseline: str) -> list[str]:
+    """Sentences that name the cases which a contrast with `baseline` leaves out, and say why."""
+    rows, notes = checked(scores), []
+    for metric, own in rows.groupby("metric", sort=False):
+        given = own.dropna(subset="value").groupby("predictor", sort=False)["case"].agg(set)
+        failed = own[own["failed"]].groupby("predictor")["case"].agg(set)
+        if baseline not in given or len(given) == 1:
+            notes.append(
+                f"{metric}: scored by {', '.join(given.index) or 'nobody'} and so not compared, "
+                f"on {_some(set(own['case']))}."
+            )
+            continue
+        scored = set().union(*given)
+        for name, cases in given.items():
+            lacking = (scored if name == baseline else given[baseline]) - cases
+            gaps = {"failed on": lacking & failed.get(name, set())}
+            gaps["has no score for"] = lacking - gaps["failed on"]
+            notes += [
+                f"{metric}: {name} {why} {_some(lost)}." for why, lost in gaps.items() if lost
+            ]
+        if blank := set(own["case"]) - scored:
+            notes.append(f"{metric}: no predictor has a score for {_some(blank)}.")
+    return notes
+
+
+def _some(cases: set[str]) -> str:
+    shown = ", ".join(map(repr, sorted(cases)[:NAMED_CASES])) + " ..." * (len(cases) > NAMED_CASES)
+    return f"{len(cases):,} case{'s' * (len(cases) > 1)} ({shown})"

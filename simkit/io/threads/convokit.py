@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from simkit.io.records import field_name
 from simkit.io.threads.records import POSTER, Thread
-from simkit.io.threads.source import Row, Source, expecting, first_of
+from simkit.io.threads.source import Row, Source, expecting, first_of, roots
 
 LAYOUT = "a ConvoKit corpus"
 
@@ -17,10 +17,17 @@ def is_corpus(source: Source) -> bool:
 
 def read_corpus(source: Source) -> Iterator[Thread]:
     """A conversation's post is the utterance that bears its id, or else its only root."""
-    conversations = defaultdict(list)
+    utterances, conversations = [], defaultdict(list)
     for where, row in source.rows():
         with expecting(where, LAYOUT):
-            conversations[str(row["root" if "root" in row else "conversation_id"])].append(row)
+            # Wikipedia's corpora hold utterances that answer themselves. They become orphans.
+            parent = f"{row['id']} (itself)" if row["reply_to"] == row["id"] else row["reply_to"]
+            utterances.append(row | {"reply_to": None if parent is None else str(parent)})
+    unnamed = any(first_of(row, "root", "conversation_id") is None for row in utterances)
+    top = roots({str(r["id"]): r["reply_to"] for r in utterances}, source.path) if unnamed else {}
+    for row in utterances:
+        name = first_of(row, "root", "conversation_id")
+        conversations[top[str(row["id"])] if name is None else str(name)].append(row)
     listing = source.path.with_name("conversations.json")
     described = Source(listing).first if listing.is_file() else {}
     for name, rows in conversations.items():
@@ -36,10 +43,21 @@ def read_corpus(source: Source) -> Iterator[Thread]:
                 "community": about.get("subreddit"),
                 "title": first_of(about, "title", "page_title"),
                 "text": post.get("text"),
-                "created": post.get("timestamp"),
+                "created": _time(post),
+                "score": (post.get("meta") or {}).get("score") if "subreddit" in about else None,
                 "comments": [_comment(row, post) for row in rows if row is not post],
             }
         yield Thread.parse(fields, f"{source.path}: conversation {name}")
+
+
+def _time(row: Row) -> object:
+    """Corpora without times write `NOT_RECORDED` or -1, and some write seconds as `1.18E+09`."""
+    given = str(row.get("timestamp"))
+    try:
+        seconds = float(given)
+    except ValueError:
+        return given if any(map(str.isdigit, given)) else None
+    return seconds if seconds >= 0 else None
 
 
 def _comment(row: Row, post: Row) -> Row:
@@ -47,8 +65,8 @@ def _comment(row: Row, post: Row) -> Row:
     author = None if author == "[deleted]" else author
     return {
         "id": row["id"],
-        "parent": None if row["reply_to"] == post.get("id") else row["reply_to"],
+        "parent": None if post and row["reply_to"] == str(post["id"]) else row["reply_to"],
         "author": POSTER if author and author == first_of(post, "speaker", "user") else author,
-        "created": row.get("timestamp"),
+        "created": _time(row),
         "text": row["text"],
     }

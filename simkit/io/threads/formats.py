@@ -7,8 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from simkit.errors import InputError
+from simkit.io.files import suffix_of
 from simkit.io.frames import Frame, TableSource, as_source
+from simkit.io.text import warn
 from simkit.io.threads import convokit, hackernews, mirobench, native, oasis, reddit, table
+from simkit.io.threads.links import lost_parents, relinked
 from simkit.io.threads.records import Thread
 from simkit.io.threads.source import Source
 
@@ -39,7 +42,7 @@ FORMATS = [
     Format("a CSV of id, parent and text", table.is_table, table.read_file),
 ]
 
-# What is looked at in a folder. Tables are not, for those that lie beside threads hold scores.
+# What is looked at in a folder, with archives that have no suffix or were saved as tables.
 FOLDER_SUFFIXES = {".json", ".jsonl", ".ndjson", ".db", ".sqlite"}
 _PACKED = (b"\x28\xb5\x2f\xfd", b"BZh9", b"\xfd7zXZ")
 
@@ -53,7 +56,10 @@ def detect(source: Source) -> Format | None:
 
 
 def iter_threads(path: str | TableSource | pd.DataFrame) -> Iterator[Thread]:
-    """The threads in a file, a folder or a DataFrame of comments, one at a time."""
+    """The threads in a file, a folder or a DataFrame of comments, one at a time.
+
+    After the last, a warning names any whose parents are so often missing that it has no tree.
+    """
     path = as_source(path, "threads")
     if isinstance(path, Frame):
         threads: Iterable[Thread] = table.read_comments(path)
@@ -61,14 +67,18 @@ def iter_threads(path: str | TableSource | pd.DataFrame) -> Iterator[Thread]:
         threads = _in_folder(path) if path.is_dir() else _in_file(Source(path))
     else:
         raise InputError(f"{path}: no such file or folder of threads. Check the path.")
-    seen = set()
-    for thread in threads:
+    seen, flattened = set(), []
+    for thread in map(relinked, threads):
         if thread.id in seen:
             raise InputError(
                 f"{path}: id: the thread '{thread.id}' is a duplicate. Give each its own id."
             )
         seen.add(thread.id)
+        if thread.flattened:
+            flattened.append(thread)
         yield thread
+    if flattened:
+        warn(lost_parents(flattened, path))
     if not seen:
         raise InputError(f"{path}: holds no threads. Check the path.")
 
@@ -127,12 +137,27 @@ def _in_folder(folder: Path) -> Iterator[Thread]:
                 yield thread.replace(id=f"{place}:{thread.id}")
 
 
+def is_archive(file: Path) -> bool:
+    """Whether a table, or a file with no suffix such as `RC_2023-01`, is a dump of a forum."""
+    source = Source(file)
+    if not file.is_file() or (suffix_of(file) and not table.is_table(source)):
+        return False
+    try:
+        return reddit.is_dump(source) or hackernews.is_dump(source)
+    except InputError:
+        if source.head.startswith(b"{"):  # a dump that was cut short must not be passed over
+            raise
+        return False
+
+
 def _sources(folder: Path) -> Iterator[tuple[Format, Source]]:
     pools: dict[Format, list[Path]] = {}
     for file in sorted(folder.rglob("*")):
         hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
         known = FOLDER_SUFFIXES & {suffix.lower() for suffix in file.suffixes[-2:]}
-        if known and not hidden and file.is_file() and (found := detect(source := Source(file))):
+        if hidden or not file.is_file() or not (known or is_archive(file)):
+            continue
+        if found := detect(source := Source(file)):
             if found.pooled:
                 pools.setdefault(found, []).append(file)
             else:

@@ -1,4 +1,4 @@
-"""Hacker News: dumps of its API's items, and the nested items of its search API."""
+"""Hacker News: dumps of its API's items, and the nested items and hits of its search API."""
 
 import html
 import re
@@ -46,7 +46,7 @@ def _comment(row: Row, story: Row) -> Row:
 
 
 def is_nested(source: Source) -> bool:
-    return {"id", "children"} <= source.first.keys()
+    return {"id", "children"} <= source.first.keys() and "objectid" not in source.first
 
 
 def read_nested(source: Source) -> Iterator[Thread]:
@@ -58,25 +58,53 @@ def read_nested(source: Source) -> Iterator[Thread]:
 
 
 def is_dump(source: Source) -> bool:
-    return source.first.get("type") in KINDS
+    return source.first.get("type") in KINDS or "objectid" in source.first
+
+
+def _as_item(row: Row) -> Row:
+    """A search hit in the fields of the API's items."""
+    if "objectid" not in row:
+        return {"parent": row.get("parent_id")} | row
+    return row | {
+        "id": row["objectid"],
+        "type": "story" if row.get("title") else "comment",
+        "parent": row.get("parent_id"),
+        "text": first_of(row, "comment_text", "story_text"),
+    }
 
 
 def read_dump(source: Source) -> Iterator[Thread]:
-    """Items in any order. A comment names only its parent, so a gap cuts it from its story.
+    """Items in any order. A search hit names its story, and any other comment only its parent.
 
-    The story's own `kids` can close a gap of one. Comments that are still cut off are orphans in
-    the dump's only story, or else make a thread under the missing id.
+    So a gap cuts a comment from its story, unless the story's own `kids` close a gap of one.
+    Comments that are still cut off are orphans: in the dump's only story, or in a thread of their
+    own. In a dump of comments alone, each missing parent is taken for a story.
     """
-    items = by_id(source.rows(), DUMP)
+    items = by_id(((where, _as_item(row)) for where, row in source.rows()), DUMP)
     with expecting(source.path, DUMP):
         stories = {name: row for name, row in items.items() if row["type"] in ("story", "poll")}
-        comments = {name: row for name, row in items.items() if row["type"] == "comment"}
+        comments = {name: row for name, row in items.items() if _is_comment(row)}
         parents: dict[str, str | None] = {
-            str(kid): name for name, row in items.items() for kid in row.get("kids") or []
+            str(kid): name for name, row in items.items() for kid in _kids(row)
         }
         parents |= {name: str(row["parent"]) for name, row in comments.items()}
         top, grouped = roots(parents, source.path), defaultdict(list)
         for name, row in comments.items():
-            grouped[next(iter(stories)) if len(stories) == 1 else top[name]].append(row)
+            story = top[name]
+            if stories and story not in stories:
+                story = next(iter(stories)) if len(stories) == 1 else f"below-{story}"
+            grouped[str(row.get("story_id") or story)].append(row)
         for name in {**stories, **grouped}:
-            yield as_thread(stories.get(name, {"id": name}), grouped[name], source.path)
+            post = stories.get(name) or {"id": name, "title": grouped[name][0].get("story_title")}
+            yield as_thread(post, grouped[name], source.path)
+
+
+def _is_comment(row: Row) -> bool:
+    """Archives keep some deleted comments as an id and nothing else, which no thread can hold."""
+    if row["type"] == "comment" and not row["parent"] and row.get("text"):
+        raise KeyError("parent")
+    return row["type"] == "comment" and bool(row["parent"])
+
+
+def _kids(row: Row) -> list[object]:
+    return row["kids"] if isinstance(row.get("kids"), list) else []

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from simkit.io.files import write_text
 from simkit.io.threads import reddit
+from simkit.io.threads.links import bare
 from simkit.io.threads.records import POST, POSTER, Thread
 from simkit.io.threads.source import Row, Source, descend, expecting, first_of
 
@@ -86,11 +87,11 @@ def read_real(source: Source) -> Iterator[Thread]:
     posts, comments = {}, defaultdict(list)
     for where, row in Source(posts_file).rows() if posts_file.is_file() else ():
         with expecting(where, REAL):
-            posts[reddit.bare(row["id"])] = row
+            posts[bare(row["id"])] = row
     for where, row in Source(comments_file).rows():
         with expecting(where, REAL):
             name = first_of(row, "comment_fullname") or row["comment_id"]
-            comments[reddit.bare(row["post_id"])].append(row | {"id": name})
+            comments[bare(row["post_id"])].append(row | {"id": name})
     with expecting(comments_file, REAL):
         for name in {**posts, **comments}:
             post = posts.get(name, {}) | {"id": name}

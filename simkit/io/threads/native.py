@@ -6,6 +6,7 @@ from pathlib import Path
 
 from simkit.errors import InputError
 from simkit.io.files import write_text
+from simkit.io.threads import reddit
 from simkit.io.threads.records import POST, POSTER, THREAD_FORMAT, Thread
 from simkit.io.threads.source import Row, Source, expecting
 
@@ -22,7 +23,7 @@ _NOBODY, _NO_TEXT = -1, -1
 
 
 def is_threads(source: Source) -> bool:
-    return "comments" in source.first
+    return "comments" in source.first and not reddit.is_archived(source)
 
 
 def read_threads(source: Source) -> Iterator[Thread]:

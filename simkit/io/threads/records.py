@@ -34,7 +34,13 @@ PLACEHOLDERS = frozenset(
     {"", "[deleted]", "[removed]", "[ removed by reddit ]", "[dead]", "[flagged]", "[delayed]"}
     | {WITHHELD}
 )
-_PARENT_FIELDS = ("parent_id", "parentid", "reply_to", "in_reply_to")
+# A tree is unknown where more than this share of its replies answer a comment that is missing.
+MOST_ORPHANS = 0.2
+PARENT_FIELD = re.compile(r"(comment_?)?(parent|(in_?)?reply_?to)(_?(comment|status))?(_?id)?")
+# An ISO time, or a number that is no date such as 20250304.
+_PLAIN_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.,]+(Z|[+-]\d\d:?\d\d)?)?|(?!(19|20)\d{6}$)\d*\.?\d*"
+)
 _EDIT_NOTE = re.compile(
     r"^(?:[^\w\n]|_){0,20}(edit(ed)?|update|eta) ?#?\d*[*_ ]{0,9}"
     r"([:.(\]]|[-\u2013\u2014]+(?!\w)|$)",
@@ -48,7 +54,7 @@ def _blank_is_none(value: Any) -> Any:
 
 def _any_spelling(value: Any) -> Any:
     """Seconds and ISO times pass as they are. Any other time must leave no doubt of its day."""
-    if not isinstance(value, str) or re.match(r"\s*(\d{4}-\d\d-\d\d(?! \d:)|\d*\.?\d*\s*$)", value):
+    if not isinstance(value, str) or _PLAIN_TIME.fullmatch(value.strip()):
         return _blank_is_none(value)
     day = parse_date(value)
     return dt.datetime.combine(day, dates.parse(value).timetz())  # type: ignore[arg-type]
@@ -110,7 +116,7 @@ class Comment(Record):
                 raise ValueError(
                     f"{name}: list every comment at one level, each with its `parent`."
                 )
-        parent = next((fields[name] for name in _PARENT_FIELDS if name in fields), None)
+        parent = next((fields[name] for name in fields if PARENT_FIELD.fullmatch(name)), None)
         return given if "parent" in fields else given | {"parent": parent}
 
     @property
@@ -216,6 +222,12 @@ class Thread(Record):
         """The positions of comments whose parent is missing. They hang from the post."""
         pairs = enumerate(zip(self.comments, self.parents, strict=True))
         return [at for at, (c, up) in pairs if up == POST and c.parent not in (None, self.id)]
+
+    @property
+    def flattened(self) -> bool:
+        """Whether so many parents are missing that the tree's shape cannot be told."""
+        orphans, placed = len(self.orphans), sum(parent != POST for parent in self.parents)
+        return orphans > MOST_ORPHANS * (orphans + placed)
 
     @property
     def opening(self) -> str:

@@ -1,10 +1,10 @@
-"""Reddit's `.json` pages, and dumps of its posts and comments."""
+"""Reddit's `.json` pages, and its posts and comments as dumps and search services give them."""
 
 import html
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from simkit.io.threads.links import bare, base36
 from simkit.io.threads.records import POSTER, Thread
 from simkit.io.threads.source import Row, Source, by_id, descend, expecting
 
@@ -12,13 +12,10 @@ PAGE, DUMP = "a Reddit page", "a Reddit dump"
 PAGE_DEPTH = 10
 
 
-def bare(name: object) -> str:
-    """An id without the `t1_` or `t3_` that gives its kind."""
-    return re.sub(r"^t[13]_", "", str(name or ""))
-
-
 def as_thread(post: Row, comments: Sequence[Row], where: object, **more: object) -> Thread:
     """A thread from a post and its comments, in Reddit's own fields."""
+    post = {**post, "id": bare(post["id"])}
+    lettered = not all(bare(row["id"]).isdecimal() for row in comments)
     fields = {
         "id": post["id"],
         "platform": "reddit",
@@ -30,15 +27,17 @@ def as_thread(post: Row, comments: Sequence[Row], where: object, **more: object)
         "text": html.unescape(post.get("selftext") or ""),
         "score": post.get("score"),
         "upvote_ratio": post.get("upvote_ratio"),
-        "comments": [_comment(row, post) for row in comments],
+        "comments": [_comment(row, post, lettered) for row in comments],
     }
     return Thread.parse(fields | more, where)
 
 
-def _comment(row: Row, post: Row) -> Row:
+def _comment(row: Row, post: Row, lettered: bool) -> Row:
+    """Where ids are `lettered`, a parent that is a number stands for its base-36 id."""
     author = None if row.get("author") == "[deleted]" else row.get("author")
     own = row.get("is_submitter") or (author and author == post.get("author"))
-    parent = str(row["parent_id"] or "")
+    parent = row["parent_id"] or ""
+    parent = base36(parent) if lettered and isinstance(parent, int) else str(parent)
     return {
         "id": bare(row["id"]),
         "parent": None if parent.startswith("t3_") or parent == post["id"] else bare(parent),
@@ -50,7 +49,11 @@ def _comment(row: Row, post: Row) -> Row:
 
 
 def is_page(source: Source) -> bool:
-    return source.first.get("kind") == "Listing"
+    """Any other listing is one of search results."""
+    if source.first.get("kind") != "Listing":
+        return False
+    with expecting(source.path, PAGE):
+        return [item["kind"] for item in _children(source.first)] == ["t3"]
 
 
 def read_pages(source: Source) -> Iterator[Thread]:
@@ -80,21 +83,68 @@ def _children(listing: Row | None) -> list[Row]:
     return listing["data"]["children"] if listing else []
 
 
+def _items(row: Row) -> Iterator[Row]:
+    """The posts and comments in a row: itself, or all that it lists and that is nested in them."""
+
+    def below(item: Row) -> list[Row]:
+        if item.get("kind") == "Listing":
+            return _children(item)
+        fields = item["data"] if "kind" in item and "data" in item else item
+        nested = fields.get("replies") or fields.get("comments")
+        return [nested] if isinstance(nested, dict) else nested if isinstance(nested, list) else []
+
+    post = {"link_id": row["id"]} if "title" in row and "id" in row else {}
+    for item, _ in descend([row], below):
+        if "kind" not in item or "data" not in item:
+            yield post | item
+        elif item["kind"] in ("t1", "t3", "more"):
+            yield item["data"] | {"more": item["kind"] == "more"}
+
+
+def is_archived(source: Source) -> bool:
+    """Whether a post's `comments` are Reddit's own, as downloaders save them, or only a count."""
+    if "selftext" not in source.first:
+        return False
+    listed = source.first["comments"]
+    return not isinstance(listed, list) or all(isinstance(c, dict) and "body" in c for c in listed)
+
+
 def is_dump(source: Source) -> bool:
     names = source.first.keys()
-    return {"link_id", "body"} <= names or (
-        "title" in names and bool(names & {"selftext", "subreddit"})
+    return (
+        {"link_id", "body"} <= names
+        or ("title" in names and bool(names & {"selftext", "subreddit"}))
+        or ("data" in names and source.first.get("kind") in ("Listing", "t1", "t3"))
     )
 
 
 def read_dump(source: Source) -> Iterator[Thread]:
     """Posts and comments in any order. Comments whose post is absent still make a thread."""
-    rows = list(source.rows())
-    posts = by_id([(where, row) for where, row in rows if "title" in row], DUMP)
-    replies = by_id([(where, row) for where, row in rows if "title" not in row], DUMP)
-    comments = defaultdict(list)
+    rows = []
+    for where, row in source.rows():
+        with expecting(where, DUMP):
+            rows += [(where, item) for item in _items(row)]
+    stubs = [row for _, row in rows if row.get("more")]
+    rows = [(where, row) for where, row in rows if not row.get("more")]
+    posts = by_id([(where, row) for where, row in rows if _is_post(row)], DUMP)
+    replies = by_id([(where, row) for where, row in rows if not _is_post(row)], DUMP)
+    comments, unloaded = defaultdict(list), Counter[str]()
     with expecting(source.path, DUMP):
         for row in replies.values():
             comments[bare(row["link_id"])].append(row)
+        for stub in stubs:
+            above = bare(stub.get("parent_id"))
+            unloaded[bare(replies.get(above, {}).get("link_id", above))] += stub.get("count") or 1
         for name in {**posts, **comments}:
-            yield as_thread(posts.get(name, {"id": name}), comments[name], source.path)
+            post = posts.get(name) or _known_of_post(name, comments[name][0])
+            yield as_thread(post, comments[name], source.path, unloaded=unloaded[name])
+
+
+def _is_post(row: Row) -> bool:
+    """In a table of both, each kind has the other's fields, blank."""
+    return "title" in row and (bool(row["title"]) or "body" not in row)
+
+
+def _known_of_post(name: str, comment: Row) -> Row:
+    """A comment in a listing of search results says this much of its post."""
+    return {"id": name, "title": comment.get("link_title"), "author": comment.get("link_author")}

@@ -11,12 +11,25 @@ from pathlib import Path
 from typing import Any
 
 from simkit.errors import InputError
-from simkit.io.files import read_text
+from simkit.io.files import read_text, suffix_of
+from simkit.io.frames import place
 from simkit.io.records import field_name
+from simkit.io.tables import columns_among, is_table, read_table
+from simkit.io.threads.cells import typed_rows
+from simkit.io.threads.links import bare
 
 MAX_NESTING = 60_000  # Reddit's pages take five levels a reply, so over 10,000 replies deep
 
 Row = dict[str, Any]
+# A table with one of these sets of columns holds an archive's items, as its JSON would.
+_ARCHIVE_COLUMNS = (
+    ("id", "link_id", "parent_id", "body"),
+    ("id", "title", "selftext"),
+    ("id", "type", "by", "time", "parent"),
+    ("objectid", "story_id", "parent_id", "comment_text"),
+)
+# Search services wrap a page of results: Pushshift and its successors, and Hacker News's.
+_ENVELOPES = ("data", "hits")
 _SPACE = re.compile(r"\s*")
 
 
@@ -43,29 +56,58 @@ class Source:
 
     @cached_property
     def first(self) -> Row:
-        """The first JSON object, or an empty one if this is no JSON file."""
-        if self.path.suffix.lower() in {".csv", ".tsv", ".xlsx", ".xlsm"}:
-            return {}
-        return next(self.rows())[1] if re.match(r"\s*(\[\s*)*\{", self.text) else {}
+        """The first item, or an empty one if the file is neither JSON nor an archive's table."""
+        return next(self._own_rows(), ("", {}))[1] if self._is_json or self._table_rows else {}
 
     def rows(self) -> Iterator[tuple[str, Row]]:
-        """Each JSON object, with its place for errors: from lines, a list or one document."""
+        """Each item, with its place for errors: from lines, lists, pages of results or a table."""
+        yield from self._own_rows()
+        for other in self.others:
+            yield from Source(other).rows()
+
+    @cached_property
+    def _is_json(self) -> bool:
+        if is_table(self.path) and suffix_of(self.path) != ".txt":
+            return False
+        return bool(re.match(r"(\s|\[|null,?)*\{", self.text))
+
+    @cached_property
+    def _table_rows(self) -> list[tuple[str, Row]]:
+        """Its rows, if it is a table with an archive's columns."""
+        known = sum(_ARCHIVE_COLUMNS, ())
+        found = columns_among(self.path, known)
+        if not any(map(found.issuperset, _ARCHIVE_COLUMNS)):
+            return []
+        table = read_table(self.path, [], known, optional=())
+        return [(place(self.path, line), row) for line, row in typed_rows(table, self.path).items()]
+
+    def _own_rows(self) -> Iterator[tuple[str, Row]]:
+        if not self._is_json and self._table_rows:
+            yield from self._table_rows
+            return
         text, at, line = self.text, 0, 1
         while (start := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             line += text.count("\n", at, start)
             value, at = _decode(text, start, self.path)
             where = f"{self.path}: line {line}"
-            items = value if isinstance(value, list) else [value]
-            if all(isinstance(item, list) for item in items):
-                items = [inner for item in items for inner in item]
+            items = _items(value)
             for number, item in enumerate(items, start=1):
-                place = f"{where}, item {number}" if isinstance(value, list) else where
+                spot = f"{where}, item {number}" if item is not value else where
                 if not isinstance(item, dict):
-                    raise InputError(f"{place}: expected a JSON object, in braces.")
-                yield place, {field_name(key): part for key, part in item.items()}
+                    raise InputError(f"{spot}: expected a JSON object, in braces.")
+                yield spot, {field_name(key): part for key, part in item.items()}
             line += text.count("\n", start, at)
-        for other in self.others:
-            yield from Source(other).rows()
+
+
+def _items(value: Any) -> list[Any]:
+    """What a JSON value lists. Hacker News's API answers `null` for an item that is gone."""
+
+    def opened(part: Any) -> list[Any]:
+        if isinstance(part, dict) and "id" not in part:
+            return next((part[k] for k in _ENVELOPES if isinstance(part.get(k), list)), [part])
+        return part if isinstance(part, list) else [part]
+
+    return [item for part in opened(value) for item in opened(part) if item is not None]
 
 
 def _number(text: str) -> float:
@@ -144,10 +186,15 @@ def roots(parents: dict[str, str | None], where: object) -> dict[str, str]:
 
 
 def by_id(rows: Iterable[tuple[str, Row]], layout: str) -> dict[str, Row]:
-    """The items of a dump by id. An exact repeat is dropped, and any other is an error."""
+    """The items of a dump by id. Of one that was saved twice, the later copy is kept.
+
+    Pages of results overlap, and an item's score and text change between them. Its place does not.
+    """
     items: dict[str, Row] = {}
     for where, row in rows:
         with expecting(where, layout):
-            if items.setdefault(str(row["id"]), row) != row:
-                raise InputError(f"{where}: id: '{row['id']}' is a duplicate. Remove one of them.")
+            earlier = items.get(name := bare(row["id"]), row)
+            if any(earlier.get(field) != row.get(field) for field in ("parent", "link_id")):
+                raise InputError(f"{where}: id: '{name}' is a duplicate. Remove one of them.")
+            items[name] = row
     return items

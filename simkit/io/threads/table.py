@@ -1,35 +1,54 @@
 """A flat table of comments: id, parent and text, and optionally thread, author and created."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
+
+import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io import tables
 from simkit.io.frames import TableSource, place
-from simkit.io.tables import MISSING, blank_missing, numbers, read_table
-from simkit.io.threads.records import Comment, Thread
+from simkit.io.sheets import has_column
+from simkit.io.tables import read_table
+from simkit.io.threads.cells import THREAD_COLUMNS, typed_rows
+from simkit.io.threads.links import NO_PARENT, bare, respelt
+from simkit.io.threads.records import POSTER, Comment, Thread
 from simkit.io.threads.source import Row, Source, first_of, roots
 
-_THREAD_COLUMNS = ("thread", "thread_id", "post_id", "post", "submission_id", "link_id")
+# Each field, and the names that exports give it. The first that a table has is read.
+_NAMES = {
+    "id": ("id", "comment_id"),
+    "parent": ("parent", "parent_id", "parent_comment_id", "reply_to", "in_reply_to"),
+    "text": ("text", "body", "comment_text", "comment_body", "content"),
+    "author": ("author", "by", "speaker", "user", "username"),
+    "created": ("created", "created_utc", "created_at_i", "created_at"),
+}
+_SHARED = ("title", "topic", "platform", "community", "split")
+_OF_POST = ("text", "score", "upvote_ratio", "created", "url")
 
 
 def is_table(source: Source) -> bool:
     return tables.is_table(source.path)
 
 
-def holds_comments(path: Path) -> bool:
-    """Whether the table has a `parent` column, and so is meant as one of comments."""
-    try:
-        read_table(path, ["parent"])
-    except InputError:
-        return False
-    return True
+def holds_comments(path: TableSource) -> bool:
+    """Whether the table has a column of parents or of Reddit's posts, and so is one of threads."""
+    return has_column(path, *_NAMES["parent"], "selftext")
 
 
 def read_file(source: Source) -> Iterator[Thread]:
     return read_comments(source.path)
+
+
+def _read(source: TableSource) -> pd.DataFrame:
+    """The columns that are used, under our names."""
+    others = [*THREAD_COLUMNS, *_SHARED, *_OF_POST]
+    table = read_table(source, [], sum(_NAMES.values(), ()), optional=others)
+    found = {next((n for n in names if n in table), ours): ours for ours, names in _NAMES.items()}
+    if not all(name in table for name in list(found)[:3]):
+        read_table(source, list(found)[:3], optional=())  # its error names the missing column
+    table = table.rename(columns=found)
+    return table[table.columns.intersection([*_NAMES, *others])]
 
 
 def read_comments(source: TableSource) -> Iterator[Thread]:
@@ -38,51 +57,55 @@ def read_comments(source: TableSource) -> Iterator[Thread]:
     Those are posts. With no `thread` column, each other row belongs to the post above it in the
     tree. A title that every row of a thread repeats marks no post.
     """
-    table = read_table(source, ["id", "parent", "text"])
-    table = blank_missing(table, keep=["id", "parent", "text", *_THREAD_COLUMNS])
-    if "score" in table:
-        scores = numbers(table["score"], source)
-        table["score"] = scores.astype(object).where(scores.notna(), None)
-    rows = [
-        row | {"line": line, "id": _id(row["id"]), "parent": _id(row["parent"])}
-        for line, row in zip(table.index, table.to_dict("records"), strict=True)
+    rows: list[Row] = [
+        row | {"line": line} for line, row in typed_rows(_read(source), source).items()
     ]
+    for row in (row for row in rows if not row["id"]):
+        raise InputError(f"{place(source, row['line'])}: id: blank. Give every row an id.")
     known = {row["id"] for row in rows}
     for row in rows:
-        if row["parent"] not in known and row["parent"].lower() in {*MISSING, "none"}:
-            row["parent"] = ""
+        if row["parent"] not in known and (row["parent"] or "").lower() in NO_PARENT:
+            row["parent"] = None
     tops = [row for row in rows if row.get("title") and not row["parent"]]
     repeats = all(row.get("title") for row in rows) and len({r["title"] for r in tops}) < len(tops)
-    titled = {} if repeats else {row["id"]: row for row in tops}
-    top = roots({row["id"]: row["parent"] or None for row in rows}, source) if titled else {}
+    titled = set() if repeats else {row["id"] for row in tops}
+    posts = {bare(row["parent"]) for row in rows if (row["parent"] or "").startswith("t3_")}
+    titled |= {row["id"] for row in rows if not row["parent"] and bare(row["id"]) in posts}
+    named = all(first_of(row, *THREAD_COLUMNS) for row in rows)
+    top = {} if named or repeats else _top_rows(rows, source)
     strays = next(iter(titled)) if len(titled) == 1 else source.stem
     grouped = defaultdict(list)
     for row in rows:
-        above = top[row["id"]] if top.get(row["id"]) in titled else strays
-        name = first_of(row, *_THREAD_COLUMNS) or (row["title"] if repeats else above)
-        grouped[_id(name)].append(row)
+        root = top.get(row["id"], "")
+        above = root if root in titled or root.startswith("t3_") else strays
+        name = first_of(row, *THREAD_COLUMNS) or (row["title"] if repeats else above)
+        grouped[bare(name)].append(row)
     for name, members in grouped.items():
         yield _thread(name, members, source)
 
 
-def _id(cell: str) -> str:
-    """A column of whole numbers with gaps is often saved as 1.0, 2.0."""
-    return re.sub(r"^(\d+)[.,]0$", r"\1", cell)
+def _top_rows(rows: list[Row], source: TableSource) -> dict[str, str]:
+    parents = {row["id"]: row["parent"] for row in rows}
+    meant = respelt(filter(None, parents.values()), parents)
+    return roots({name: meant.get(parent, parent) for name, parent in parents.items()}, source)
 
 
 def _thread(name: str, rows: list[Row], source: TableSource) -> Thread:
     tops = [row for row in rows if not row["parent"]]
     titled = [row for row in tops if row.get("title")]
-    post = next((row for row in tops if row["id"] == name), titled[0] if len(titled) == 1 else {})
-    comments = [
-        Comment.parse(
-            {key: row.get(key) for key in ("id", "author", "created", "text")}
-            | {"parent": None if row["parent"] == post.get("id") else row["parent"]},
-            place(source, row["line"]),
-        )
-        for row in rows
-        if row is not post
-    ]
-    shared = {key: (post or rows[0]).get(key) for key in ("title", "topic", "platform", "split")}
-    about = shared | {key: post.get(key) for key in ("text", "score", "created")}
+    own = (row for row in tops if bare(row["id"]) == name)
+    post = next(own, titled[0] if len(titled) == 1 else {})
+    replies = [row for row in rows if row is not post]
+    parents = (row["parent"] for row in replies if row["parent"] and row["parent"][:3] != "t3_")
+    meant = respelt(parents, [row["id"] for row in rows])
+    comments = []
+    for row in replies:
+        parent = meant.get(row["parent"], row["parent"])
+        author = None if row.get("author") == "[deleted]" else row.get("author")
+        fields = {key: row.get(key) for key in ("id", "created", "text")}
+        fields["parent"] = None if parent == post.get("id") else parent
+        fields["author"] = POSTER if author and author == post.get("author") else author
+        comments.append(Comment.parse(fields, place(source, row["line"])))
+    about = {key: (post or rows[0]).get(key) for key in _SHARED}
+    about |= {key: post.get(key) for key in _OF_POST}
     return Thread.parse({"id": name, **about, "comments": comments}, source)

@@ -29,6 +29,7 @@ from simkit.stats.calibration import MIN_OTHERS, fit_correction
 from simkit.stats.verdicts import CONTRASTS
 from simkit.studies.people import findings
 from simkit.studies.people.data.entries import blinded_tables, read_entry
+from simkit.studies.people.data.loading import NO_ANSWER
 from simkit.studies.people.data.records import Choice, Example, Person, Task
 from simkit.studies.people.data.stored import PersonRow
 from simkit.studies.people.metrics.answers import SCORED, answer_table, score_table
@@ -39,6 +40,11 @@ from simkit.studies.people.predictors import BUILT_IN, roleplay_reasoned, world_
 from simkit.studies.people.predictors.asking import thinking_spent
 from simkit.studies.people.predictors.lineup import Calibrated, is_calibrated
 from simkit.studies.people.results import Results
+
+
+def _left_out(task: Task) -> str:
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in task.reasons.items())
+    return f"{task.left_out:,} of {task.name} ({reasons})"
 
 
 class PeopleStudy(Study):
@@ -92,6 +98,8 @@ class PeopleStudy(Study):
         self.tasks = self.tasks or {task.name: task for task in self.params.load_tasks()}
         self._folds = {name: task.folds(self.params.seed) for name, task in self.tasks.items()}
         self._others = cache(self._examples_outside)
+        if lost := [_left_out(task) for task in self.tasks.values() if task.reasons]:
+            self.notes.append(f"Rows that are left out: {'; '.join(lost)}.")
         return {person.case: person for task in self.tasks.values() for person in task.people}
 
     def select(self, cases: Mapping[str, Person]) -> dict[str, Person]:
@@ -217,7 +225,8 @@ class PeopleStudy(Study):
                 "task": name,
                 "people": len(self._drawn[name]),
                 "of": len(task.people),
-                "no answer": task.left_out,
+                "no answer": task.reasons.get(NO_ANSWER, 0),
+                "left out": task.left_out,
                 "options": len(task.options),
                 "arms": len(task.arms),
                 "profile": ", ".join(task.fields),

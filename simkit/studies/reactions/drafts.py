@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import httpx
@@ -13,12 +14,12 @@ from simkit import __version__
 from simkit.core.prompts import post_text, whole_sentences
 from simkit.core.workers import in_threads
 from simkit.errors import InputError, suggest
-from simkit.io.case_records import Case, Stances, Truth
+from simkit.io.case_records import MAX_OBJECTIONS, Case, Stances, Truth
 from simkit.io.datasets import locate
 from simkit.io.threads import Thread, load_threads
 from simkit.io.threads.records import POSTER
 from simkit.llm import Model
-from simkit.studies.reactions.data.originals import as_case, departures
+from simkit.studies.reactions.data.originals import as_case, case_id, departures
 from simkit.studies.reactions.predictors.crowd import OBJECTIONS, STANCE, STANCES, most_critical
 from simkit.studies.reactions.predictors.shared import list_objections
 
@@ -91,26 +92,40 @@ def draft_case(thread: Thread, model: Model) -> Case:
         return model.agent(numbered[0]).choose(prompt, STANCES, balanced=True)
 
     odds = in_threads(read, list(enumerate(texts)), model.backend.concurrency, "Comments")
-    sides = [max(each, key=each.__getitem__) for each in odds]
-    objections: tuple[str, ...] = ()
-    if (counts := Counter(sides))["critical"]:
-        listed = "\n".join(f"- {text}" for text in most_critical(texts, odds))
-        objections = list_objections(model, post + OBJECTIONS.format(comments=listed))
     truth = Truth(
-        objections=objections,
+        objections=draft_objections(model, post, texts, odds),
         magnitude=thread.score,
         upvote_ratio=thread.upvote_ratio,
-        stances=Stances(
-            for_=counts["supportive"], against=counts["critical"], neutral=counts["neutral"]
-        ),
+        stances=count_stances(odds),
     )
     drafted = {"title": title, "stimulus": stimulus, "reaction": truth}
     return real.model_copy(update=drafted | {"labelled_by": f"model ({model.info.name})"})
 
 
-def as_yaml(case: Case, thread: Thread) -> str:
-    """The draft's file, headed by whatever must be reworded."""
+def count_stances(read: Sequence[Mapping[str, float]]) -> Stances:
+    """Each comment counts for its likeliest stance."""
+    sides = Counter(max(each, key=each.__getitem__) for each in read)
+    return Stances(for_=sides["supportive"], against=sides["critical"], neutral=sides["neutral"])
+
+
+def draft_objections(
+    model: Model, post: str, comments: Sequence[str], read: Sequence[Mapping[str, float]]
+) -> tuple[str, ...]:
+    """What the model finds in the most critical comments. Where none is critical, nothing."""
+    if not count_stances(read).against:
+        return ()
+    listed = "\n".join(f"- {' '.join(text.split())}" for text in most_critical(comments, read))
+    return list_objections(model, post + OBJECTIONS.format(comments=listed))[:MAX_OBJECTIONS]
+
+
+def file_name(thread: Thread) -> str:
+    """A name for the case's file that is safe whatever its id."""
+    return re.sub(r"[^\w-]", "_", case_id(thread))[:60] + ".yaml"
+
+
+def as_yaml(case: Case, thread: Thread | None = None, header: str = HEADER) -> str:
+    """The draft's file, headed by whatever departs from the `thread` or must be reworded."""
     fields = case.model_dump(mode="json", by_alias=True, exclude_none=True)
     fields = {name: value for name, value in fields.items() if value != ""}
-    todo = "".join(f"# To do: {problem}\n" for problem in departures(case, thread))
-    return HEADER + todo + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=100)
+    todo = "".join(f"# To do: {each}\n" for each in departures(case, thread)) if thread else ""
+    return header + todo + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=100)

@@ -21,6 +21,7 @@ from simkit.io.files import stem_of
 from simkit.io.frames import Frame, TableSource
 from simkit.io.threads import Thread, census
 from simkit.io.threads.formats import is_predictions, one_simulator
+from simkit.io.threads.links import lost_parents
 from simkit.io.threads.native import as_row
 from simkit.io.threads.records import WITHHELD
 from simkit.progress import progress
@@ -147,6 +148,8 @@ class ThreadStudy(Study):
         if not trials:
             raise InputError(f"{source}: no thread is as large as the real ones. Lower `comments`.")
         self.notes += flat_note(source)
+        if flattened := [trial.prediction for trial in trials if trial.prediction.flattened]:
+            self.notes.append(lost_parents(flattened, source))
         if not own:
             self.notes.append(
                 f"{name} answers other posts than the real threads do, so part of its gap may be "

@@ -1,6 +1,7 @@
 """From a task file and its table to people."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from simkit.errors import InputError, suggest
 from simkit.io.cases import YAML_SUFFIXES
 from simkit.io.frames import Frame, TableSource, place, row_name
 from simkit.io.records import field_name
+from simkit.io.surveys import holds_choices, non_respondents
 from simkit.io.tables import MISSING, numbers, read_table
 from simkit.settings import bundled
 from simkit.studies.people.data.records import Person, Question, Task
@@ -28,7 +30,7 @@ _SIGNS = re.compile(r"^[$€£¥]\s*|\s*[%$€£¥]$")
 _BLANK = MISSING | {"."}  # the dot is Stata's
 # And what a failed formula leaves in a cell.
 _NO_VALUE = _BLANK | {"inf", "-inf", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-_QUALTRICS_TRIALS = {"survey preview", "survey test"}
+NO_ANSWER = "no answer"
 
 Fact = tuple[str, float | str]  # as a prompt shows it, and as a fitted model takes it
 
@@ -99,7 +101,14 @@ def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
     named = [spec.id, spec.arm, spec.cluster, *spec.outcomes, *spec.quoted]
     own = list(dict.fromkeys(filter(None, [*named, *([] if spec.profiles else spec.profile)])))
     table, source = open_table(given or spec.table, path.parent, own)
-    ids = _ids(table, spec.id, source)
+    reasons = {line: f"marked as {kind}" for line, kind in non_respondents(table).items()}
+    if spec.id:  # someone who left before giving an id
+        unfilled = table.index[(table[[spec.id, *spec.outcomes]] == "").all(axis=1)]
+        reasons = dict.fromkeys(unfilled, NO_ANSWER) | reasons
+    # Without an id column a person is the number of their row, whatever is left out above it.
+    ids = _ids(table.drop(list(reasons)) if spec.id else table, spec.id, source)
+    table = table.drop(list(reasons))
+    ids = {line: ids[line] for line in table.index}
     profiles = _profiles(spec, path.parent, table, ids, source)
     quoted = {name: _facts(table[name], ProfileField(label=name), source) for name in spec.quoted}
     study = Path(spec.table.rpartition(":")[2]).stem
@@ -107,21 +116,18 @@ def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
     ordered = spec.ordered or bool(spec.scale)
 
     people = []
-    rehearsals = {
-        line for line, cell in table.get("status", {}).items() if code(cell) in _QUALTRICS_TRIALS
-    }
     for line, row in table[own].to_dict("index").items():
         where = place(source, line)
-        if line in rehearsals:
-            continue
         name = _arm_of(spec, row, where)
         arm = spec.arms.get(name)
         if spec.arms and not arm:
+            reasons[line] = "in no arm" if spec.arm else NO_ANSWER
             continue
         column = (arm and arm.outcome) or spec.outcome
         codes = (arm and arm.codes) or spec.codes
         answer = _answer(spec, row, column, codes, where)
         if answer is None:
+            reasons[line] = NO_ANSWER
             continue
         wording = " ".join(filter(None, [spec.situation, arm.text if arm else ""]))
         stated = {n: quoted[n].get(line) for n in map(field_name, PLACEHOLDER.findall(wording))}
@@ -138,7 +144,8 @@ def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
         retest = _answer(spec, row, spec.retest, codes, where)
         people.append(Person(ids[line], question, answer, f"{panel}/{cluster}", name, retest))
     if not people:
-        raise InputError(f"{source}: nobody has an answer. Check `outcome` and `missing`.")
+        why = "".join(f" {n} rows: {reason}." for reason, n in Counter(reasons.values()).items())
+        raise InputError(f"{source}: nobody has an answer.{why} Check `outcome` and `missing`.")
     return Task(
         name=path.stem,
         title=spec.title or path.stem,
@@ -150,8 +157,9 @@ def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
         fields=tuple(field.label for field in spec.profile.values()),
         groups=tuple(spec.profile[column].label for column in spec.groups),
         arms=tuple(spec.arms),
-        left_out=len(table) - len(people),
+        left_out=len(reasons),
         study=study,
+        reasons=Counter(reasons.values()),
     )
 
 
@@ -179,6 +187,7 @@ def _profiles(
     rows = {line: line for line in ids}
     if other := spec.profiles:
         table, source = open_table(other.table, beside, [other.id, *spec.profile])
+        table = table.drop(list(non_respondents(table)))
         lines = {name: line for line, name in _ids(table, other.id, source).items()}
         if absent := [name for name in ids.values() if name not in lines]:
             raise InputError(
@@ -205,8 +214,9 @@ def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[
     absent = (_NO_VALUE | set(field.missing)) - field.values.keys()
     cells = column[~column.map(code).isin(absent)].map(lambda c: " ".join(c.split()))
     cells = cells.groupby(cells.map(str.lower)).transform("first")  # Male and male are one group
-    if field.values:
-        labels = cells.map(lambda cell: field.values.get(code(cell), cell))
+    cells.attrs = column.attrs
+    if (ticked := holds_choices(cells)) or field.values:
+        labels = cells.map(lambda cell: _labelled(cell, field.values, ticked))
         return {line: (label, label) for line, label in labels.items()}
     bare = cells.map(lambda cell: _SIGNS.sub("", cell))
     numeric = bare.map(lambda cell: bool(_NUMBER.fullmatch(cell))).astype(bool)
@@ -227,6 +237,13 @@ def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[
         signed = bare[line] != cells[line]
         facts[line] = (cells[line] if signed else f"{text} {field.unit}".strip(), value)
     return facts
+
+
+def _labelled(cell: str, values: Mapping[str, str], ticked: bool) -> str:
+    """A code's label, or those of the codes of several boxes that were `ticked`."""
+    if ticked and values and code(cell) not in values:
+        return ", ".join(values.get(code(part), part.strip()) for part in cell.split(","))
+    return values.get(code(cell), cell)
 
 
 def _arm_of(spec: TaskFile, row: Mapping[str, str], where: str) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -105,6 +105,7 @@ class Task:
     """Everyone who answered one question.
 
     Tasks of one `panel` draw on the same people, and those of one `study` on the same table.
+    `left_out` counts the table's other rows, and `reasons` counts them by why they were left out.
     """
 
     name: str
@@ -119,6 +120,7 @@ class Task:
     arms: tuple[str, ...] = ()
     left_out: int = 0
     study: str = ""
+    reasons: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def values(self) -> np.ndarray:

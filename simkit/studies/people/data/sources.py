@@ -44,11 +44,11 @@ def open_table(
 ) -> tuple[pd.DataFrame, TableSource]:
     """The table as text, and its source. `name` is a path, `data:PATH` or `PACKAGE:SET`."""
     if isinstance(name, Frame):
-        return read_table(name, required), name
+        return read_table(name, required, optional=()), name
     kind, _, rest = name.partition(":")
     if kind not in PACKAGES:
         path = dataset(rest) if kind == "data" else beside / Path(name).expanduser()
-        return read_table(path, required), path
+        return read_table(path, required, optional=()), path
     package = import_module(PACKAGES[kind])
     known = [m.name for m in pkgutil.iter_modules(package.__path__) if m.ispkg]
     known = [each for each in known if hasattr(getattr(package, each, None), "load_pandas")]

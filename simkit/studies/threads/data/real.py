@@ -15,6 +15,7 @@ from simkit.io.datasets import find_dataset, locate_table
 from simkit.io.frames import Frame, TableSource
 from simkit.io.sheets import has_column
 from simkit.io.threads import Post, Thread, load_threads
+from simkit.io.threads.links import lost_parents
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
 from simkit.studies.threads.data.profiles import is_profiles, read_profiles
@@ -94,6 +95,7 @@ class RealThreads:
             threads = self._training or [thread for thread in shapes if thread.split == "train"]
         taken = set(simulated)
         usable = [t for t in threads if t.id not in taken and len(t.comments) >= self._least]
+        usable = [thread for thread in usable if not thread.flattened]
         return [thread.earliest(self._size) for thread in in_drawn_order(usable)[:MAX_EXAMPLES]]
 
     def _read(self, path: TableSource) -> list[list[RealThread]]:
@@ -110,12 +112,22 @@ class RealThreads:
             return [self._from_table(path, path.stem)]
         return [self._from_threads(path)]
 
+    def _note_small(self, count: int, path: TableSource) -> None:
+        if count:
+            self.notes.append(
+                f"{count:,} threads of {path.name} have under {self._least} comments, and are "
+                "left out."
+            )
+
     def _from_threads(self, path: TableSource) -> list[RealThread]:
         threads = self._load(path)
         self._training += [thread for thread in threads if thread.split == "train"]
         if self._split and any(thread.split for thread in threads):
             threads = [thread for thread in threads if thread.split == self._split]
         usable = [t for t in in_drawn_order(threads) if len(t.comments) >= self._least]
+        self._note_small(len(threads) - len(usable), path)
+        if flattened := [thread for thread in usable if thread.flattened]:
+            self.notes.append(lost_parents(flattened, path))
         if blank := [thread.id for thread in usable if not thread.opening]:
             raise InputError(
                 f"{path}: the thread '{blank[0]}' has no title or text to simulate from. Add its "
@@ -129,6 +141,11 @@ class RealThreads:
         table = read_profiles(path, METRICS)
         if "thread_title" not in table:
             raise InputError(f"{path}: no column named 'thread_title'. Simulators need a post.")
+        self._note_small(int((table["comment_count"] < self._least).sum()), path)
+        if large := int((table["comment_count"] > self._size).sum()):
+            self.notes.append(
+                f"{large:,} threads of {domain} have over {self._size} comments, and are left out."
+            )
         table = table[table["comment_count"].between(self._least, self._size)]
         found = []
         for name in sorted(table.index, key=derive_seed):

@@ -1,0 +1,45 @@
+"""Turning bytes into text, and telling the user of input that was read with a doubt."""
+
+import re
+import sys
+from functools import cache
+from pathlib import Path
+
+import chardet
+
+from simkit.errors import InputError
+
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# With no list to choose from, chardet misreads short Windows-1252 files.
+ENCODINGS = (*UNICODE, "cp1252", "cp1251", "gb18030")
+
+
+def decode(raw: bytes, where: object) -> str:
+    """The text, in whichever of `ENCODINGS` chardet finds. An older code page gets a warning."""
+    found = chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=len(raw) or 1)
+    encoding = found["encoding"] or "utf-8"
+    try:
+        text = raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{where}: not a text file in a known encoding (byte {error.start + 1:,} is not "
+            f"{encoding}). Save it as UTF-8 text."
+        ) from None
+    if encoding.lower() not in UNICODE and (sample := re.search(r"[^\0-\x7f].{0,30}", text)):
+        line = text.count("\n", 0, sample.start()) + 1
+        warn(
+            f"{where}: it is not UTF-8, and was read as {encoding}. Line {line} then has "
+            f"{sample[0].strip()!r}. If that is garbled, correct the file and save it as UTF-8."
+        )
+    return text
+
+
+def warn(message: str) -> None:
+    """Prints a warning once, however often its file is read."""
+    _print_once(message, Path.cwd())
+
+
+@cache
+def _print_once(message: str, folder: Path) -> None:
+    """The same relative path in another `folder` is another file."""
+    print(f"Warning: {message}", file=sys.stderr)

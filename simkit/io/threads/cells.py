@@ -1,0 +1,55 @@
+"""A table's cells as the values that JSON would hold: ids, numbers, flags and times."""
+
+import datetime as dt
+from typing import Any
+
+import pandas as pd
+
+from simkit.errors import InputError
+from simkit.io.frames import TableSource, place
+from simkit.io.tables import blank_missing, numbers
+from simkit.io.threads.links import whole
+
+THREAD_COLUMNS = (
+    *("thread", "thread_id", "post_id", "post", "submission_id", "link_id"),
+    *("story_id", "conversation_id"),
+)
+_TIMES = ("created", "created_utc", "created_at_i", "created_at", "time", "timestamp")
+_IDS = ("id", "objectid", "parent", "parent_id", *THREAD_COLUMNS)
+_TEXTS = ("text", "body", "selftext", "comment_text", "story_text")
+_FIGURES = ("score", "points", "upvote_ratio", "dead", "is_submitter")
+# Excel counts days from this one. Those of 1980 to 2079 are taken for dates.
+_EXCEL_EPOCH = dt.datetime(1899, 12, 30)
+_EXCEL_DAYS = (29221, 65746)
+
+
+def typed_rows(table: pd.DataFrame, source: TableSource) -> dict[int, dict[str, Any]]:
+    """Each line's fields. Ids stay text, and any blank cell is None."""
+    table = blank_missing(table, keep=[*_IDS, *_TEXTS])
+    columns = {name: table[name].to_list() for name in table}
+    for name in table.columns.intersection(_IDS):
+        columns[name] = list(map(whole, columns[name]))
+        for line in table.index[table[name].str.fullmatch(r"\d[.,]\d+E\+\d+").astype(bool)]:
+            raise InputError(
+                f"{place(source, line)}: {name}: a spreadsheet has rounded this id to "
+                f"'{table.at[line, name]}'. Export it again, and open that column as text."
+            )
+    for name in table.columns.intersection(_FIGURES):
+        columns[name] = numbers(table[name], source).astype(object).fillna("").to_list()
+    for name in table.columns.intersection(_TIMES):
+        columns[name] = _times(table[name])
+    return {
+        line: {name: None if cells[at] == "" else cells[at] for name, cells in columns.items()}
+        for at, line in enumerate(table.index)
+    }
+
+
+def _times(column: pd.Series) -> list[Any]:
+    """Numbers are Excel's serial dates if all could be, and otherwise seconds since 1970."""
+    counted = column[column.str.fullmatch(r"(?!(19|20)\d{6}$)\d+([.,]\d+)?").astype(bool)]
+    values = counted.str.replace(",", ".").astype(float)
+    times = {line: int(v) if v.is_integer() else v for line, v in values.items()}
+    if values.between(*_EXCEL_DAYS).all():
+        seconds = (values * 86_400).round()
+        times = {line: _EXCEL_EPOCH + dt.timedelta(seconds=s) for line, s in seconds.items()}
+    return [times.get(line, cell) for line, cell in column.items()]

@@ -1,0 +1,196 @@
+"""Turning a whole export of threads into cases, for a person to review."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from simkit.core.outputs import check_writable
+from simkit.core.prompts import post_text
+from simkit.core.workers import in_threads
+from simkit.errors import InputError, TrialFailed
+from simkit.io.case_records import Case, Stances, Truth
+from simkit.io.cases import case_files, load_cases, read_case
+from simkit.io.datasets import locate
+from simkit.io.files import write_text
+from simkit.io.threads import Thread, load_threads
+from simkit.llm import Model, open_model
+from simkit.progress import progress
+from simkit.seeds import derive_seed
+from simkit.settings import resolve
+from simkit.studies.reactions.data.originals import as_case, case_id, find_originals, top_level
+from simkit.studies.reactions.drafts import as_yaml, draft_objections, file_name
+from simkit.studies.reactions.predictors import stance
+
+READER = "stances by the stance classifier"
+NO_MODEL = "none"
+HEADER = """\
+# The post's own words, with labels by a model. To correct them by hand, first copy `reaction` to
+# `correction: {by: YOUR NAME, was: ...}`. The explorer does that for you.
+"""
+
+
+@dataclass
+class Imported:
+    """The cases and their files by id, in a random order, and why other threads gave none.
+
+    `failed` has the error for each case whose objections are still to be drafted. `originals` are
+    the labelled cases that were given as the source, if any were.
+    """
+
+    cases: dict[str, Case] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+    left_out: Counter[str] = field(default_factory=Counter)
+    failed: dict[str, str] = field(default_factory=dict)
+    originals: list[Case] = field(default_factory=list)
+
+    def save(self, case: Case) -> None:
+        write_text(self.files[case.id], as_yaml(case, header=HEADER))
+        self.cases[case.id] = case
+
+
+def import_cases(
+    source: str | Path | pd.DataFrame,
+    out: str | Path = "drafts",
+    model: str | Model | None = "auto",
+    n_cases: int | None = None,
+) -> Imported:
+    """Writes a model-labelled reaction case for each thread. Run it again to resume.
+
+    The stimulus is the post itself, and its score is measured. The stance classifier counts the
+    top-level comments for and against. A case that is in `out` already is kept, and only gains
+    objections if it has none and nobody has corrected it.
+
+    Args:
+        source: Threads in any format, a dataset's name, or a folder of cases whose real threads
+            are at hand.
+        out: The folder that gets a YAML file for each case.
+        model: The model that drafts objections. With None they are left unknown.
+        n_cases: Takes only so many, from a fixed random order.
+
+    Returns:
+        An `Imported`, whose `cases` and `files` are what the explorer's `label_review` takes.
+
+    Example:
+        >>> made = simkit.import_cases("export/", "my_cases", model="ollama/qwen2.5:7b")
+        >>> simkit.run("reactions", cases="my_cases")
+    """
+    if n_cases is not None and n_cases < 1:
+        raise InputError(f"n_cases: found {n_cases}. Give 1 or more.")
+    if (out := resolve(out)).is_file():
+        raise InputError(f"out: {out} is a file. Name a folder for the cases.")
+    made = Imported()
+    threads = _usable(_threads(source, out, made), made.left_out)[:n_cases]
+    if not threads:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in made.left_out.items())
+        raise InputError(f"No thread can become a case: {reasons}. Export posts and comments.")
+    check_writable(out)
+    with ExitStack() as stack:
+        if isinstance(model, str):
+            model = None if model == NO_MODEL else stack.enter_context(open_model(model))
+        _count_stances(threads, out, made)
+        if model:
+            _add_objections(threads, model, made)
+    return made
+
+
+def _threads(source: str | Path | pd.DataFrame, out: Path, made: Imported) -> list[Thread]:
+    """In a random order, so that the first few are a fair sample. Cases keep their own."""
+    path = source if isinstance(source, pd.DataFrame) else locate(source)
+    if isinstance(path, Path) and path.is_dir() and case_files(path):
+        if out.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"out: {out} is among the cases in {path}. Name another folder.")
+        made.originals = load_cases(path)
+        found = find_originals(made.originals)
+        if absent := len(made.originals) - len(found):
+            made.left_out["cases whose thread is not at hand (see `simkit fetch`)"] = absent
+        return [found[case.id] for case in made.originals if case.id in found]
+    return sorted(load_threads(path), key=lambda thread: derive_seed(thread.id))
+
+
+def _usable(threads: Sequence[Thread], left_out: Counter[str]) -> list[Thread]:
+    kept = []
+    for thread in threads:
+        if not thread.as_first_posted().opening:
+            left_out["threads with no post"] += 1
+        elif thread.flattened:
+            left_out["threads whose top-level comments cannot be told from replies"] += 1
+        elif thread.score is None and not top_level(thread):
+            left_out["threads with neither a score nor a reader's comment"] += 1
+        else:
+            kept.append(thread)
+    return kept
+
+
+def _count_stances(threads: Sequence[Thread], out: Path, made: Imported) -> None:
+    """Each case is saved as soon as it is made, under its place in the order."""
+    earlier = {case.id: (case, file) for file in case_files(out) for case in [read_case(file)]}
+    digits = max(3, len(str(len(threads))))
+    with progress("Reading comments", len(threads)) as advance:
+        for number, thread in enumerate(threads, start=1):
+            if (name := case_id(thread)) in earlier:
+                made.cases[name], made.files[name] = earlier[name]
+                _check_same_post(*earlier[name], thread)
+            else:
+                made.files[name] = out / f"{number:0{digits}}_{file_name(thread)}"
+                made.save(_labelled(thread))
+            advance(1)
+
+
+def _check_same_post(case: Case, file: Path, thread: Thread) -> None:
+    """Two exports may both number their threads from 1. A reviewer may reword a part of a case."""
+    ours = as_case(thread.replace(score=0))
+    same = case.stimulus == ours.stimulus or any(
+        getattr(ours, name) and getattr(ours, name) == getattr(case, name)
+        for name in ("title", "source")
+    )
+    if not same:
+        raise InputError(
+            f"{file}: id: '{case.id}' is also the id of another post in this export. Import it "
+            "into another folder."
+        )
+
+
+def _labelled(thread: Thread) -> Case:
+    """A post that no reader answered has only its measured figures."""
+    comments = top_level(thread)
+    stances = expected_counts(stance.classify(comments)) if comments else None
+    truth = Truth(magnitude=thread.score, upvote_ratio=thread.upvote_ratio, stances=stances)
+    changes = {"reaction": truth} | ({"labelled_by": f"model ({READER})"} if stances else {})
+    return as_case(thread.replace(score=thread.score or 0)).model_copy(update=changes)
+
+
+def expected_counts(read: Sequence[Mapping[str, float]]) -> Stances:
+    """Each side's summed probabilities, as in the reader's audit, rounded to keep their total."""
+    sums = np.array([sum(each[side] for each in read) for side in stance.STANCES])
+    counts = np.floor(sums).astype(int)
+    counts[np.argsort(counts - sums)[: len(read) - counts.sum()]] += 1
+    pro, con, neutral = counts.tolist()
+    return Stances(for_=pro, against=con, neutral=neutral)
+
+
+def _add_objections(threads: Sequence[Thread], model: Model, made: Imported) -> None:
+    def draft(thread: Thread) -> None:
+        case, comments = made.cases[case_id(thread)], top_level(thread)
+        post, read = post_text(case.as_stimulus()), stance.classify(comments)
+        try:
+            objections = draft_objections(model.for_trial(0), post, comments, read)
+        except TrialFailed as error:
+            made.failed[case.id] = str(error)
+            return
+        # Someone may have corrected it while the model wrote.
+        if read_case(made.files[case.id]) == case:
+            changes = {"reaction": case.reaction.model_copy(update={"objections": objections})}
+            by = f"model ({READER}, objections by {model.info.name})"
+            made.save(case.model_copy(update=changes | {"labelled_by": by}))
+
+    def is_open(case: Case) -> bool:
+        ours = case.labelled_by == f"model ({READER})"
+        return ours and case.reaction.objections is None and not case.correction
+
+    waiting = [t for t in threads if is_open(made.cases[case_id(t)]) and top_level(t)]
+    in_threads(draft, waiting, model.backend.concurrency, "Drafting objections")
