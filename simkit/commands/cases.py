@@ -21,7 +21,7 @@ from simkit.studies.reactions.agreement import FEWEST, agreement_lines, label_ag
 from simkit.studies.reactions.data.forecasts import Sealed as SealedReactions
 from simkit.studies.reactions.data.forecasts import Wording, write_forecast
 from simkit.studies.reactions.forecast import as_table, forecast, track_record, wording_gaps
-from simkit.studies.reactions.imports import import_cases
+from simkit.studies.reactions.imports import NO_MODEL, import_cases
 
 
 def seal(arguments: argparse.Namespace) -> int:
@@ -92,6 +92,8 @@ def _import(arguments: argparse.Namespace) -> int:
     cases = list(made.cases.values())
     drafted = sum(case.reaction.objections is not None for case in cases)
     print(f"{out}: {len(cases):,} cases, of which {drafted:,} have model-labelled objections.")
+    if drafted + len(made.failed) < len(cases) and arguments.model != NO_MODEL:
+        print("Objections are left unknown where no comment was counted against.")
     for reason, count in made.left_out.items():
         print(f"Left out: {count:,} {reason}.")
     if made.originals:

@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import httpx
@@ -92,29 +92,25 @@ def draft_case(thread: Thread, model: Model) -> Case:
         return model.agent(numbered[0]).choose(prompt, STANCES, balanced=True)
 
     odds = in_threads(read, list(enumerate(texts)), model.backend.concurrency, "Comments")
+    counts = Counter(max(each, key=each.__getitem__) for each in odds)
+    objections: tuple[str, ...] = ()
+    if counts["critical"]:
+        objections = draft_objections(model, post, most_critical(texts, odds))
     truth = Truth(
-        objections=draft_objections(model, post, texts, odds),
+        objections=objections,
         magnitude=thread.score,
         upvote_ratio=thread.upvote_ratio,
-        stances=count_stances(odds),
+        stances=Stances(
+            for_=counts["supportive"], against=counts["critical"], neutral=counts["neutral"]
+        ),
     )
     drafted = {"title": title, "stimulus": stimulus, "reaction": truth}
     return real.model_copy(update=drafted | {"labelled_by": f"model ({model.info.name})"})
 
 
-def count_stances(read: Sequence[Mapping[str, float]]) -> Stances:
-    """Each comment counts for its likeliest stance."""
-    sides = Counter(max(each, key=each.__getitem__) for each in read)
-    return Stances(for_=sides["supportive"], against=sides["critical"], neutral=sides["neutral"])
-
-
-def draft_objections(
-    model: Model, post: str, comments: Sequence[str], read: Sequence[Mapping[str, float]]
-) -> tuple[str, ...]:
-    """What the model finds in the most critical comments. Where none is critical, nothing."""
-    if not count_stances(read).against:
-        return ()
-    listed = "\n".join(f"- {' '.join(text.split())}" for text in most_critical(comments, read))
+def draft_objections(model: Model, post: str, comments: Sequence[str]) -> tuple[str, ...]:
+    """The objections that the model finds in those comments."""
+    listed = "\n".join(f"- {' '.join(text.split())}" for text in comments)
     return list_objections(model, post + OBJECTIONS.format(comments=listed))[:MAX_OBJECTIONS]
 
 

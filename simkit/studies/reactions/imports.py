@@ -25,9 +25,12 @@ from simkit.settings import resolve
 from simkit.studies.reactions.data.originals import as_case, case_id, find_originals, top_level
 from simkit.studies.reactions.drafts import as_yaml, draft_objections, file_name
 from simkit.studies.reactions.predictors import stance
+from simkit.studies.reactions.predictors.crowd import most_critical
 
 READER = "stances by the stance classifier"
 NO_MODEL = "none"
+# The model reads as many comments as were counted against, and so many of the next most critical.
+SPARE_COMMENTS = 2
 HEADER = """\
 # The post's own words, with labels by a model. To correct them by hand, first copy `reaction` to
 # `correction: {by: YOUR NAME, was: ...}`. The explorer does that for you.
@@ -174,11 +177,15 @@ def expected_counts(read: Sequence[Mapping[str, float]]) -> Stances:
 
 
 def _add_objections(threads: Sequence[Thread], model: Model, made: Imported) -> None:
+    """Where no comment is counted against, they stay unknown: a model would invent some."""
+
     def draft(thread: Thread) -> None:
         case, comments = made.cases[case_id(thread)], top_level(thread)
-        post, read = post_text(case.as_stimulus()), stance.classify(comments)
+        ranked = most_critical(comments, stance.classify(comments))
+        critical = ranked[: _critics(case) + SPARE_COMMENTS]
+        post = post_text(case.as_stimulus())
         try:
-            objections = draft_objections(model.for_trial(0), post, comments, read)
+            objections = draft_objections(model.for_trial(0), post, critical)
         except TrialFailed as error:
             made.failed[case.id] = str(error)
             return
@@ -188,9 +195,12 @@ def _add_objections(threads: Sequence[Thread], model: Model, made: Imported) -> 
             by = f"model ({READER}, objections by {model.info.name})"
             made.save(case.model_copy(update=changes | {"labelled_by": by}))
 
-    def is_open(case: Case) -> bool:
-        ours = case.labelled_by == f"model ({READER})"
-        return ours and case.reaction.objections is None and not case.correction
-
-    waiting = [t for t in threads if is_open(made.cases[case_id(t)]) and top_level(t)]
+    waiting = [t for t in threads if _critics(made.cases[case_id(t)]) and top_level(t)]
     in_threads(draft, waiting, model.backend.concurrency, "Drafting objections")
+
+
+def _critics(case: Case) -> int:
+    """The comments counted against, in a case that is ours to add objections to."""
+    untouched = case.labelled_by == f"model ({READER})" and not case.correction
+    truth = case.reaction
+    return truth.stances.against if untouched and truth.stances and truth.objections is None else 0
