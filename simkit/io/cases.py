@@ -8,6 +8,7 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
+from simkit.io.dates import settled_times
 from simkit.io.files import read_yaml, stem_of
 from simkit.io.frames import Frame, TableSource, as_source, place
 from simkit.io.records import field_name
@@ -40,6 +41,8 @@ def _in_table(path: TableSource, kind: type[Announcement]) -> Iterator[tuple[str
     table = read_table(path, ["stimulus"], optional=known)
     table = blank_missing(table, keep=["id", "variant_of"])
     refuse_misspelt(table, known, path)
+    if "date" in table:
+        table["date"] = pd.Series(settled_times(table["date"]), table.index, dtype=object)
     figures = {name: numbers(table[name], path).dropna() for name in _FIGURES if name in table}
     for row, (line, cells) in enumerate(table.iterrows(), start=1):
         truth: dict[str, Any] = {n: c[line] for n, c in figures.items() if line in c.index}

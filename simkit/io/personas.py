@@ -50,6 +50,8 @@ def read_personas(given: Any) -> tuple[Persona, ...]:
     labels = {n: "" if n in DESCRIPTIONS else f"{table.attrs[SPELLING][n]}: " for n in shown}
     personas = []
     for line, row in table.iterrows():
+        if row.iloc[0].lower() in ("total", "totals"):
+            raise InputError(f"{place(source, line)}: this row holds totals. Remove it.")
         if not weights[line] >= 0:
             raise InputError(f"{place(source, line)}: weight: give a number that is 0 or more.")
         if not (facts := [labels[n] + " ".join(row[n].split()) for n in shown if row[n]]):

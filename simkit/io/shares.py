@@ -44,7 +44,9 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
     table = blank_missing(table.rename(columns={size: "n"}), keep=[*keys, "option", "group"])
     rows = table.reindex(columns=[*texts, "option", "count", "share", "n"], fill_value="")
     rows.attrs = table.attrs
-    figures = {name: numbers(rows[name], source) for name in ("count", "share", "n")}
+    figures = {
+        name: numbers(rows[name], source, name != "share") for name in ("count", "share", "n")
+    }
     if table.columns.isin(["option", "count", "share"]).any():
         refuse_misspelt(table, list(rows), source)
         for line in rows.index[rows["option"] == ""]:
@@ -77,7 +79,7 @@ def _lengthened(source: TableSource, table: pd.DataFrame, rows: pd.DataFrame) ->
         )
     refuse_misspelt(table, list(rows), source)
     values = pd.concat(
-        {table.attrs[SPELLING][n]: numbers(table[n], source) for n in options}, axis=1
+        {table.attrs[SPELLING][n]: numbers(table[n], source, counts=True) for n in options}, axis=1
     )
     totals = values.sum(axis=1, min_count=1).dropna()
     # One wrong row must not turn a table of shares into one of counts.

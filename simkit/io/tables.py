@@ -30,6 +30,7 @@ _ESCAPED = re.compile(r"'[=+\-@\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_POINT = re.compile(r"[+-]?(0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))(e[+-]?\d+)?%?")
+_AS_ASCII = str.maketrans("−－．，％０１２３４５６７８９", "--.,%0123456789")
 _POINT_IN_DOUBT = "point_in_doubt"
 _FOREIGN = {".xls", ".ods", ".numbers"}
 _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".sav", *_FOREIGN}
@@ -233,12 +234,14 @@ def _stata_rows(path: Path, wanted: set[str]) -> Rows:
     return Frame(table, path.name).rows()
 
 
-def numbers(column: pd.Series, path: object) -> pd.Series:
+def numbers(column: pd.Series, path: object, counts: bool = False) -> pd.Series:
     """A column of `read_table` as floats, with NaN where it is blank.
 
-    The decimal mark is a point or a comma, whichever the column's unambiguous values use.
+    The decimal mark is a point or a comma, whichever the column's unambiguous values use. In a
+    column that is likely to hold `counts`, 1,200 is a whole number if some cell has no mark, or if
+    all end in 00.
     """
-    cells = column.map(lambda cell: re.sub(r"[\s'’]", "", cell).replace("−", "-"))
+    cells = column.map(lambda cell: re.sub(r"[\s'’]", "", cell).translate(_AS_ASCII))
     spellings = [cell for cell in cells.unique() if cell.lower() not in MISSING]
     marked = [cell for cell in spellings if re.search("[.,]", cell)]
     marks = {_decimal_mark(cell) for cell in marked if not _MAYBE_THOUSANDS.fullmatch(cell)}
@@ -247,6 +250,10 @@ def numbers(column: pd.Series, path: object) -> pd.Series:
         line = cells.index[cells == cell][0]
         return InputError(f"{place(path, line)}: {column.name}: '{column[line][:60]}' {problem}")
 
+    if counts and marked and not marks:
+        group, decimal = (".", ",") if column.attrs.get(DELIMITER) == ";" else (",", ".")
+        look_whole = len(marked) < len(spellings) or all(cell.endswith("00") for cell in marked)
+        marks = {decimal} if look_whole and all(group in cell for cell in marked) else marks
     if marked and not marks and column.attrs.get(_POINT_IN_DOUBT):
         raise refuse(marked[0], "is ambiguous here. Write thousands with no mark.")
     if len(marks) != 1 and (commas := [cell for cell in marked if "," in cell]):

@@ -1,11 +1,11 @@
 """A table's cells as the values that JSON would hold: ids, numbers, flags and times."""
 
-import datetime as dt
 from typing import Any
 
 import pandas as pd
 
 from simkit.errors import InputError
+from simkit.io.dates import settled_times
 from simkit.io.frames import TableSource, place
 from simkit.io.tables import blank_missing, numbers
 from simkit.io.threads.links import whole
@@ -18,9 +18,6 @@ _TIMES = ("created", "created_utc", "created_at_i", "created_at", "time", "times
 _IDS = ("id", "objectid", "parent", "parent_id", *THREAD_COLUMNS)
 _TEXTS = ("text", "body", "selftext", "comment_text", "story_text")
 _FIGURES = ("score", "points", "upvote_ratio", "dead", "is_submitter")
-# Excel counts days from this one. Those of 1980 to 2079 are taken for dates.
-_EXCEL_EPOCH = dt.datetime(1899, 12, 30)
-_EXCEL_DAYS = (29221, 65746)
 
 
 def typed_rows(table: pd.DataFrame, source: TableSource) -> dict[int, dict[str, Any]]:
@@ -35,21 +32,11 @@ def typed_rows(table: pd.DataFrame, source: TableSource) -> dict[int, dict[str, 
                 f"'{table.at[line, name]}'. Export it again, and open that column as text."
             )
     for name in table.columns.intersection(_FIGURES):
-        columns[name] = numbers(table[name], source).astype(object).fillna("").to_list()
+        figures = numbers(table[name], source, counts=name != "upvote_ratio")
+        columns[name] = figures.astype(object).fillna("").to_list()
     for name in table.columns.intersection(_TIMES):
-        columns[name] = _times(table[name])
+        columns[name] = settled_times(table[name])
     return {
         line: {name: None if cells[at] == "" else cells[at] for name, cells in columns.items()}
         for at, line in enumerate(table.index)
     }
-
-
-def _times(column: pd.Series) -> list[Any]:
-    """Numbers are Excel's serial dates if all could be, and otherwise seconds since 1970."""
-    counted = column[column.str.fullmatch(r"(?!(19|20)\d{6}$)\d+([.,]\d+)?").astype(bool)]
-    values = counted.str.replace(",", ".").astype(float)
-    times = {line: int(v) if v.is_integer() else v for line, v in values.items()}
-    if values.between(*_EXCEL_DAYS).all():
-        seconds = (values * 86_400).round()
-        times = {line: _EXCEL_EPOCH + dt.timedelta(seconds=s) for line, s in seconds.items()}
-    return [times.get(line, cell) for line, cell in column.items()]

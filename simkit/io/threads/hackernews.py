@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from simkit.errors import InputError, suggest
+from simkit.io.records import lower
 from simkit.io.threads.records import POSTER, Thread
 from simkit.io.threads.source import Row, Source, by_id, descend, expecting, first_of, roots
 
 DUMP, NESTED = "a Hacker News dump", "a Hacker News search item"
-KINDS = ("story", "comment", "job", "poll", "pollopt")
+KINDS = ("story", "comment", "job", "poll", "pollopt", "comment_ranking")
 
 
 def _plain(markup: str | None) -> str:
@@ -58,13 +60,15 @@ def read_nested(source: Source) -> Iterator[Thread]:
 
 
 def is_dump(source: Source) -> bool:
-    return source.first.get("type") in KINDS or "objectid" in source.first
+    return lower(source.first.get("type")) in KINDS or "objectid" in source.first
 
 
-def _as_item(row: Row) -> Row:
+def _as_item(row: Row, where: str) -> Row:
     """A search hit in the fields of the API's items."""
     if "objectid" not in row:
-        return {"parent": row.get("parent_id")} | row
+        if (kind := lower(row.get("type"))) not in KINDS:
+            raise InputError(f"{where}: type: found {kind!r}. {suggest(kind, KINDS)}")
+        return {"parent": row.get("parent_id")} | row | {"type": kind}
     return row | {
         "id": row["objectid"],
         "type": "story" if row.get("title") else "comment",
@@ -80,7 +84,7 @@ def read_dump(source: Source) -> Iterator[Thread]:
     Comments that are still cut off are orphans: in the dump's only story, or in a thread of their
     own. In a dump of comments alone, each missing parent is taken for a story.
     """
-    items = by_id(((where, _as_item(row)) for where, row in source.rows()), DUMP)
+    items = by_id(((where, _as_item(row, where)) for where, row in source.rows()), DUMP)
     with expecting(source.path, DUMP):
         stories = {name: row for name, row in items.items() if row["type"] in ("story", "poll")}
         comments = {name: row for name, row in items.items() if _is_comment(row)}

@@ -18,8 +18,9 @@ def bare(name: object) -> str:
 
 
 def whole(name: str) -> str:
-    """A column of whole numbers with gaps is often saved as 1.0, 2.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name)
+    """A column of whole numbers with gaps is often saved as 1.0, 2.0, and some as 1,002."""
+    number = re.fullmatch(r"(-?\d+|[1-9]\d{0,2}(?:[\s.,]\d{3})+)(?:[.,]0{1,2})?", name)
+    return re.sub(r"[\s.,]", "", number[1]) if number else name
 
 
 def base36(number: int) -> str:
@@ -27,10 +28,10 @@ def base36(number: int) -> str:
     return np.base_repr(number, 36).lower()
 
 
-def respelt(parents: Iterable[str], ids: Collection[str]) -> dict[str, str]:
-    """Those of the `parents` that name one of the `ids` in another spelling, with that id."""
-    known = {bare(name): name for name in ids}
-    lettered = not all(map(str.isdecimal, known))
+def respelt(parents: Iterable[str], ids: Collection[str], post: str = "") -> dict[str, str]:
+    """Those of the `parents` that spell one of the `ids`, or the `post`'s, in another way."""
+    lettered = not all(bare(name).isdecimal() for name in ids)
+    known = {bare(name): name for name in (post, *ids)}
     found = {}
     for parent in set(parents).difference(ids):
         name = bare(parent)
@@ -46,7 +47,7 @@ def relinked(thread: Thread) -> Thread:
     if not (lost := {thread.comments[at].parent or "" for at in thread.orphans}):
         return thread
     to_post = {name for name in lost if name.startswith("t3_") or whole(name).lower() in NO_PARENT}
-    found = respelt(lost - to_post, [thread.id, *(comment.id for comment in thread.comments)])
+    found = respelt(lost - to_post, [comment.id for comment in thread.comments], thread.id)
     parents: dict[str, str | None] = {**found, **dict.fromkeys(to_post)}
     comments = [
         c.model_copy(update={"parent": parents[c.parent]}) if c.parent in parents else c

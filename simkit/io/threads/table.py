@@ -97,7 +97,7 @@ def _thread(name: str, rows: list[Row], source: TableSource) -> Thread:
     post = next(own, titled[0] if len(titled) == 1 else {})
     replies = [row for row in rows if row is not post]
     parents = (row["parent"] for row in replies if row["parent"] and row["parent"][:3] != "t3_")
-    meant = respelt(parents, [row["id"] for row in rows])
+    meant = respelt(parents, [row["id"] for row in replies], post.get("id", ""))
     comments = []
     for row in replies:
         parent = meant.get(row["parent"], row["parent"])

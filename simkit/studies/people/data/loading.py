@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -29,7 +30,17 @@ _NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,\s'’]*(e[+-]?\d+)?", re.IGNORECASE
 _SIGNS = re.compile(r"^[$€£¥]\s*|\s*[%$€£¥]$")
 _BLANK = MISSING | {"."}  # the dot is Stata's
 # And what a failed formula leaves in a cell.
-_NO_VALUE = _BLANK | {"inf", "-inf", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_NO_VALUE = _BLANK | {
+    "-",
+    "inf",
+    "-inf",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#num!",
+    "#name?",
+    "#null!",
+}
 NO_ANSWER = "no answer"
 
 Fact = tuple[str, float | str]  # as a prompt shows it, and as a fitted model takes it
@@ -218,14 +229,14 @@ def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[
     if (ticked := holds_choices(cells)) or field.values:
         labels = cells.map(lambda cell: _labelled(cell, field.values, ticked))
         return {line: (label, label) for line, label in labels.items()}
-    bare = cells.map(lambda cell: _SIGNS.sub("", cell))
+    bare = cells.map(lambda cell: _SIGNS.sub("", normalize("NFKC", cell)))
     numeric = bare.map(lambda cell: bool(_NUMBER.fullmatch(cell))).astype(bool)
     # A stray word among numbers, such as "89 or older", stays a category of its own.
     facts: dict[int, Fact] = {line: (cell, cell) for line, cell in cells.items()}
     if cells.empty or numeric.mean() < 0.9 or any(re.fullmatch(r"0\d{2,}", c) for c in cells):
         return facts
     bare.attrs = column.attrs
-    values = numbers(bare[numeric], source)
+    values = numbers(bare[numeric], source, counts=True)
     if field.percent and (values[bare == cells].abs() > 1).mean() > 0.5:
         raise InputError(
             f"{source}: {column.name}: `percent` is for shares such as 0.45. For 45, write "
@@ -234,7 +245,7 @@ def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[
     for line, value in values.items():
         text = f"{value:.0%}" if field.percent else f"{value:.2f}".rstrip("0").rstrip(".")
         text = f"{value:.2g}" if 0 < abs(value) < 0.01 and not field.percent else text
-        signed = bare[line] != cells[line]
+        signed = bool(_SIGNS.search(cells[line]))
         facts[line] = (cells[line] if signed else f"{text} {field.unit}".strip(), value)
     return facts
 
