@@ -148,8 +148,6 @@ class ThreadStudy(Study):
         if not trials:
             raise InputError(f"{source}: no thread is as large as the real ones. Lower `comments`.")
         self.notes += flat_note(source)
-        if flattened := [trial.prediction for trial in trials if trial.prediction.flattened]:
-            self.notes.append(lost_parents(flattened, source))
         if not own:
             self.notes.append(
                 f"{name} answers other posts than the real threads do, so part of its gap may be "
@@ -312,6 +310,9 @@ class ThreadStudy(Study):
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = [*super().run_notes(trials), *self.instruments.cut_notes()]
+        lost = [trial for trial in trials if trial.prediction and trial.prediction.flattened]
+        for name in dict.fromkeys(trial.predictor for trial in lost):
+            found.append(lost_parents([t.prediction for t in lost if t.predictor == name], name))
         named = [self.params.baseline, self.params.primary[0]] if self.params.primary else []
         if absent := [name for name in named if name not in {t.predictor for t in trials}]:
             found.append(f"No primary contrast was tested, for lack of {' and '.join(absent)}.")
