@@ -21,6 +21,7 @@ from simkit.io.files import stem_of
 from simkit.io.frames import Frame, TableSource
 from simkit.io.threads import Thread, census
 from simkit.io.threads.formats import is_predictions, one_simulator
+from simkit.io.threads.links import lost_parents
 from simkit.io.threads.native import as_row
 from simkit.io.threads.records import WITHHELD
 from simkit.progress import progress
@@ -309,6 +310,9 @@ class ThreadStudy(Study):
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = [*super().run_notes(trials), *self.instruments.cut_notes()]
+        lost = [trial for trial in trials if trial.prediction and trial.prediction.flattened]
+        for name in dict.fromkeys(trial.predictor for trial in lost):
+            found.append(lost_parents([t.prediction for t in lost if t.predictor == name], name))
         named = [self.params.baseline, self.params.primary[0]] if self.params.primary else []
         if absent := [name for name in named if name not in {t.predictor for t in trials}]:
             found.append(f"No primary contrast was tested, for lack of {' and '.join(absent)}.")
