@@ -38,7 +38,9 @@ if TYPE_CHECKING:
     from simkit.io.cases import load_cases as load_cases
     from simkit.io.datasets import fetch as fetch
     from simkit.llm import open_model as open_model
+    from simkit.studies.reactions.agreement import label_agreement as label_agreement
     from simkit.studies.reactions.data.predictions import Reaction as Reaction
+    from simkit.studies.reactions.imports import import_cases as import_cases
 
 __version__ = "0.1.0"
 
@@ -57,6 +59,8 @@ _HOMES = {
     "io.datasets": "fetch",
     "llm": "open_model",
     "studies.reactions.data.predictions": "Reaction",
+    "studies.reactions.imports": "import_cases",
+    "studies.reactions.agreement": "label_agreement",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = sorted([*_HOME_OF, "report", "stats"])

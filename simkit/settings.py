@@ -1,12 +1,12 @@
 """Where things are: the workspace, the cache, and settings from the environment or `.env`."""
 
-import codecs
 import io
 import os
-import re
 from pathlib import Path
 
 from dotenv import dotenv_values
+
+from simkit.io.text import decode
 
 
 def workspace() -> Path:
@@ -33,20 +33,6 @@ def bundled(name: str) -> Path:
     return local if local.exists() else shipped() / name
 
 
-def decode(raw: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or else Windows-1252."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    if re.match(rb"([\t-~]\0){4}", raw):
-        return raw.decode("utf-16-le", errors="replace")
-    if re.match(rb"(\0[\t-~]){4}", raw):
-        return raw.decode("utf-16-be", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
-
-
 def setting(name: str) -> str | None:
     """A variable from the environment, else from the workspace's `.env`. Blank counts as unset."""
     if value := os.environ.get(name, "").strip():
@@ -54,7 +40,7 @@ def setting(name: str) -> str | None:
     file = workspace() / ".env"
     if not file.is_file():
         return None
-    values = dotenv_values(stream=io.StringIO(decode(file.read_bytes()), newline=None))
+    values = dotenv_values(stream=io.StringIO(decode(file.read_bytes(), file), newline=None))
     return {key.upper(): value for key, value in values.items()}.get(name) or None
 
 

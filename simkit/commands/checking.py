@@ -21,7 +21,7 @@ from simkit.io.scores import read_scores
 from simkit.io.sheets import has_column
 from simkit.io.tables import read_table
 from simkit.io.threads import Source, census, iter_threads
-from simkit.io.threads.formats import detect
+from simkit.io.threads.formats import detect, is_archive
 from simkit.io.threads.table import holds_comments, is_table
 from simkit.stats.table import checked
 from simkit.studies.people.check import check_people_file, is_people_file
@@ -104,6 +104,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
     for file in sorted(folder.rglob("*")):
         hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
         known = file.suffix.lower() in {*YAML_SUFFIXES, ".jsonl"} or file.name == "scores.csv"
+        known = known or (not hidden and is_archive(file))
         if not hidden and (known or (file.suffix.lower() == ".json" and _may_be_threads(file))):
             yield file
 

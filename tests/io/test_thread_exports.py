@@ -296,3 +296,16 @@ def test_an_item_of_an_unknown_type_is_not_dropped():
 def test_ids_that_a_spreadsheet_wrote_in_thousands():
     (thread,) = load_threads(saved("a.csv", 'id,parent,text\n"1,002",,A\n"1,003",1002.0,B\n'))
     assert thread.depths == [1, 2]
+
+
+def test_a_tree_whose_parents_are_lost_gets_no_structure_score(capsys):
+    saved("a.csv", "thread,id,parent,text\nx,a,,A\nx,b,a,B\ny,c,,A\ny,d,#c,B\n")
+    assert main(["score", "a.csv", "--metrics", "max_depth", "--out", "s.csv"]) == 0
+    assert pd.read_csv("s.csv")["max_depth"].fillna(-1).tolist() == [2, -1]
+    assert "get no structure scores" in capsys.readouterr().err
+
+
+def test_a_folder_of_dumps_with_no_suffix_is_checked(capsys):
+    tree = Tree(random.Random(0), "prefixed parents")
+    assert main(["check", str(reddit_files([tree], "RS_2023-01", "RC_2023-01"))]) == 0
+    assert f"{len(tree.rows)} comments" in capsys.readouterr().out

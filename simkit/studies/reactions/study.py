@@ -19,6 +19,7 @@ from simkit.errors import InputError
 from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
 from simkit.llm import ModelInfo
 from simkit.report import sentences
+from simkit.studies.reactions.agreement import trust_notes
 from simkit.studies.reactions.controls import Controls
 from simkit.studies.reactions.data.material import gather
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
@@ -245,6 +246,7 @@ class ReactionStudy(Study):
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = list(self.notes) if self.material.forecast else super().run_notes(trials)
+        found += trust_notes(list(self.cases.values()), self.judge)
         answered = _fields_answered(trials)
         blanks = Counter(
             (trial.predictor, field)

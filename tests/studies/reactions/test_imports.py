@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import simkit
 from simkit import Case, load_cases
 from simkit.commands.cli import main
 from simkit.errors import InputError, ModelUnavailable
@@ -150,3 +151,11 @@ def test_the_agreement_command_needs_a_reviewed_case(reader, capsys):
         correct_case(made.files[name], case, {"stances": {"for": 1}}, "Ann", "")
     assert main(["case", "agreement", "mine"]) == 0
     assert "the same sentiment is 0.500" in capsys.readouterr().out
+
+
+def test_a_runs_report_says_how_far_the_labels_can_be_trusted(reader):
+    made = simkit.import_cases(export([PRAISE], [BLAME], [BLAME]), "mine", None)
+    for name in list(made.cases)[:2]:
+        correct_case(made.files[name], made.cases[name], {"stances": {"for": 1}}, "Ann", "")
+    run = simkit.run("reactions", cases="mine", predictors=["base_rate"], baseline="base_rate")
+    assert "2 of 3 model-labelled cases were reviewed" in run._repr_html_()

@@ -9,10 +9,10 @@ from simkit.io.case_records import Announcement, Case, Truth
 from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
 from simkit.io.datasets import locate_table
 from simkit.io.frames import Frame, TableSource
-from simkit.io.sheets import has_column
 from simkit.io.tables import is_table
 from simkit.io.threads import Thread, load_threads
-from simkit.io.threads.formats import FOLDER_SUFFIXES
+from simkit.io.threads.formats import FOLDER_SUFFIXES, is_archive
+from simkit.io.threads.table import holds_comments
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
 from simkit.studies.reactions.data.forecasts import Forecast, is_forecast, read_forecast
@@ -85,9 +85,11 @@ def apart(examples: Sequence[Case], cases: Sequence[Announcement]) -> list[Case]
 def _holds_threads(path: TableSource) -> bool:
     if isinstance(path, Path) and path.is_dir():
         suffixes = (suffix.lower() for file in path.rglob("*") for suffix in file.suffixes)
-        return not case_files(path) and not FOLDER_SUFFIXES.isdisjoint(suffixes)
+        return not case_files(path) and (
+            not FOLDER_SUFFIXES.isdisjoint(suffixes) or any(map(is_archive, path.rglob("*")))
+        )
     if isinstance(path, Frame) or is_table(path):
-        return has_column(path, "parent")
+        return holds_comments(path)
     return path.exists() and path.suffix.lower() not in YAML_SUFFIXES
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from simkit.errors import ModelUnavailable
 from simkit.io.threads import Thread, Traits
 from simkit.llm.cluster import connect
+from simkit.studies.threads.metrics.comparable import without_structure
 from simkit.studies.threads.metrics.content import content_metrics, pairs_of, story_odds, top
 from simkit.studies.threads.metrics.instruments import Instruments, Readings
 from simkit.studies.threads.metrics.repetition import length_cv, self_bleu
@@ -57,6 +58,13 @@ def score_threads(
     advance: Callable[[int], object] = lambda steps: None,
 ) -> pd.DataFrame:
     """A row a thread, indexed by id: a column a metric, NaN where undefined, and then `ABOUT`."""
+    flattened: list[bool] = []
+
+    def noted(thread: Thread) -> Thread:
+        flattened.append(thread.flattened)
+        return thread
+
+    threads = map(noted, threads)  # before MiroBench's rules make orphans of their own
     if instruments.profile == "mirobench":
         threads = map(as_mirobench_reads, threads)
     wants_bleu = any(name.startswith("self_bleu") for name in instruments.metrics)
@@ -81,7 +89,8 @@ def score_threads(
         advance(1)
     table = pd.DataFrame(rows, columns=["thread_id", *instruments.metrics, *ABOUT])
     numeric = dict.fromkeys([*instruments.metrics, "depth_cap"], float)
-    return table.astype(numeric).set_index("thread_id")
+    table = table.astype(numeric).set_index("thread_id")
+    return without_structure(table, pd.Series(flattened, dtype=bool))
 
 
 def score_on_cluster(
