@@ -15,6 +15,7 @@ from simkit.evaluation.wording import is_no_answer, plain
 from simkit.io.files import stem_of
 from simkit.io.frames import TableSource, as_source, place, row_name
 from simkit.io.labelled import value_labels
+from simkit.io.surveys import holds_choices, non_respondents
 from simkit.io.tables import MISSING, numbers, read_table
 from simkit.studies.people.metrics.answers import MAX_GROUPS
 from simkit.studies.people.metrics.pooled import MIN_GROUP
@@ -33,12 +34,13 @@ _NOT_ASKED = re.compile(
 
 @dataclass
 class Respondents:
-    """One table. Its `rows` are text, indexed by line."""
+    """One table. Its `rows` are text, by line. `unreal` has the lines of previews, tests and spam."""
 
     name: str
     source: TableSource
     rows: pd.DataFrame
     labels: dict[str, dict[str, str]]
+    unreal: dict[int, str]
 
     def column(self, name: str, parameter: str) -> pd.Series:
         if name not in self.rows:
@@ -115,7 +117,8 @@ def _open(params: EvaluateParams) -> list[Respondents]:
             raise InputError(f"{source}: no such file. Check the path.")
         usual = [params.id] if params.id else []
         rows = read_table(source, [], usual)
-        tables.append(Respondents(name, source, rows, value_labels(source)))
+        unreal = non_respondents(rows)
+        tables.append(Respondents(name, source, rows.drop([*unreal]), value_labels(source), unreal))
     return tables
 
 
@@ -187,6 +190,8 @@ def _candidates(survey: Survey, params: EvaluateParams) -> list[str]:
 
 
 def _question(survey: Survey, name: str, params: EvaluateParams) -> Question:
+    if name not in params.types and holds_choices(survey.tables[0].rows[name]):
+        raise LeftOut("its cells list several choices. Export a column for each choice.")
     sides = [Side(t.name, t.source, t.rows[name], t.labels.get(name, {})) for t in survey.tables]
     terms = params.scales.get(name, []), params.types.get(name), params.missing_in(name)
     question = infer(name, sides, *terms)
@@ -222,6 +227,11 @@ def _add_groups(survey: Survey, params: EvaluateParams) -> None:
 def read_survey(params: EvaluateParams) -> Survey:
     """Everything that `params` names, with what was left out and why."""
     survey = Survey(_open(params), matched=bool(params.id))
+    for table in (table for table in survey.tables if table.unreal):
+        survey.left_out += [("row", place(table.name, n), why) for n, why in table.unreal.items()]
+        survey.cautions.append(
+            f"{table.name}: {len(table.unreal):,} previews, tests or spam responses are left out."
+        )
     if params.id:
         _match(survey, params.id)
     human = survey.tables[0]

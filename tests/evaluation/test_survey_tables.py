@@ -155,3 +155,12 @@ def test_the_command_renders_a_report_in_which_text_stays_text():
     report = Path("out/report.html").read_text()
     assert "<script>alert" not in report and "Warning" not in report
     assert set(simkit.load_run("out").contrasts["baseline"]) == {"one", "commonest", "demographics"}
+
+
+def test_previews_are_counted_and_lists_of_choices_are_not_decimals():
+    human = HUMAN.assign(
+        DistributionChannel=["preview"] * 4 + ["anonymous"] * 116, uses=["1,2", "3"] * 60
+    )
+    run = simkit.evaluate(human, PANEL.assign(uses="1,3"))
+    assert "4 previews" in run.verdict and "uses: its cells list several choices" in run.verdict
+    assert set(run.summary["n"]) == {116}

@@ -19,6 +19,7 @@ from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.llm import Request, open_model
 from simkit.llm.local.hub import model_folder
+from simkit.studies.reactions import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 
 
@@ -61,7 +62,9 @@ def test_the_predictors_schemas_are_accepted(name, request):
     predictors = resolve_predictors(["single_llm", "swarm_x"], BUILT_IN, {"agents": 2})
     with open_model(name) as model:
         assert model.info.parameters == pytest.approx(135e6, rel=0.01)
-        run = Runner(Models(open_model, model), lambda reaction, case: reaction, lambda *_: ())
+        run = Runner(
+            Models(ReactionParams(), model), lambda reaction, case: reaction, lambda *_: ()
+        )
         trials = run(predictors, stimuli)
     assert [trial.error for trial in trials] == ["", ""]
     assert all(trial.prediction.objections for trial in trials)

@@ -73,7 +73,9 @@ def test_leaderboard(run):
     assert "3 runs of 3 studies" in run("leaderboard", {"folders": studies})
     for study in studies:
         board = pd.read_csv(f"again/board_{study}.csv")
-        assert set(board["predictor"]) == set(pd.read_csv(f"{study}/summary.csv")["predictor"])
+        assert set(board["predictor"]) == set(pd.read_csv(f"{study}/summary.csv")["predictor"]) - {
+            "shuffled"
+        }  # a control
 
 
 def test_audit(run):

@@ -33,6 +33,7 @@ NAMES = {
 }
 FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 SPLITS = {"": False, "test": False, "dev": True, "development": True, "train": True}
+COUNTS = ("successes", "trials")
 MAX_ARMS = 200
 
 
@@ -105,7 +106,7 @@ def _refuse(source: TableSource, wrong: pd.Series, problem: str) -> None:
 def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
     """Each row's `value`, `se` and `trials`."""
     hits, trials, mean, se = (
-        numbers(rows[n], source) for n in ("successes", "trials", "mean", "se")
+        numbers(rows[n], source, counts=n in COUNTS) for n in (*COUNTS, "mean", "se")
     )
     rate = mean.isna()
     for wrong, problem in [

@@ -17,7 +17,7 @@ from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError
 from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
-from simkit.llm import ModelInfo
+from simkit.llm import Call, ModelInfo
 from simkit.report import sentences
 from simkit.studies.reactions.agreement import trust_notes
 from simkit.studies.reactions.controls import Controls
@@ -290,9 +290,11 @@ class ReactionStudy(Study):
         examples = {case.id: case.digest for case in self.examples}
         return {"judge": self.judge.describe(), **super().facts(), "dev_cases": examples}
 
-    def manifest(self, trials: Sequence[Trial], *more: Any, **named: Any) -> dict[str, Any]:
+    def manifest(
+        self, trials: Sequence[Trial], verdict: Sequence[str], more_calls: Sequence[Call] = ()
+    ) -> dict[str, Any]:
         self._reader = self.reader.describe(trials)
-        return super().manifest(trials, *more, **named) | {"reader": self._reader}
+        return super().manifest(trials, verdict, more_calls) | {"reader": self._reader}
 
     def methods(self) -> str:
         judge = self.judge.describe()

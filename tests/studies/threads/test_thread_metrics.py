@@ -183,16 +183,19 @@ def test_metrics_that_need_no_model_load_none():
 def agrees_with_detoxify(toxicity, monkeypatch, texts=TEXTS):
     reference = toxicity.detoxify().predict(texts)
     monkeypatch.setitem(PROFILES["fast"], "detoxify", lambda: toxicity)
-    row = score_threads(
-        [thread_of([-1] * len(texts), texts)], Instruments(metrics=["detoxify"])
-    ).iloc[0]
+    # Detoxify cuts a long text short, where a thread's scores read it whole.
+    short = np.array([len(text) < 500 for text in texts])
+    thread = thread_of([-1] * short.sum(), np.array(texts)[short].tolist())
+    row = score_threads([thread], Instruments(metrics=["detoxify"])).iloc[0]
     for harm in HARMS:
         ours = [odds[harm] for odds in toxicity.classify(texts)]
         assert ours == pytest.approx(reference[harm], abs=1e-4)
+        ours = np.array(ours)[short]
         summary = [np.mean(ours), max(ours), np.quantile(ours, 0.9)]
-        assert list(row[[f"{harm}_mean", f"{harm}_max", f"{harm}_p90"]]) == pytest.approx(summary)
+        found = list(row[[f"{harm}_mean", f"{harm}_max", f"{harm}_p90"]])
+        assert found == pytest.approx(summary, abs=1e-5)
     assert row["aggression_score_mean"] == pytest.approx(
-        np.mean(list(reference.values())), abs=1e-4
+        np.array(list(reference.values()))[:, short].mean(), abs=1e-4
     )
     assert np.ptp(list(reference.values()), axis=1).max() > 0.05
 

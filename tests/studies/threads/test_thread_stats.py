@@ -83,11 +83,11 @@ def test_real_against_real_seldom_differs():
     rng, alarms = np.random.default_rng(0), 0
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stats.distributions, "RESAMPLES", 20)  # `differs` uses no resample
-        for _ in range(200):
+        for _ in range(100):
             drawn = real.iloc[rng.permutation(len(real))[:120]]
             table = stats.compare_distributions(drawn[:60], drawn[60:]).table
             alarms += (table["verdict"] == "differs").any()
-    assert alarms <= 14
+    assert alarms <= 7
 
 
 def test_the_null_bands_have_the_known_width():

@@ -7,35 +7,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from simkit import settings
 from simkit.errors import InputError, suggest
+from simkit.io.datasets import find_file
 from simkit.io.frames import Frame, TableSource
 from simkit.io.tables import read_table
 
 PACKAGES = {"causaldata": "causaldata", "statsmodels": "statsmodels.datasets"}
 
-_MEGA_STUDY = "the repository TianyiPeng/Twin-2K-500-Mega-Study (commit 1b84fee)"
-ORIGINS = {
-    "people/profiles.csv": "data/processed/twin2k_flat.csv in the repository "
-    "cotycolson-sudo/twin2k-business-intelligence (commit af606c0), one row a Twin-2K-500 panelist",
-    "people/surveys/": f"that study's Qualtrics export, under dat/STUDY/raw_data/ in {_MEGA_STUDY}",
-    "people/answers": f"the individual-level tables under mega_study_evaluation/ in {_MEGA_STUDY}",
-    "people/published": f"the result tables under mega_study_evaluation/ in {_MEGA_STUDY}",
-    "people/gss": "waves 1 and 2 of gss_panel10_long in the R package kjhealy/gssr "
-    "(commit 827d7f0), one row a respondent",
-}
-
 
 def dataset(name: str) -> Path:
-    """A file of the data folder, or an error that says where it comes from."""
-    folder = settings.setting("SIMKIT_DATA")
-    path = (settings.resolve(folder) if folder else settings.user_cache() / "data") / name
-    if path.is_file():
+    """A file of the data folder, or an error that says how to get it."""
+    if path := find_file(name):
         return path
-    origin = "".join(f" It comes from {o}." for key, o in ORIGINS.items() if name.startswith(key))
     raise InputError(
-        f"{path}: no such file.{origin} Put it there, or set SIMKIT_DATA to the folder that "
-        f"holds {name}. docs/people.md gives its layout."
+        f"{name}: no such file among the datasets. Run `simkit fetch people`, or set SIMKIT_DATA "
+        "to the folder that holds it."
     )
 
 
