@@ -34,7 +34,7 @@ _NOT_ASKED = re.compile(
 
 @dataclass
 class Respondents:
-    """One table. Its `rows` are text, by line. `unreal` has the lines of previews, tests and spam."""
+    """One table, as text by line. `unreal` has the lines of previews, tests and spam."""
 
     name: str
     source: TableSource
@@ -230,7 +230,7 @@ def read_survey(params: EvaluateParams) -> Survey:
     for table in (table for table in survey.tables if table.unreal):
         survey.left_out += [("row", place(table.name, n), why) for n, why in table.unreal.items()]
         survey.cautions.append(
-            f"{table.name}: {len(table.unreal):,} previews, tests or spam responses are left out."
+            f"{table.name}: {len(table.unreal):,} previews, tests or spam are left out."
         )
     if params.id:
         _match(survey, params.id)

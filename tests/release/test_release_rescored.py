@@ -8,12 +8,24 @@ from support.inputs import ROOT
 
 import simkit
 from simkit.io.threads import load_threads
-from simkit.studies.threads import Scored, ThreadParams
-from simkit.studies.threads.findings import gap_tables
-from simkit.studies.threads.metrics import Instruments, score_threads
-from simkit.studies.threads.study import STEP_BEFORE
+from simkit.studies.threads.metrics import AXES, Instruments, score_threads
 
 REFERENCE = ROOT / "outputs/reference"
+# The metrics whose estimates have been corrected, and those of which only the intervals have.
+SMALL_GROUPS = [], ["magnitude_rho_within_topic"]
+CORRECTED = {
+    "reactions-quick": SMALL_GROUPS,
+    "reactions-headline": SMALL_GROUPS,
+    "reactions-magnitude": SMALL_GROUPS,
+    "people": (
+        ["correlation", "exaggeration"],  # both sides are now centred within the same folds
+        ["calibration_error", "distance", "effect_error", "sd_ratio", "subgroup_error"],
+    ),
+    "threads": (
+        [*AXES, "written_metrics", "sampled_metrics"],  # a gap now counts spread too
+        ["reply_relevance"],
+    ),
+}
 
 
 def assert_same(ours, theirs):
@@ -37,11 +49,9 @@ def test_the_releases_folders_open(study):
     assert isinstance(run.plot(), Figure)
 
 
-@pytest.mark.parametrize(
-    "name", ["reactions-quick", "reactions-headline", "reactions-magnitude", "people"]
-)
+@pytest.mark.parametrize("name", ["reactions-quick", "reactions-magnitude", "people", "threads"])
 def test_a_reference_run_is_scored_again(name, request, monkeypatch):
-    if name in ("reactions-magnitude", "people"):
+    if name != "reactions-quick":
         request.getfixturevalue("data")
     monkeypatch.chdir(ROOT)
     stored = simkit.load_run(REFERENCE / name)
@@ -52,25 +62,27 @@ def test_a_reference_run_is_scored_again(name, request, monkeypatch):
             assert_same(again.table(table), stored.table(table))
 
 
-def test_the_thread_reference_is_scored_again():
+@pytest.mark.parametrize("name", CORRECTED)
+@pytest.mark.parametrize("table", ["summary", "contrasts"])
+def test_its_figures_are_the_releases_but_for_corrections(name, table):
+    theirs = pd.read_csv(ROOT / f"tests/release/fixtures/reference/{name}-{table}.csv.gz")
+    keys = list(theirs.columns.intersection(["predictor", "metric", "baseline"]))
+    ours = theirs[keys].merge(simkit.load_run(REFERENCE / name).table(table), how="left")
+    estimates, intervals = CORRECTED[name]
+    for column in theirs.columns.intersection(["estimate", "difference", "low", "high"]):
+        changed = [*estimates, *(intervals if column in ("low", "high") else [])]
+        kept = ~theirs["metric"].isin(changed)
+        np.testing.assert_allclose(ours[column][kept], theirs[column][kept], rtol=0, atol=1e-9)
+
+
+def test_the_thread_references_readable_threads_are_measured_again():
     """Its posts, and comments that repeat real words, are withheld, so not all can be measured."""
     stored = simkit.load_run(REFERENCE / "threads")
-    order = list(stored.manifest["cases"])
-    wide = {
-        name: rows.pivot(index="case", columns="metric", values="value")
-        .loc[order, rows["metric"].unique()]
-        .rename_axis(columns=None)
-        for name, rows in stored.scores.groupby("predictor", sort=False)
-    }
-    scored = Scored(wide.pop("real"), wide, stored.scores, pd.DataFrame())
-    params = ThreadParams(**stored.manifest["parameters"])
-    for name, table in gap_tables(scored, params, params.primary, STEP_BEFORE).items():
-        assert_same(table, stored.table(name))
-
+    wide = stored.scores.pivot(index=["predictor", "case"], columns="metric", values="value")
     threads = load_threads(stored.path("predictions.jsonl"))
     whole = [thread for thread in threads if all(c.readable for c in thread.comments)]
     instruments = Instruments(metrics=["structure", "length_cv", "self_bleu_2", "self_bleu_4"])
     ours = score_threads(whole, instruments)[instruments.metrics]
-    theirs = [wide[name].loc[case] for name, case, _ in ours.index.str.split(":")]
+    theirs = wide.loc[[(name, case) for name, case, _ in ours.index.str.split(":")]]
     assert len(whole) > 100
-    assert_same(ours, pd.DataFrame(theirs)[instruments.metrics].reset_index(drop=True))
+    np.testing.assert_allclose(ours, theirs[instruments.metrics], rtol=0, atol=1e-9)
