@@ -23,6 +23,7 @@ def evaluations(rng):
         panel = survey(people, seed + 1, like=seed, spread=0.7, group_gap=1.0)
         return simkit.evaluate(survey(people, seed), panel, id="person", groups="side", seed=seed)
 
+    (rng,) = rng.spawn(1)  # other samples than those on which the intervals were developed
     keys, seeds = ["predictor", "metric"], rng.integers(10**9, size=STUDIES).tolist()
     truth = twins(40_000, 0).summary.set_index(keys)["estimate"]
     for people in (30, 300):

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from simkit.commands.notebooks import Job, find_notebook
-from simkit.commands.run import _run_one as run_one
+from simkit.commands.run import run_one
 from simkit.io.files import parse_yaml, stem_of
 from simkit.io.records import field_name
 from simkit.settings import resolve

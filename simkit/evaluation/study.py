@@ -29,6 +29,9 @@ MEANS = {
     "correlation": ("higher", (-1, 1)),
 }
 COPIED = 0.995
+# In small samples the bootstrap understates how much correlations vary. Fewer degrees of freedom
+# keep the level, as benchmarks/error_rates.py measures.
+CORRELATION_FREEDOM = 1 / 3
 
 
 class Evaluation:
@@ -52,18 +55,25 @@ class Evaluation:
         self.contrasts: list[dict[str, Any]] = []
         self.gaps: list[pd.DataFrame] = []
 
-    def _record(self, name: str, metric: str, estimate: Any, *parts: np.ndarray) -> dict[str, Any]:
-        """Adds `estimate(*parts, n)` for each question, and for the parts' means over questions."""
+    def _record(
+        self, name: str, metric: str, estimate: Any, *parts: np.ndarray, share: float = 1.0
+    ) -> dict[str, Any]:
+        """Adds `estimate(*parts, n)` for each question, and for the parts' means over questions.
+
+        `share` is the part of the people that counts as degrees of freedom.
+        """
         panel = self.sides.get(name, self.human)
         sizes, terms = (
             np.minimum(self.human.sizes, panel.sizes),
             {"predictor": name, "metric": metric},
         )
         for at, question in enumerate(self.survey.questions):
-            row = estimate(*(part[:, at] for part in parts), sizes[at]) | {"n": round(sizes[at])}
+            row = estimate(*(part[:, at] for part in parts), share * sizes[at]) | {
+                "n": round(sizes[at])
+            }
             self.rows["by_question"].append({"question": question.name, **terms, **row})
         size = min(self.human.size, panel.size)
-        overall = estimate(*(np.nanmean(part, axis=1) for part in parts), size)
+        overall = estimate(*(np.nanmean(part, axis=1) for part in parts), share * size)
         self.rows["summary"].append(terms | overall | {"n": round(size)})
         return self.rows["summary"][-1]
 
@@ -93,8 +103,11 @@ class Evaluation:
         sums = {"correlations": population.correlation_sums(human, panel), "group_gaps": by_group}
         for check, (ours, both, real) in sums.items():
             if real.any():
-                size = self._record(name, f"{check}_size", size_ratio, ours, real)
-                slope = self._record(name, f"{check}_slope", ratio_interval, both, real)
+                share = CORRELATION_FREEDOM if check == "correlations" else 1.0
+                size = self._record(name, f"{check}_size", size_ratio, ours, real, share=share)
+                slope = self._record(
+                    name, f"{check}_slope", ratio_interval, both, real, share=share
+                )
                 found[check] = diagnosis.of_ratio(check, size, slope)
         self._record(name, "worth", _worth, *population.squared_errors(human, panel))
         return apart.mean(axis=1)
