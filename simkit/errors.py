@@ -25,6 +25,10 @@ class CacheMiss(ModelUnavailable):
     """An offline run needs a reply that is not in the cache."""
 
 
+class ModelFailing(ModelUnavailable):
+    """The model can be reached, but every call to it fails."""
+
+
 class TrialFailed(SimkitError):
     """One trial cannot finish. It is recorded as failed, and the run goes on."""
 

@@ -8,12 +8,21 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 GRACE_SECONDS = 5
+# A socket's whole path may have 103 bytes on macOS, and 107 on Linux.
+LONGEST_TMPDIR = 70
+
+
+def socket_folder() -> "tempfile.TemporaryDirectory[str]":
+    """A temporary folder with a path so short that a Unix socket can be made in it."""
+    too_long = os.name != "nt" and len(os.fsencode(tempfile.gettempdir())) > LONGEST_TMPDIR
+    return tempfile.TemporaryDirectory(prefix="simkit-", dir="/tmp" if too_long else None)
 
 
 @contextmanager

@@ -43,6 +43,19 @@ def progress(label: str, total: int) -> Iterator[Advance]:
             yield bar.advance
 
 
+def notify(text: str) -> None:
+    """Tells the user something now, on a line of its own. It is no part of a report."""
+    if relay := os.environ.get(RELAY):
+        with Path(relay).open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"notice": text}) + "\n")
+    else:
+        _show(text)
+
+
+def _show(text: str) -> None:
+    tqdm.write(text, file=sys.stderr)
+
+
 def _bar(label: str, total: int) -> Any:
     in_notebook = hasattr(sys.stdout, "pub_thread")  # as a Jupyter kernel's output has
 
@@ -88,7 +101,9 @@ def _follow(file: Path, done: threading.Event) -> None:
             last = done.wait(0.2)
             *lines, pending = (pending + stream.read()).split("\n")
             for event in map(json.loads, lines):
-                if "label" in event:
+                if "notice" in event:
+                    _show(event["notice"])
+                elif "label" in event:
                     if bar is not None:
                         bar.close()
                     bar = _bar(event["label"], event["total"])

@@ -10,13 +10,14 @@ from simkit.core.models import Models
 from simkit.core.predictors import Predictor
 from simkit.core.trials import Trial
 from simkit.llm import ModelInfo
-from simkit.llm.meter import dollars
+from simkit.llm.meter import NO_USAGE, dollars
 from simkit.llm.model import SAMPLED
 from simkit.seeds import derive_seed
 
 _CONSEQUENCES = {
     "seed": "Without a seed, only the cache can repeat its replies.",
     "temperature": "It sampled at its own temperature.",
+    NO_USAGE: "Its tokens and their cost are estimates, at four letters a token.",
 }
 
 

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import httpx
 
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.llm import retries
+from simkit.llm.deadlines import hang_up_when_late, within
 from simkit.llm.ollama_server import is_local
 from simkit.settings import setting
 
@@ -57,6 +59,7 @@ class Client:
         self._http = httpx.Client(
             base_url=self.url,
             timeout=httpx.Timeout(deadline, connect=retries.CONNECT_TIMEOUT),
+            event_hooks={"response": [hang_up_when_late]},
             trust_env=not is_local(self.url),
         )
 
@@ -75,11 +78,12 @@ class Client:
     def send(self, path: str, method: str = "POST", **request: Any) -> Data:
         """The reply's `data`. It is sent once, for a repeat could start the same work twice."""
         step = f"{self.name}: /api/{path}"
+        ask = partial(self._http.request, method, f"api/{path}", **request)
         try:
-            response = self._http.request(method, f"api/{path}", **request)
+            response = within(self.deadline, ask)
         except httpx.ReadTimeout:
             raise Overdue(f"{step}: no reply in {self.deadline:g} s. Raise `deadline`.") from None
-        except httpx.TransportError:
+        except httpx.RequestError:
             raise Unreachable(f"{self.name} does not answer.") from None
         try:
             reply = response.json()

@@ -5,7 +5,6 @@ import os
 import socket
 import sqlite3
 import subprocess
-import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
@@ -19,7 +18,7 @@ from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.io.forum import Forum, read_forum
 from simkit.llm import Model
-from simkit.processes import tethered
+from simkit.processes import socket_folder, tethered
 
 WORKER = Path(__file__).with_name("oasis_worker.py")
 SILENCE_SECONDS = 300.0
@@ -69,7 +68,7 @@ def simulate(
 
 def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:
     with (
-        tempfile.TemporaryDirectory(prefix="simkit-") as name,
+        socket_folder() as name,
         socket.socket(socket.AF_UNIX) as listener,
     ):
         scratch = Path(name)

@@ -36,6 +36,10 @@ class Request:
         return self.prompt.removesuffix(told) + told if self.schema else self.prompt
 
 
+# Any model that works can answer this.
+HELLO = Request("Say hello.", 16, temperature=1)
+
+
 @dataclass(frozen=True)
 class ToolRequest(Request):
     """A conversation and the tools on offer, both in OpenAI's form. `prompt` is its last turn."""

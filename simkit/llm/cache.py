@@ -4,18 +4,22 @@ import hashlib
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_random
+from typing import Any, TypeVar
 
 from simkit.errors import ModelUnavailable
+from simkit.progress import notify
 from simkit.settings import resolve, setting, user_cache
 
 FORMAT = 1
-LOCK_WAIT = 60
+# The seconds for which a lock is waited for, in all and before that is mentioned.
+LOCK_WAIT, QUIET_WAIT = 60.0, 2.0
+
+T = TypeVar("T")
 
 
 def cache_path() -> Path:
@@ -30,24 +34,35 @@ def cache_key(*parts: object) -> bytes:
     return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 
+def _is_locked(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+
+
+def _fix_for(error: Exception) -> str:
+    if _is_locked(error):
+        return "Close the other program that is writing to it, and run again."
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return "Free some disk space, or set SIMKIT_CACHE to another place."
+    return "Move it aside, or set SIMKIT_CACHE to another place."
+
+
 class Cache:
-    """JSON values by key. A value is on disk when `put` returns, and stays as it is."""
+    """JSON values by key. A value is on disk when `put` returns, and stays as it is.
+
+    SQLite does not notice damage inside a value, so each has a checksum. Those have a table of
+    their own, which lets earlier releases go on sharing the file.
+    """
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or cache_path()
-        self._lock = threading.Lock()
-        with self._guarded():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self.path, timeout=LOCK_WAIT, check_same_thread=False)
-            self._prepare()
+        self._lock, self._told = threading.Lock(), set[str]()
+        self._use(self._open)
+        self._use(self._prepare)
 
-    # SQLite does not wait for a lock when it changes the journal mode.
-    @retry(
-        retry=retry_if_exception_message(match=".*locked"),
-        stop=stop_after_delay(LOCK_WAIT),
-        wait=wait_random(0.01, 0.2),
-        reraise=True,
-    )
+    def _open(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(self.path, timeout=QUIET_WAIT, check_same_thread=False)
+
     def _prepare(self) -> None:
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
         if version > FORMAT:
@@ -55,32 +70,66 @@ class Cache:
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute("CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, value TEXT)")
+        self._db.execute(
+            "CREATE TABLE IF NOT EXISTS checksums (key BLOB PRIMARY KEY, crc INTEGER) WITHOUT ROWID"
+        )
         if version == 0:
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except (sqlite3.Error, OSError) as error:
-            raise ModelUnavailable(
-                f"{self.path}: the reply cache cannot be used ({error}). "
-                "Move it aside, or set SIMKIT_CACHE to another place."
-            ) from None
+    def _use(self, work: Callable[[], T]) -> T:
+        """Does `work` on the database, waiting for a while if another process has locked it."""
+        start = time.monotonic()
+        while True:
+            try:
+                with self._lock:
+                    return work()
+            except (sqlite3.Error, OSError) as error:
+                if not _is_locked(error) or (waited := time.monotonic() - start) > LOCK_WAIT:
+                    raise ModelUnavailable(
+                        f"{self.path}: the reply cache cannot be used ({error}). {_fix_for(error)}"
+                    ) from None
+            if waited >= QUIET_WAIT:
+                self._tell_once("waiting for another process, which has locked the reply cache.")
+            time.sleep(0.05)  # SQLite itself does not wait when it changes the journal mode
 
-    def get(self, key: bytes) -> Any:
-        """The stored value, or None."""
-        with self._guarded():
-            row = self._db.execute("SELECT value FROM replies WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else None
+    def _tell_once(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            notify(f"{self.path}: {text}")
+
+    def get(self, key: bytes, build: Callable[[Any], Any] = lambda value: value) -> Any:
+        """`build(value)` for the stored value, or None. A damaged value is deleted."""
+        query = "SELECT CAST(value AS BLOB), crc FROM replies LEFT JOIN checksums USING (key)"
+        row = self._use(lambda: self._db.execute(f"{query} WHERE key = ?", (key,)).fetchone())
+        if row is None:
+            return None
+        raw, crc = row
+        # Values that an earlier release stored have no checksum.
+        with suppress(ValueError, TypeError, LookupError):
+            if crc in (None, zlib.crc32(raw)):
+                return build(json.loads(raw))
+        self._tell_once("the reply cache has damaged entries, which count as not cached.")
+        self._use(lambda: self._delete(key))
+        return None
+
+    def _delete(self, key: bytes) -> None:
+        with self._db:
+            for table in ("replies", "checksums"):
+                self._db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
 
     def put(self, values: Mapping[bytes, object], overwrite: bool = False) -> None:
         """Stores the values in one transaction."""
-        rows = [(key, json.dumps(value)) for key, value in values.items()]
-        with self._guarded(), self._db:
-            clash = "REPLACE" if overwrite else "IGNORE"
-            self._db.executemany(f"INSERT OR {clash} INTO replies VALUES (?, ?)", rows)
+        texts = {key: json.dumps(value) for key, value in values.items()}
+        insert = f"INSERT OR {'REPLACE' if overwrite else 'IGNORE'} INTO replies VALUES (?, ?)"
+
+        def store() -> None:
+            with self._db:
+                for key, text in texts.items():
+                    if self._db.execute(insert, (key, text)).rowcount:
+                        crc = zlib.crc32(text.encode())
+                        self._db.execute("REPLACE INTO checksums VALUES (?, ?)", (key, crc))
+
+        self._use(store)
 
     def close(self) -> None:
         with self._lock:

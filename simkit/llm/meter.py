@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from simkit.errors import ModelUnavailable
 from simkit.llm.backend import Reply, Request
@@ -9,11 +10,21 @@ from simkit.llm.backend import Reply, Request
 Price = tuple[float, float]
 FREE = (0.0, 0.0)
 LETTERS_A_TOKEN = 4
+NO_USAGE = "token counts"
 
 
 def dollars(prompt_tokens: float, output_tokens: float, price: Price) -> float:
     """`price` is that of a million prompt tokens, and of a million output tokens."""
     return (prompt_tokens * price[0] + output_tokens * price[1]) / 1e6
+
+
+def _with_tokens(reply: Reply, request: Request) -> Reply:
+    """Where a server reports no usage, the tokens are estimated from the text."""
+    if reply.prompt_tokens or reply.output_tokens:
+        return reply
+    prompt, output = (len(text) // LETTERS_A_TOKEN + 1 for text in (request.prompt, reply.text))
+    dropped = (*reply.dropped, NO_USAGE)
+    return replace(reply, prompt_tokens=prompt, output_tokens=output, dropped=dropped)
 
 
 class Meter:
@@ -32,7 +43,7 @@ class Meter:
         return ""
 
     def spend(self, complete: Callable[[Request], Reply], request: Request, price: Price) -> Reply:
-        """The reply. Where a server reports no usage, its tokens are reckoned from the text."""
+        """The reply, unless a cap has been reached."""
         with self._idle:
             if self._reached():
                 self._idle.wait_for(lambda: not self._in_flight)
@@ -43,10 +54,8 @@ class Meter:
             self._in_flight += 1
         tokens = [0, 0]
         try:
-            reply = complete(request)
+            reply = _with_tokens(complete(request), request)
             tokens = [reply.prompt_tokens, reply.output_tokens]
-            if not any(tokens):
-                tokens = [len(text) // LETTERS_A_TOKEN + 1 for text in (request.prompt, reply.text)]
             return reply
         finally:
             with self._idle:

@@ -14,6 +14,7 @@ import numpy as np
 
 from simkit.errors import InputError, ModelUnavailable, TrialFailed
 from simkit.llm import replies
+from simkit.llm.activity import Activity
 from simkit.llm.backend import Backend, ModelInfo, Reply, Request, ToolRequest
 from simkit.llm.cache import Cache, cache_key
 from simkit.llm.meter import FREE, Meter, Price
@@ -65,6 +66,7 @@ class Model:
     ) -> None:
         self.seed = seed
         self.calls: list[Call] = []
+        self.activity = Activity()
         self._source = Source(backend, cache or Cache(), Meter(token_cap))
         self._agent = ""
         self._draws: Counter[tuple[int, str]] = Counter()
@@ -241,9 +243,10 @@ class Model:
     def remembered(self, key: object, work: Callable[[], Any]) -> Any:
         """What `work()` returns, cached with the calls that it made. Both must suit JSON."""
         cache, stored_as = self._source.cache, cache_key("work", self.info.digest, self.seed, key)
-        if stored := cache.get(stored_as):
-            self.calls.extend(replace(Call(**call), sent=0) for call in stored["calls"])
-            return stored["result"]
+        if stored := cache.get(stored_as, lambda v: (v["result"], [Call(**c) for c in v["calls"]])):
+            result, calls = stored
+            self.calls.extend(replace(call, sent=0) for call in calls)
+            return result
         before = len(self.calls)
         result = work()
         cache.put({stored_as: {"result": result, "calls": list(map(asdict, self.calls[before:]))}})
@@ -251,8 +254,9 @@ class Model:
 
     def pause(self, seconds: float = 0) -> None:
         """Waits, unless the run is stopped meanwhile."""
-        if self._cancelled.wait(seconds):
-            raise ModelUnavailable("The run was stopped.")
+        with self.activity.calling():
+            if self._cancelled.wait(seconds):
+                raise ModelUnavailable("The run was stopped.")
 
     def _draw(self, prompt: str) -> int:
         self._draws[self.seed, prompt] += 1
@@ -266,7 +270,8 @@ class Model:
         fallback: Request | None = None,
     ) -> T:
         self.pause()
-        outcome = self._source.ask(request, read, fallback)
+        with self.activity.calling():
+            outcome = self._source.ask(request, read, fallback)
         reply = outcome.reply
         likeliest = {token: round(float(np.exp(p)), 3) for token, p in reply.logprobs[:5]}
         shown = likeliest or reply.tool_calls

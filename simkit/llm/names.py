@@ -101,8 +101,8 @@ def open_model(
         name = chosen
     # The cache keeps the model that a name last stood for, so that a replay needs no server.
     key, offline = cache_key("model", name, precision), offline or bool(setting(OFFLINE))
-    if offline and (known := cache.get(key)):
-        return Model(OfflineBackend(ModelInfo(**known)), cache)
+    if offline and (known := cache.get(key, lambda fields: ModelInfo(**fields))):
+        return Model(OfflineBackend(known), cache)
     try:
         backend = opened(RECOMMENDED if is_automatic(name) else name)
     except ModelUnavailable:

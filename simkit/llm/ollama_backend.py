@@ -18,9 +18,10 @@ from simkit.llm.backend import (
     Request,
     ToolRequest,
 )
+from simkit.llm.deadlines import hang_up_when_late
 from simkit.llm.ollama_server import configured_url, is_local, ollama_server
 from simkit.llm.replies import until_stop
-from simkit.llm.retries import CONNECT_TIMEOUT, raise_if_busy, with_retries, without_secrets
+from simkit.llm.retries import CONNECT_TIMEOUT, Retries, raise_if_busy, without_secrets
 from simkit.settings import setting
 
 MAX_LOGPROBS = 20
@@ -48,10 +49,11 @@ class OllamaBackend(Backend):
         with ExitStack() as stack:
             self.url = configured_url(host) if host else stack.enter_context(ollama_server())
             self._server = f"Ollama at {without_secrets(self.url)}"
+            self._retried = Retries(self._server, timeout)
             self._client = _Client(
                 self.url,
                 timeout=httpx.Timeout(timeout, connect=CONNECT_TIMEOUT),
-                event_hooks={"response": [raise_if_busy]},
+                event_hooks={"response": [hang_up_when_late, raise_if_busy]},
                 trust_env=not is_local(self.url),
             )
             stack.callback(self._client.close)
@@ -60,12 +62,12 @@ class OllamaBackend(Backend):
 
     def _describe(self) -> ModelInfo:
         try:
-            listing, _ = with_retries(self._client.list, self._server)
+            listing, _ = self._retried(self._client.list)
             digests = {str(model.model).lower(): str(model.digest) for model in listing.models}
             digest = digests.get(self.name.lower()) or digests.get(f"{self.name.lower()}:latest")
             if digest is None:
                 raise ModelUnavailable(self._missing(list(digests)))
-            shown, _ = with_retries(lambda: self._client.show(self.name), self._server)
+            shown, _ = self._retried(lambda: self._client.show(self.name))
         except (ollama.ResponseError, TrialFailed, ValueError) as error:
             raise ModelUnavailable(
                 f"{self._server} did not describe its models: {str(error)[:300]}. "
@@ -115,7 +117,7 @@ class OllamaBackend(Backend):
         if request.logprobs and not think:
             body |= {"logprobs": True, "top_logprobs": MAX_LOGPROBS}
         try:
-            answer, seconds = with_retries(lambda: self._client.strict_chat(**body), self._server)
+            answer, seconds = self._retried(lambda: self._client.strict_chat(**body))
         except ollama.ResponseError as error:
             raise self._refusal(error) from None
         except ValueError:

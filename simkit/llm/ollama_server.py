@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx
 
 from simkit.errors import ModelUnavailable
+from simkit.llm.deadlines import within
 from simkit.llm.retries import CONNECT_TIMEOUT, without_secrets
 from simkit.processes import tethered
 from simkit.settings import setting
@@ -51,9 +52,15 @@ def is_local(url: str) -> bool:
 
 def answers(url: str) -> bool:
     """Whether anything speaks HTTP there."""
+
+    def ask() -> None:
+        address, proxied = f"{url}/api/version", not is_local(url)
+        with httpx.stream("GET", address, timeout=CONNECT_TIMEOUT, trust_env=proxied):
+            pass  # the body does not matter, and might never end
+
     try:
-        httpx.get(f"{url}/api/version", timeout=CONNECT_TIMEOUT, trust_env=not is_local(url))
-    except httpx.TransportError:
+        within(2 * CONNECT_TIMEOUT, ask)
+    except httpx.RequestError:
         return False
     return True
 

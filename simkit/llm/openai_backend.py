@@ -9,15 +9,15 @@ import httpx
 
 from simkit.errors import ModelUnavailable, SimkitError, TrialFailed, suggest
 from simkit.llm import dialect
-from simkit.llm.backend import THINKING_TOKENS, Backend, ModelInfo, Reply, Request
+from simkit.llm.backend import HELLO, THINKING_TOKENS, Backend, ModelInfo, Reply, Request
 from simkit.llm.chat_reply import FILTERED, read_reply
+from simkit.llm.deadlines import hang_up_when_late
 from simkit.llm.endpoint import Endpoint
 from simkit.llm.ollama_server import answers, is_local
 from simkit.llm.replies import add_cost, reasoned, until_stop
-from simkit.llm.retries import CONNECT_TIMEOUT, TRIES, Busy, with_retries, without_secrets
+from simkit.llm.retries import CONNECT_TIMEOUT, TRIES, Busy, Retries, without_secrets
 
 HOSTED_CONCURRENCY = 4
-HELLO = Request("Say hello.", dialect.LEAST_TOKENS, temperature=1)
 
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit|funds)|credit balance", re.I)
 _BAD_KEY = re.compile(
@@ -37,11 +37,13 @@ class OpenAIBackend(Backend):
         self.url, self.server = endpoint.url, f"The endpoint {without_secrets(endpoint.url)}"
         self._dialect, self._takes_limit = dialect.Dialect(), False
         self._room, self._opening = 0, list[Reply]()
+        self._retried = Retries(self.server, timeout)
         self._client = httpx.Client(
             base_url=self.url,
             params=endpoint.query,
             headers=endpoint.headers,
             timeout=httpx.Timeout(timeout, connect=CONNECT_TIMEOUT),
+            event_hooks={"response": [hang_up_when_late]},
             trust_env=not is_local(self.url),
         )
         self.concurrency = 1 if is_local(self.url) else HOSTED_CONCURRENCY
@@ -61,7 +63,7 @@ class OpenAIBackend(Backend):
             raise ModelUnavailable(
                 f"{self.server} does not answer. Start the server, or correct {address}."
             )
-        response, _ = with_retries(lambda: self._client.get("models"), self.server)
+        response, _ = self._retried(lambda: self._client.get("models"))
         served = []
         with suppress(ValueError, KeyError, TypeError):
             served = [model["id"] for model in response.json()["data"]]
@@ -105,7 +107,7 @@ class OpenAIBackend(Backend):
             return response
 
         try:
-            return *with_retries(send, self.server), len(responses)
+            return *self._retried(send), len(responses)
         except TrialFailed as error:
             raise TrialFailed(self._endpoint.redacted(str(error))) from None
 
@@ -155,7 +157,7 @@ class OpenAIBackend(Backend):
     def _post_once(self, body: object) -> tuple[httpx.Response, float, int]:
         """After server errors, which have been waited out already."""
         send = lambda: self._client.post("chat/completions", json=body)  # noqa: E731
-        return *with_retries(send, self.server), 1
+        return *self._retried(send), 1
 
     def _learned(
         self, steps: dialect.Steps | None, refusals: list[httpx.Response]
@@ -192,7 +194,7 @@ class OpenAIBackend(Backend):
     def _check_not_cut(self, reply: Reply) -> None:
         """Ollama's /v1 cuts a long prompt and cannot be told not to; a full context shows it."""
         address = f"{self.url.removesuffix('/v1')}/api/ps"
-        response, _ = with_retries(lambda: self._client.get(address), self.server)
+        response, _ = self._retried(lambda: self._client.get(address))
         for loaded in response.json().get("models", []) if response.is_success else []:
             window = loaded.get("context_length")
             ours = loaded.get("name") in (self.name, f"{self.name}:latest")

@@ -9,6 +9,8 @@ import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from simkit.errors import ModelUnavailable, TrialFailed
+from simkit.llm.deadlines import within
+from simkit.progress import notify
 
 TRIES = 4
 FIRST_WAIT = 1.0
@@ -23,7 +25,7 @@ class Busy(Exception):
 
     def __init__(self, response: httpx.Response) -> None:
         super().__init__(f"HTTP {response.status_code}: {response.read().decode(errors='replace')}")
-        self.wait = 0.0
+        self.status, self.wait = response.status_code, 0.0
         for header, unit in {"retry-after": 1, "retry-after-ms": 0.001}.items():
             with suppress(KeyError, ValueError):
                 self.wait = unit * max(0.0, float(response.headers[header]))
@@ -40,29 +42,47 @@ def _wait(state: RetryCallState) -> float:
     return min(max(asked, FIRST_WAIT * 2 ** (state.attempt_number - 1)), LONGEST_WAIT)
 
 
-def with_retries(send: Callable[[], T], server: str) -> tuple[T, float]:
-    """What `send` returns, and the seconds that its successful try took."""
+class Retries:
+    """Gives each request to one `server` a few tries, of `timeout` seconds each."""
 
-    def timed() -> tuple[T, float]:
-        start = time.perf_counter()
-        return send(), time.perf_counter() - start
+    def __init__(self, server: str, timeout: float) -> None:
+        self._server, self._timeout = server, timeout
+        self._told = False
 
-    retrying = Retrying(
-        retry=retry_if_exception_type((Busy, httpx.TransportError, ConnectionError)),
-        stop=stop_after_attempt(TRIES),
-        wait=_wait,
-        reraise=True,
-    )
-    try:
-        return retrying(timed)
-    except (httpx.ConnectError, httpx.ConnectTimeout, ConnectionError):
-        raise ModelUnavailable(
-            f"{server} stopped answering. Start it and run again: finished calls are cached."
-        ) from None
-    except httpx.TimeoutException:
-        raise TrialFailed(f"{server} timed out {TRIES} times. Raise `timeout`.") from None
-    except (Busy, httpx.TransportError) as error:
-        raise TrialFailed(f"{server} failed {TRIES} times: {str(error)[:2000]}") from None
+    def __call__(self, send: Callable[[], T]) -> tuple[T, float]:
+        """What `send` returns, and the seconds that its successful try took."""
+
+        def timed() -> tuple[T, float]:
+            start = time.perf_counter()
+            return within(self._timeout, send), time.perf_counter() - start
+
+        retrying = Retrying(
+            retry=retry_if_exception_type((Busy, httpx.RequestError, ConnectionError)),
+            stop=stop_after_attempt(TRIES),
+            wait=_wait,
+            before_sleep=self._tell_once,
+            reraise=True,
+        )
+        server = self._server
+        try:
+            return retrying(timed)
+        except (httpx.ConnectError, httpx.ConnectTimeout, ConnectionError):
+            raise ModelUnavailable(
+                f"{server} stopped answering. Start it and run again: finished calls are cached."
+            ) from None
+        except httpx.TimeoutException:
+            raise TrialFailed(f"{server} timed out {TRIES} times. Raise `timeout`.") from None
+        except httpx.DecodingError as error:
+            raise TrialFailed(f"{server} sent {TRIES} unreadable replies: {error}") from None
+        except (Busy, httpx.RequestError) as error:
+            raise TrialFailed(f"{server} failed {TRIES} times: {str(error)[:2000]}") from None
+
+    def _tell_once(self, state: RetryCallState) -> None:
+        """The server's own words are left out, for they may quote a key or a prompt."""
+        if not self._told:
+            self._told, error = True, state.outcome and state.outcome.exception()
+            cause = f"HTTP {error.status}" if isinstance(error, Busy) else type(error).__name__
+            notify(f"{self._server}: a request failed ({cause}), and gets up to {TRIES} tries.")
 
 
 def without_secrets(url: str) -> str:

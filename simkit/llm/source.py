@@ -5,14 +5,15 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from weakref import WeakValueDictionary
 
-from simkit.errors import TrialFailed
-from simkit.llm.backend import THINKING_TOKENS, Backend, Reply, Request
+from simkit.errors import ModelFailing, TrialFailed
+from simkit.llm.backend import HELLO, THINKING_TOKENS, Backend, Reply, Request
 from simkit.llm.cache import Cache, cache_key
 from simkit.llm.meter import FREE, Meter, Price
 from simkit.llm.replies import Unusable, add_cost, reasoned
 from simkit.seeds import derive_seed
 
 ATTEMPTS = 3
+FAILURES_IN_A_ROW = 3
 RETRY_TEMPERATURE = 0.5
 
 
@@ -35,6 +36,7 @@ class Source:
         self.backend, self.cache, self.meter = backend, cache, meter
         self.price: Price = FREE
         self.dropped: set[str] = set()
+        self._failures = 0
         self._guard = threading.Lock()
         self._asking: WeakValueDictionary[bytes, threading.Semaphore] = WeakValueDictionary()
 
@@ -65,10 +67,31 @@ class Source:
             return replace(outcome, reply=self._stored(key) or outcome.reply)
 
     def _stored(self, key: bytes) -> Reply | None:
-        if not (fields := self.cache.get(key)):
-            return None
-        self.dropped.update(self.cache.get(key + b"dropped") or ())
-        return Reply(**fields)
+        if reply := self.cache.get(key, lambda fields: Reply(**fields)):
+            self.dropped.update(self.cache.get(key + b"dropped") or ())
+        return reply
+
+    def _send(self, request: Request) -> Reply:
+        """After a few failures in a row, one plain request tells whether any can succeed."""
+        try:
+            reply = self.meter.spend(self.backend.complete, request, self.price)
+        except TrialFailed as failure:
+            self._failures += 1
+            if self._failures >= FAILURES_IN_A_ROW:
+                self._require_an_answer(failure)
+            raise
+        self._failures = 0
+        return reply
+
+    def _require_an_answer(self, failure: TrialFailed) -> None:
+        try:
+            self.meter.spend(self.backend.complete, HELLO, self.price)
+        except TrialFailed:
+            raise ModelFailing(
+                f"Stopped after {FAILURES_IN_A_ROW} failed calls in a row. {failure}\n"
+                "Run it again once the model answers: finished calls are cached."
+            ) from None
+        self._failures = 0
 
     def _attempt(
         self, request: Request, check: Callable[[Reply], object], fallback: Request | None
@@ -76,9 +99,7 @@ class Source:
         attempts: list[Reply] = []
         while len(attempts) < ATTEMPTS:
             try:
-                attempts.append(
-                    reply := self.meter.spend(self.backend.complete, request, self.price)
-                )
+                attempts.append(reply := self._send(request))
                 check(reply)
                 error = ""
                 break
