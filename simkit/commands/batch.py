@@ -12,12 +12,15 @@ from typing import Any
 
 from simkit.commands.execute import default_folder
 from simkit.commands.notebooks import Job, plan
-from simkit.core.outputs import MANIFEST, read_manifest
+from simkit.core.manifests import MANIFEST, damage, read_manifest
 from simkit.errors import InputError
 from simkit.io.files import parse_yaml
+from simkit.progress import notify
 from simkit.settings import resolve, setting, workspace
 
 MAX_RUNS = 1000
+# The settings that decide which model answers, and which data is read.
+SETTINGS = ("SIMKIT_MODEL", "SIMKIT_DATA", "OPENAI_BASE_URL", "OLLAMA_HOST", "MIROFISH_URL")
 
 
 def grid(sweeps: Sequence[str]) -> list[dict[str, Any]]:
@@ -45,12 +48,17 @@ def plan_all(
 ) -> list[tuple[Job | InputError, Path]]:
     """Each file at each point of the grid: its job or what is wrong with it, and its folder."""
     planned: list[tuple[Job | InputError, Path]] = []
+    announced: set[str] = set()
     for file, point in product(files, points):
         tail = "".join(
             f"_{name}-{re.sub(r'[^A-Za-z0-9.]+', '-', str(v))}" for name, v in point.items()
         )
         try:
-            job = plan(file, {**overrides, **point}, notebook)
+            job = plan(file, {**overrides, **point}, notebook, check=False)
+            if new := [name for name in job.own_code if name not in announced]:
+                notify(f"{file}: about to import and run {', '.join(new)}")
+                announced.update(new)
+            job.check()
         except InputError as error:
             planned.append((error, Path(f"{file}{tail}")))
             continue
@@ -74,10 +82,18 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(part)
 
 
+def _settings(given: Mapping[str, Any]) -> dict[str, str]:
+    """Those of every run, and the address of each further service that these parameters name."""
+    named = re.findall(r"(?i)openai\.(\w+)/", f"{given} {setting('SIMKIT_MODEL')}")
+    names = [*SETTINGS, *(f"OPENAI_{service.upper()}_BASE_URL" for service in named)]
+    # An address may hold a password or a key, which says nothing of who answers.
+    return {name: re.sub(r"[^/]*@|\?.*", "", setting(name) or "") for name in names}
+
+
 def fingerprint(job: Job) -> str:
-    """A hash of the notebook, its parameters, the files that they name, and simkit's own code."""
+    """A hash of the notebook, its parameters, the files and servers that it uses, and simkit."""
     given = job.notebook.defaults | job.parameters | {"output_dir": None}
-    settings = [setting(name) for name in ("SIMKIT_MODEL", "SIMKIT_DATA")]
+    settings = _settings(given)
     digest = hashlib.sha256(json.dumps([given, settings], sort_keys=True, default=str).encode())
     digest.update(job.notebook.path.read_bytes())
     places = sorted(Path(__file__).parents[1].rglob("*.py"))
@@ -94,13 +110,13 @@ def fingerprint(job: Job) -> str:
 
 
 def is_finished(job: Job, folder: Path) -> bool:
-    """Whether this very job has run there, with no failed trial that is owed another try."""
+    """Whether this very job has run there, with no damaged file, and no failure to try again."""
     try:
         manifest = read_manifest(folder)
     except InputError:
         return False
     whole = (folder / "report.html").exists() and not manifest.get("failures")
-    return whole and manifest.get("job") == fingerprint(job)
+    return whole and manifest.get("job") == fingerprint(job) and not damage(folder, manifest)
 
 
 def departures(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:

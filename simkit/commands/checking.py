@@ -10,8 +10,8 @@ from simkit.api import STUDIES
 from simkit.commands.notebooks import plan
 from simkit.core.entries import StoredTrial
 from simkit.core.forecasts import Forecast, is_forecast, verified
-from simkit.core.outputs import MANIFEST
-from simkit.core.run import Run
+from simkit.core.manifests import MANIFEST
+from simkit.core.run import Run, find_runs
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
@@ -38,7 +38,7 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
     if not path.exists():
         return [], [f"{path}: no such file or folder. Check the path."]
     counts: dict[str, int] = {}
-    problems, cases = [], []
+    problems, cases = _damaged_runs(path), []
     threads: Counter[str] = Counter()
     for file in _files_in(path) if path.is_dir() else [path]:
         try:
@@ -81,6 +81,12 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
             f"{path}: holds no cases, threads, params, predictions or scores. Check the path."
         )
     return good, problems
+
+
+def _damaged_runs(path: Path) -> list[str]:
+    """Another program's manifest is no fault of the folder."""
+    problems = find_runs([path.absolute()], missing_ok=True)[1]
+    return [problem for problem in problems if "not a simkit manifest" not in problem]
 
 
 def _check_forecast(file: Path) -> None:

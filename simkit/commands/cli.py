@@ -115,6 +115,9 @@ def build_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("check", help="validate input files, or folders of them")
     command.set_defaults(action=_later("check", "check"))
     command.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+    command.add_argument(
+        "--trust", action="store_true", help="import the predictors that params files name"
+    )
 
     command = commands.add_parser("compare", help="paired contrasts for any table of scores")
     command.set_defaults(action=_later("compare", "compare"))
@@ -167,6 +170,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(arguments.action(arguments))
     except SimkitError as error:
         print(error, file=sys.stderr)
+        return 1
+    except BrokenPipeError:  # as when the output goes to `head`
+        return 1
+    except OSError as error:
+        print(f"{error}. Check the path, its permissions and the disk's space.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(

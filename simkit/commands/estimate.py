@@ -6,7 +6,7 @@ from pathlib import Path
 
 from simkit.commands.execute import environment, execute
 from simkit.commands.notebooks import Job
-from simkit.core.outputs import read_manifest
+from simkit.core.manifests import read_manifest
 from simkit.core.params import StudyParams
 
 TRIAL_CASES = 3

@@ -3,9 +3,7 @@
 import json
 import logging
 import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +16,10 @@ from jupyter_client.manager import AsyncKernelManager
 
 from simkit import errors, progress
 from simkit.commands.notebooks import Job
-from simkit.core.outputs import MANIFEST, STAGING, check_writable, publish, read_manifest
+from simkit.core.folders import STAGING, drafting, publish
+from simkit.core.manifests import MANIFEST, read_manifest
 from simkit.io.files import write_text
+from simkit.processes import socket_folder
 from simkit.settings import resolve, workspace
 
 FAILED = "failed.ipynb"
@@ -63,9 +63,6 @@ def default_folder(job: Job) -> Path:
 
 def execute(job: Job, folder: Path, render: Render, fingerprint: str = "") -> None:
     """Runs the job into `folder`. `render` makes `report.html` of the notebook and its manifest."""
-    check_writable(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    _clear_abandoned(folder)
     parameters = dict(job.parameters)
     if "output_dir" in job.notebook.declared:
         inside = folder.absolute().is_relative_to(workspace())
@@ -74,12 +71,8 @@ def execute(job: Job, folder: Path, render: Render, fingerprint: str = "") -> No
     # On Ctrl-C these log the kernel's death as an error, with a traceback.
     for name in ("papermill", "papermill.translators", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    with (
-        tempfile.TemporaryDirectory(prefix=f".running-{os.getpid()}-", dir=folder) as name,
-        tempfile.TemporaryDirectory(prefix="simkit-") as scratch,
-    ):
-        draft, relay = Path(name).absolute(), Path(scratch, "progress")
-        report = draft / "report.ipynb"
+    with socket_folder() as scratch, drafting(folder, job.notebook.saves_as) as draft:
+        report, relay = draft / "report.ipynb", Path(scratch, "progress")
         variables = {STAGING: str(draft), progress.RELAY: str(relay)}
         try:
             with environment(variables), progress.relayed(relay):
@@ -125,6 +118,10 @@ def _run(notebook: Path, report: Path, parameters: dict[str, Any]) -> None:
     )
     # papermill takes an interrupt, or a cell's sys.exit(), for a normal end.
     if any(cell.metadata.papermill.status == "pending" for cell in finished.cells):
+        for index, cell in enumerate(finished.cells):
+            if any(output.get("ename") == "SystemExit" for output in cell.get("outputs", [])):
+                where = index, cell.execution_count, cell.source
+                raise papermill.PapermillExecutionError(*where, "SystemExit", "sys.exit()", [])
         raise KeyboardInterrupt
 
 
@@ -134,14 +131,3 @@ def _drop_local_paths(report: Path) -> None:
     for key in ("input_path", "output_path"):
         content["metadata"]["papermill"][key] = Path(content["metadata"]["papermill"][key]).name
     write_text(report, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
-
-
-def _clear_abandoned(folder: Path) -> None:
-    """Removes the staging folders of runs that were killed."""
-    for draft in folder.glob(".running-*-*"):
-        try:
-            os.kill(int(draft.name.split("-")[1]), 0)
-        except ProcessLookupError:
-            shutil.rmtree(draft, ignore_errors=True)
-        except (OSError, ValueError):
-            continue

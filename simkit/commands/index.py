@@ -7,6 +7,10 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
+from simkit.core.folders import set_aside
+from simkit.io.files import write_text
+
+CAUTION = "Each run's verdict stands alone. Among many runs, some will name a winner by chance."
 PAGE = """\
 <!DOCTYPE html>
 <html lang="en">
@@ -23,7 +27,7 @@ p {{ margin: 0.3rem 0; white-space: pre-line; overflow-wrap: anywhere; }}
 </head>
 <body>
 <h1>{title}</h1>
-<p>Each run's verdict stands alone. Among many runs, some will name a winner by chance.</p>
+<p>{caution}</p>
 {sections}
 </body>
 </html>
@@ -50,4 +54,11 @@ def render_index(entries: Sequence[Entry], home: Path) -> str:
         sections.append(f'<section class="{entry.state}"><h2>{name}</h2>{lines}</section>')
     failed = sum(entry.state == "failed" for entry in entries)
     title = f"{len(entries) - failed} of {len(entries)} runs finished"
-    return PAGE.format(title=title, sections="\n".join(sections))
+    return PAGE.format(title=title, caution=CAUTION, sections="\n".join(sections))
+
+
+def write_index(entries: Sequence[Entry], file: Path) -> None:
+    """It replaces only an earlier index, which is known by its caution."""
+    if file.is_file() and CAUTION.encode() not in file.read_bytes():
+        set_aside(file)
+    write_text(file, render_index(entries, file.parent))

@@ -4,19 +4,21 @@ import ast
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from simkit.core.outputs import MANIFEST
+from simkit.core.manifests import MANIFEST
 from simkit.core.params import Params, assigned_names
+from simkit.core.predictors import is_imported
 from simkit.core.run import Run
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_text, read_yaml
 from simkit.io.records import field_name
 from simkit.llm.names import is_automatic
-from simkit.settings import bundled
+from simkit.settings import bundled, shipped
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,24 @@ class Notebook:
             raise InputError(f"{path}: not a notebook. Save it again from JupyterLab.") from None
         tagged = [cell for cell in code if "parameters" in cell["metadata"].get("tags", [])]
         source = "\n".join("".join(cell["source"]) for cell in tagged)
-        module, _, name = content["metadata"].get("simkit", {}).get("params", "").partition(":")
-        schema = getattr(import_module(module), name) if module.startswith("simkit.") else None
+        schema = _schema(content["metadata"].get("simkit", {}).get("params", ""), path)
         own = any(re.search(r"^@(\w+\.)?predictor\b", "".join(c["source"]), re.M) for c in code)
         return cls(path, _literals(source), assigned_names(source), schema, own)
+
+    @property
+    def saves_as(self) -> str | None:
+        """The name in its manifests, if that can be told without running it."""
+        return self.path.stem if (shipped() / "notebooks" / self.path.name).is_file() else None
+
+
+def _schema(named: str, path: Path) -> type[Params] | None:
+    """Only simkit's own parameter classes are imported, for the notebook may be anyone's."""
+    if not (found := re.fullmatch(r"(simkit\.(?:core|explore|runs|studies)[\w.]*):(\w+)", named)):
+        return None
+    with suppress(ImportError, AttributeError, TypeError):
+        if issubclass(schema := getattr(import_module(found[1]), found[2]), Params):
+            return schema
+    raise InputError(f"{path}: simkit.params: no class of parameters is '{named}'. Correct it.")
 
 
 def _literals(source: str) -> dict[str, Any]:
@@ -108,6 +124,23 @@ class Job:
             {k: v for k, v in merged.items() if k in schema.model_fields}, self.file
         )
 
+    @property
+    def own_code(self) -> list[str]:
+        """Each `module:function` that running it would import."""
+        entries = getattr(self.params, "predictors", [])
+        uses = (e.get("use", e.get("name")) if isinstance(e, Mapping) else e for e in entries)
+        return list(dict.fromkeys(filter(is_imported, uses)))
+
+    def check(self) -> None:
+        """Checks all that can be without opening a model. It imports the job's `own_code`."""
+        # Predictors defined in cells exist only once the notebook runs, and it checks them then.
+        if (params := self.params) and not self.notebook.defines_predictors:
+            try:
+                params.check()
+            except InputError as error:
+                lines = [f"{self.file}: {line}" for line in str(error).split("\n")]
+                raise InputError("\n".join(lines)) from None
+
 
 def _replayed(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """A manifest and its parameters, on the model that `auto` stood for then."""
@@ -144,11 +177,6 @@ def plan(
         raise InputError("\n".join(lines))
     parameters = {declared[name]: value for name, value in parameters.items()}
     job = Job(file, notebook, parameters, replays)
-    # Predictors defined in cells exist only once the notebook runs, and it checks them then.
-    if (params := job.params) and check and not notebook.defines_predictors:
-        try:
-            params.check()
-        except InputError as error:
-            lines = [f"{file}: {line}" for line in str(error).split("\n")]
-            raise InputError("\n".join(lines)) from None
+    if check:
+        job.check()
     return job

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from simkit.commands import batch, estimate
 from simkit.commands.execute import environment, execute
-from simkit.commands.index import Entry, render_index
+from simkit.commands.index import Entry, write_index
 from simkit.commands.notebooks import Job
-from simkit.core.outputs import MANIFEST, read_manifest
+from simkit.core.manifests import MANIFEST, read_manifest
 from simkit.errors import InputError, SimkitError
-from simkit.io.files import parse_yaml, write_text
+from simkit.io.files import parse_yaml
 from simkit.llm.names import OFFLINE
 from simkit.report.html import render_report
 from simkit.settings import resolve
@@ -39,19 +39,26 @@ def _run_all(arguments: argparse.Namespace) -> int:
     for problem in (job for job, _ in planned if not isinstance(job, Job)):
         print(problem, file=sys.stderr)
     entries = [_attempt(job, folder, arguments.force) for job, folder in planned]
-    _summarize(entries, (arguments.out or resolve("outputs")) / "index.html")
+    _summarize(entries)
+    if jobs:
+        write_index(entries, index := (arguments.out or resolve("outputs")) / "index.html")
+        print(f"\nIndex: {index}")
     return int(any(entry.state == "failed" for entry in entries))
 
 
 def _run_one(job: Job, folder: Path) -> list[str]:
-    print(f"Running {job.notebook.path.name} with {job.file}", file=sys.stderr)
+    print(f"Running {job.notebook.path} with {job.file}", file=sys.stderr)
     execute(job, folder, render_report, batch.fingerprint(job))
     manifest = read_manifest(folder) if (folder / MANIFEST).exists() else {}
-    print("", *manifest.get("verdict", []), sep="\n")
+    verdict = list(manifest.get("verdict", []))
+    # A user's notebook may have written its own verdict, with no word of the failures.
+    print("", *verdict, *(c for c in manifest.get("causes", []) if c not in verdict), sep="\n")
     if job.replays is not None:
         print("", *batch.departures(job.replays, manifest), sep="\n")
     print(f"\nReport: {folder / 'report.html'}", flush=True)
-    return list(manifest.get("verdict", []))
+    if "lost" in manifest:
+        raise SimkitError("\n".join([f"{job.file}: {manifest['lost']}", *manifest["causes"]]))
+    return verdict
 
 
 def _attempt(job: Job | InputError, folder: Path, force: bool) -> Entry:
@@ -66,11 +73,8 @@ def _attempt(job: Job | InputError, folder: Path, force: bool) -> Entry:
         return Entry(folder, "failed", [str(error)])
 
 
-def _summarize(entries: Sequence[Entry], index: Path) -> None:
+def _summarize(entries: Sequence[Entry]) -> None:
     print()
     notes = {"skipped": " (finished before; --force runs it again)"}
     for entry in entries:
         print(f"{entry.state:9} {entry.folder}{notes.get(entry.state, '')}")
-    if any(entry.state != "failed" for entry in entries):
-        write_text(index, render_index(entries, index.parent))
-        print(f"\nIndex: {index}")

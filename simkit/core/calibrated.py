@@ -1,6 +1,7 @@
 """A study that reports each predictor raw, and calibrated on the development cases."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -80,6 +81,11 @@ class CalibratingStudy(Study):
         )
         lessons = [trial for trial in made if trial.case in self.lessons]
         self.more_calls += [call for trial in lessons for call in trial.calls]
+        self.more_failures += [
+            replace(trial, predictor=f"{trial.predictor} on the development {self.unit}")
+            for trial in lessons
+            if trial.error
+        ]
         trials = [*(trial for trial in made if trial.case in self.cases), *self.entered]
         return [*trials, *self._twins(trials, [*lessons, *self.entered_lessons])]
 

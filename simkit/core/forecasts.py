@@ -16,6 +16,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from simkit.core import outputs
 from simkit.core.entries import StoredTrial
+from simkit.core.failures import require_results
 from simkit.core.params import StudyParams
 from simkit.core.trials import Trial
 from simkit.errors import InputError
@@ -84,7 +85,7 @@ class Sealed(Record):
         trials: Sequence[Trial],
     ) -> Self:
         """Those trials, with the plan for scoring them, as of now."""
-        outputs.require_results(trials, params.baseline)
+        require_results(trials, params.baseline)
         plan = outputs.manifest_of(params.study.name, params)["parameters"]
         fields = {
             "made": datetime.now(UTC).isoformat(timespec="seconds"),

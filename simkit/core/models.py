@@ -46,7 +46,7 @@ class Models:
     def __init__(self, params: Any, given: Model | None = None) -> None:
         self.opened: dict[str | None, Model] = {}
         self.calls: list[Call] = []
-        self._params, self._given = params, given
+        self._params, self._given, self.timeout = params, given, params.timeout
         self.meter = Meter(params.token_cap, params.dollar_cap)
         self._none, self._lock = no_model(), threading.Lock()
         if given:

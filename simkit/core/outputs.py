@@ -1,60 +1,33 @@
-"""What a run writes, and reading it back."""
+"""What a run writes."""
 
-import hashlib
 import json
 import os
 import platform
-import sys
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib import metadata
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from simkit.core.entries import PREDICTIONS_FORMAT
+from simkit.core.folders import check_writable as check_writable
+from simkit.core.folders import drafting, publish, staging_for
+from simkit.core.manifests import FORMAT, MANIFEST, REPORTS, checksum
+from simkit.core.manifests import read_manifest as read_manifest
 from simkit.core.params import Params
 from simkit.core.predictors import name_of
 from simkit.core.trials import Trial, as_json
-from simkit.errors import InputError, ModelUnavailable
-from simkit.io.files import read_text, write_text
+from simkit.io.files import write_text
 from simkit.io.frames import Frame
 from simkit.io.tables import write_table
 from simkit.llm import Call
 from simkit.settings import resolve
 
-FORMAT = 1
-MANIFEST = "manifest.json"
-REPORTS = ("report.html", "report.ipynb")
 IN_MEMORY = "a DataFrame"
-STAGING = "SIMKIT_STAGING"
 PACKAGES = "simkit numpy pandas scipy statsmodels torch transformers sentence-transformers ollama"
-
-
-def check_writable(folder: Path) -> None:
-    """Finds out now, and not after the work, that results could not be saved."""
-    try:
-        existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-        with tempfile.TemporaryFile(dir=existing):
-            pass
-    except OSError as error:
-        raise InputError(
-            f"{folder}: results cannot be written there ({error.strerror}). Choose another folder."
-        ) from None
-
-
-def require_results(trials: Sequence[Trial], baseline: str) -> None:
-    """Fails a run with nothing to compare, so that it never replaces a finished one."""
-    asking = [trial for trial in trials if trial.calls]
-    own = [trial for trial in trials if trial.predictor == baseline]
-    groups = [(own, f"of the baseline {baseline}"), (asking, "that asked the model")]
-    for group, whose in [*groups, (trials, "of the run")]:
-        if group and all(trial.error for trial in group):
-            raise ModelUnavailable(f"Every trial {whose} failed. The first cause: {group[0].error}")
 
 
 def trial_records(trials: Iterable[Trial]) -> list[dict[str, Any]]:
@@ -132,12 +105,9 @@ def save_run(
     folder, and the command publishes them with the report.
     """
     usual = manifest["parameters"]["output_dir"] or f"outputs/{manifest['notebook']}/interactive"
-    named, staging = folder or usual, None if folder else os.environ.get(STAGING)
-    folder = Path(staging or resolve(named))
-    check_writable(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
-        draft = Path(name)
+    named = folder or usual
+    folder = staging_for(resolve(folder) if folder else None) or resolve(named)
+    with drafting(folder, manifest["notebook"]) as draft:
         for title, table in tables.items():
             write_table(table, draft / f"{title}.csv")
         for title, rows in (records or {}).items():
@@ -153,58 +123,3 @@ def save_run(
 
 def _json(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
-
-
-def checksum(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
-
-
-def _written_by_a_run(folder: Path) -> set[str]:
-    """The files that the earlier run there wrote, and that nobody has changed since."""
-    try:
-        checksums = dict(read_manifest(folder).get("checksums", {}))
-    except (InputError, TypeError, ValueError):
-        return set()
-    found = (file for file in folder.iterdir() if file.name in checksums and file.is_file())
-    return {MANIFEST, *(file.name for file in found if checksum(file) == checksums[file.name])}
-
-
-def _set_aside(file: Path) -> None:
-    names = (file.with_name(f"kept-{number}-{file.name}") for number in count(1))
-    kept = next(name for name in names if not name.exists())
-    file.rename(kept)
-    print(f"{file}: not as a run wrote it, so it is kept as {kept.name}.", file=sys.stderr)
-
-
-def publish(draft: Path, folder: Path) -> None:
-    """Moves a finished run into place, the manifest last, and clears the earlier run's leftovers.
-
-    A file that someone else wrote or changed is left alone or, if its name is needed, renamed.
-    """
-    earlier = _written_by_a_run(folder)
-    files = sorted(draft.iterdir(), key=lambda file: file.name == MANIFEST)
-    stale = (earlier | set(REPORTS) if earlier else set()) - {file.name for file in files}
-    if not (draft / "report.html").exists():
-        stale -= {"report.ipynb"}  # papermill may be writing this very notebook there
-    for file in files:
-        if (target := folder / file.name).exists() and file.name not in {*earlier, *REPORTS}:
-            _set_aside(target)
-        file.replace(target)
-    for name in stale:
-        (folder / name).unlink(missing_ok=True)
-
-
-def read_manifest(folder: str | Path) -> dict[str, Any]:
-    """The manifest of a finished run."""
-    path = Path(folder) / MANIFEST
-    if not path.is_file():
-        raise InputError(f"{folder}: no finished run is here, for it has no {MANIFEST}.")
-    try:
-        manifest = json.loads(read_text(path))
-        newer = manifest["format"] > FORMAT
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(f"{path}: not a simkit manifest. Run the study again.") from None
-    if newer:
-        raise InputError(f"{path}: format: a newer simkit wrote this run. Upgrade simkit.")
-    return manifest

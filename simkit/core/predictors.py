@@ -2,7 +2,9 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any, TypeVar, overload
@@ -24,6 +26,7 @@ F = TypeVar("F", bound=Function)
 MAX_UNASKED = 1000
 
 _OWN: dict[str, Function] = {}
+_NOT_IMPORTED: ContextVar[list[str] | None] = ContextVar("not_imported", default=None)
 
 
 def tokens_spent(calls: Sequence[Call]) -> int:
@@ -139,6 +142,10 @@ class Predictor:
     def uses_answers(self) -> bool:
         return self.declared("uses_answers", False)
 
+    @property
+    def is_built_in(self) -> bool:
+        return _is_built_in(self.function)
+
     def declared(self, need: str, default: Any = None) -> Any:
         """What its function was marked with."""
         return getattr(self.function, need, default)
@@ -163,6 +170,26 @@ def by_name(*functions: Function) -> dict[str, Function]:
     return {name_of(function): function for function in functions}
 
 
+def is_imported(use: Any) -> bool:
+    """Whether an entry's `use` names code to import, as `module:function` does."""
+    return isinstance(use, str) and ":" in use
+
+
+@contextmanager
+def importing_nothing() -> Iterator[list[str]]:
+    """Inside, each `module:function` is added to the list that this yields, and is not imported."""
+    names: list[str] = []
+    token = _NOT_IMPORTED.set(names)
+    try:
+        yield names
+    finally:
+        _NOT_IMPORTED.reset(token)
+
+
+def _not_imported(stimulus: Any, context: Context) -> None:
+    raise InputError("This predictor was not imported, so it cannot run.")
+
+
 def resolve_predictors(
     entries: Sequence[Any], built_in: Mapping[str, Function], shared: Mapping[str, Any]
 ) -> list[Predictor]:
@@ -185,8 +212,11 @@ def resolve_predictors(
 def _resolve(entry: Any, known: Mapping[str, Function], shared: Mapping[str, Any]) -> Predictor:
     options = dict(entry) if isinstance(entry, Mapping) else {"use": entry}
     named = options.pop("name", None)
-    function = _find(options.pop("use", named), known)
-    name = name_of(entry)
+    use, name = options.pop("use", named), name_of(entry)
+    if is_imported(use) and (passed_over := _NOT_IMPORTED.get()) is not None:
+        passed_over.append(use)
+        return Predictor(name, _not_imported)
+    function = _find(use, known)
     signature = inspect.signature(function)
     taken = {key: p for key, p in signature.parameters.items() if p.kind is p.KEYWORD_ONLY}
     model = None if "model" in taken else options.pop("model", None)
@@ -239,7 +269,7 @@ def _find(use: Any, known: Mapping[str, Function]) -> Function:
         return use
     if not isinstance(use, str):
         raise InputError(f"predictors: found {use!r}. Give a name, or {{use: NAME, option: ...}}.")
-    if ":" not in use:
+    if not is_imported(use):
         if use not in known:
             raise InputError(
                 f"predictors: unknown predictor '{use}'. {suggest(use, known)} "
@@ -251,7 +281,7 @@ def _find(use: Any, known: Mapping[str, Function]) -> Function:
         sys.path.append(str(workspace()))
     try:
         module = import_module(module_name.removesuffix(".py").replace("/", "."))
-    except Exception as error:  # a user's module can raise anything
+    except (Exception, SystemExit) as error:  # a user's module can raise anything
         raise InputError(
             f"predictors: '{module_name}' cannot be imported ({type(error).__name__}: {error}). "
             "Put the module in the workspace folder, and check that it runs."

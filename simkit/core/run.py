@@ -1,7 +1,6 @@
 """A finished run, in memory or in its folder."""
 
 import io
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -15,7 +14,8 @@ from matplotlib.figure import Figure
 from simkit import stats
 from simkit.core import outputs
 from simkit.core.entries import KEYS, StoredTrial
-from simkit.core.outputs import MANIFEST, REPORTS, read_manifest
+from simkit.core.folders import staging_for
+from simkit.core.manifests import MANIFEST, REPORTS, damage, read_manifest
 from simkit.core.trials import Trial
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_jsonl, read_text
@@ -57,24 +57,19 @@ class Run:
 
     @classmethod
     def read(cls, folder: str | Path) -> "Run":
-        """Reads the manifest. Tables are read when they are asked for."""
+        """Reads the manifest. Tables are checked and read when they are asked for."""
         run = cls(resolve(folder), read_manifest(resolve(folder)))
         for name in ("notebook", "finished", "parameters"):
             if name not in run.manifest:
                 raise InputError(f"{run.path(MANIFEST)}: {name}: missing. Run the study again.")
         return run
 
-    def verify(self) -> None:
-        """Refuses a folder whose files are not as the run wrote them."""
-        for name, checksum in dict(self.manifest.get("checksums", {})).items():
-            if (
-                not (found := self.path(name).is_file())
-                or outputs.checksum(self.path(name)) != checksum
-            ):
-                problem = "has been changed or damaged" if found else "is missing"
-                raise InputError(
-                    f"{self.folder}: {name} {problem}, so restore it or run the study again."
-                )
+    def verify(self, only: str | None = None) -> None:
+        """Refuses a folder whose files, or `only` that one, are not as the run wrote them."""
+        for name, problem in damage(self.path(), self.manifest, only).items():
+            raise InputError(
+                f"{self.folder}: {name} {problem}, so restore it or run the study again."
+            )
 
     def path(self, name: str = "") -> Path:
         """One of its files."""
@@ -177,13 +172,16 @@ class Run:
                 raise InputError(
                     f"{self.name}: it has no table '{name}'. {suggest(name, self.table_names)}"
                 )
+            self.verify(f"{name}.csv")
             self.tables[name] = _read_table(self.path(f"{name}.csv"))
         return self.tables[name]
 
     def records(self, name: str) -> list[dict[str, Any]]:
         """The lines of one of its JSONL files, or none if the run withheld it."""
-        if name not in self.lines and self.folder and self.path(name).exists():
-            self.lines[name] = [row for _, row in read_jsonl(self.path(name))]
+        if name not in self.lines and self.folder:
+            self.verify(name)
+            if self.path(name).exists():
+                self.lines[name] = [row for _, row in read_jsonl(self.path(name))]
         return self.lines.get(name, [])
 
     def trials(self, kind: type[StoredTrial] = StoredTrial) -> list[Trial]:
@@ -248,7 +246,7 @@ class Run:
             files = {self.kind.plot_file: plots.png(self.plot())}
             tables = {name: table for name, table in self.tables.items() if len(table.columns)}
         # Under `simkit run` the report is the notebook itself.
-        if REPORTS[0] not in files and (folder or outputs.STAGING not in os.environ):
+        if REPORTS[0] not in files and (folder or not staging_for(None)):
             files[REPORTS[0]] = render_run(self).encode()
         records = self.lines if self.study else {}
         saved = outputs.save_run(self.manifest, tables, records, files, folder)
@@ -279,7 +277,7 @@ def _read_table(path: Path) -> pd.DataFrame:
 def find_runs(
     places: Iterable[str | Path], missing_ok: bool = False
 ) -> tuple[list[Run], list[str]]:
-    """The runs in or below these folders, each once, and why any other could not be read."""
+    """The undamaged runs in or below these folders, each once, and what ails any other."""
     runs, problems, seen = [], [], set()
     for place in map(resolve, places):
         if not place.is_dir() and not missing_ok:
@@ -289,7 +287,8 @@ def find_runs(
             if not hidden and file.resolve() not in seen:
                 seen.add(file.resolve())
                 try:
-                    runs.append(Run.read(file.parent))
+                    (run := Run.read(file.parent)).verify()
+                    runs.append(run)
                 except InputError as error:
                     problems.append(str(error))
     return runs, problems

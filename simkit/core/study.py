@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import pandas as pd
 from matplotlib.figure import Figure
 
-from simkit.core import entries, outputs, scoring
+from simkit.core import entries, failures, folders, outputs, scoring
 from simkit.core.budgets import with_matches
 from simkit.core.metric import Metric
 from simkit.core.models import Models
@@ -135,17 +135,19 @@ class Study:
         """Checks everything and, if `ready`, opens the models. `close()` stops what it started.
 
         With a `stored` run, its predictions are scored in place of new ones. `notes` gathers what
-        the run did other than was asked, and `more_calls` the calls that belong to no trial.
+        the run did other than was asked, `more_calls` the calls that belong to no trial, and
+        `more_failures` what failed outside the trials that are scored, as in a control.
         """
         self.params, self.stored, self._start = params, stored, time.monotonic()
         self.notes: list[str] = []
         self.more_calls: list[Call] = []
+        self.more_failures: list[Trial] = []
         self.models = Models(params, model)
         self.close = self.models.close
         self.prepare()
         if ready:
             if params.output_dir:
-                outputs.check_writable(resolve(params.output_dir))
+                folders.check_free(resolve(params.output_dir), self.name)
             try:
                 self.get_ready()
             except BaseException:
@@ -305,7 +307,7 @@ class Study:
     def predict(self) -> list[Trial]:
         """Runs every predictor on every case, once for each seed, and adds outside predictions."""
         trials = self._stored_trials() or self.run_predictors()
-        outputs.require_results(trials, self.params.baseline)
+        failures.require_results(trials, self.params.baseline)
         return trials
 
     # Scores and verdicts.
@@ -328,7 +330,7 @@ class Study:
             return (trial, {}) if trial.error else self.measure(trial)
         except ModelUnavailable:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return replace(trial, prediction=None, error=f"Scoring failed: {cause_of(error)}"), {}
 
     def tables(self, trials: Sequence[Trial], threads: int = 1) -> Any:
@@ -344,7 +346,7 @@ class Study:
     def score(self, trials: Sequence[Trial]) -> Any:
         """Compares each prediction with its case's truth."""
         scored = self.tables(trials)
-        outputs.require_results(scored.trials, self.params.baseline)
+        failures.require_results(scored.trials, self.params.baseline)
         return scored
 
     def summarize(self, scored: Any) -> pd.DataFrame:
@@ -439,6 +441,17 @@ class Study:
             k: v for k, v in self.stored.manifest.items() if k in ("models", "dropped", "personas")
         }
 
+    def failure_facts(self, trials: Sequence[Trial]) -> dict[str, Any]:
+        """How many `failures` there were, their commonest `causes`, and any contrast `lost`."""
+        if not (failed := [trial for trial in [*trials, *self.more_failures] if trial.error]):
+            return {"failures": 0}
+        # A cause may quote text that the study withholds, so it is taken as it would be saved.
+        own = self.published([trial for trial in failed if not trial.reworked])
+        causes = failures.commonest_causes(self.records(own)["predictions.jsonl"])
+        leading = self.primary[0] if self.primary else None
+        lost = failures.lost_contrast(trials, self.params.baseline, leading, self.controls)
+        return {"failures": len(failed), "causes": causes} | ({"lost": lost} if lost else {})
+
     def methods(self) -> str:
         """How predictions were scored, for the paragraph of methods."""
         labels = ", ".join(sentences.label(metric.name) for metric in self.metrics)
@@ -461,7 +474,7 @@ class Study:
             **self.model_facts(),
             **self.facts(),
             trials=len(trials),
-            failures=sum(bool(trial.error) for trial in trials),
+            **self.failure_facts(trials),
             **outputs.spending(calls),
             seconds=round(time.monotonic() - self._start, 1),
         )
@@ -475,8 +488,11 @@ class Study:
             found = self.analyse(self.scored)
         finally:
             self.close()
-        facts = self.model_facts()
-        cautions = [*found.cautions, *model_cautions(facts, self.scored.trials)]
+        facts, failed = self.model_facts(), self.failure_facts(self.scored.trials)
+        if "lost" in failed:
+            found.warnings.insert(0, failed["lost"])
+        cautions = [*found.cautions, *failed.get("causes", ())]
+        cautions += model_cautions(facts, self.scored.trials)
         cautions += self.run_notes(self.scored.trials)
         lead = " ".join([*found.warnings, found.lines[0]])
         heading = sentences.model_line(self.model_info, facts.get("models", {}))

@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any, cast
 
@@ -18,6 +18,7 @@ from simkit.core.context import Context
 from simkit.core.models import Models
 from simkit.core.pace import Pace
 from simkit.core.predictors import Predictor
+from simkit.core.watchdog import Progress, Watchdog
 from simkit.core.workers import run_jobs
 from simkit.errors import CacheMiss, ModelUnavailable, SimkitError
 from simkit.io.records import explain
@@ -25,6 +26,9 @@ from simkit.llm import Call, Model
 from simkit.llm.model import SAMPLED
 from simkit.progress import progress
 from simkit.seeds import derive_seed
+
+# A case's id, the number of the seed, and who predicts.
+Job = tuple[str, int, Predictor]
 
 
 @dataclass(frozen=True)
@@ -97,50 +101,67 @@ class Runner:
         waiting = [job for job in jobs if job[2].match]
         free = [job for job in jobs if not job[2].match]
         pace, cancelled = Pace(each.name for *_, each in jobs), threading.Event()
-        done: dict[tuple[str, int, str], Trial] = {}
+        watchdog = Watchdog(self.models.timeout)
+        watched: dict[tuple[str, int, str], Progress] = {}
         budgets: dict[str, dict[str, int | None]] = {}
 
-        def run(job: tuple[str, int, Predictor]) -> None:
+        def run(job: Job) -> Trial:
             case, replicate, each = job
             if each.match and (tokens := budgets[each.name][case]):
                 each = each.with_options(**{each.declared("budget").option: tokens})
+            seen = Progress()
+            if not each.is_built_in:
+                watched[case, replicate, each.name] = seen
             with pace.timing(each.name):
-                trial = self._trial(each, case, replicate, stimuli[case], cancelled)
-            done[case, replicate, each.name] = trial
+                if refusal := watchdog.refusal(each.name):
+                    return Trial(case, each.name, replicate, error=refusal)
+                return self._trial(each, case, replicate, stimuli[case], cancelled, seen)
 
-        def threads(jobs: Sequence[tuple[str, int, Predictor]]) -> Callable[[], int]:
+        def give_up(job: Job) -> Trial | None:
+            case, replicate, each = job
+            seen = watched.get((case, replicate, each.name))
+            if seen and (cause := watchdog.overdue(each.name, case, seen.activity)):
+                return Trial(case, each.name, replicate, error=cause, calls=list(seen.calls))
+            return None
+
+        def threads(jobs: Sequence[Job]) -> Callable[[], int]:
             names = [each.name for *_, each in jobs]
             return lambda: self.concurrency or pace.at_once(self.models.concurrency, names)
 
         try:
             with progress("Trials", len(jobs)) as advance:
-
-                def step() -> None:
-                    advance(1, pace.left())
-
+                run_all = partial(run_jobs, step=lambda: advance(1, pace.left()), give_up=give_up)
                 # Predictors with no model gain nothing from threads, and can then cache a fit.
-                run_jobs(run, [job for job in free if not job[2].uses_model], lambda: 1, step)
+                made = run_all(run, [job for job in free if not job[2].uses_model], lambda: 1)
                 asking = [job for job in free if job[2].uses_model]
-                run_jobs(run, asking, threads(asking), step)
+                made += run_all(run, asking, threads(asking))
                 for each in (each for each in predictors if each.match):
-                    budgets[each.name] = budgets_of(each, [*earlier, *done.values()])
-                run_jobs(run, waiting, threads(waiting), step)
+                    budgets[each.name] = budgets_of(each, [*earlier, *made])
+                made += run_all(run, waiting, threads(waiting))
         finally:
             cancelled.set()
+        done = {(trial.case, trial.seed, trial.predictor): trial for trial in made}
         return [done[case, replicate, each.name] for case, replicate, each in [*free, *waiting]]
 
     def _trial(
-        self, predictor: Predictor, case: str, replicate: int, stimulus: Any, stop: threading.Event
+        self,
+        predictor: Predictor,
+        case: str,
+        replicate: int,
+        stimulus: Any,
+        stop: threading.Event,
+        seen: Progress,
     ) -> Trial:
         # The seed leaves the predictor out, so that predictors that ask alike share their calls.
-        seed, calls = derive_seed(self.seed, case, replicate), list[Call]()
+        seed, calls = derive_seed(self.seed, case, replicate), seen.calls
 
-        def billed(shared: Model) -> Model:
-            model = shared.for_trial(seed, stop)
-            model.calls = calls
+        def billed(opener: Callable[[Any], Model], which: Any) -> Model:
+            with seen.activity.calling():  # opening a model can mean a long download
+                model = opener(which).for_trial(seed, stop)
+            model.calls, model.activity = calls, seen.activity
             return model
 
-        own_model = cache(lambda: billed(self.models.of(predictor)))
+        own_model = cache(partial(billed, self.models.of, predictor))
         is_open = self.models.is_open(predictor.model) or not predictor.uses_model
         model = own_model() if is_open else cast(Model, _OnDemand(own_model))
         context = Context(
@@ -148,7 +169,7 @@ class Runner:
             np.random.default_rng(seed),
             self.examples(case, predictor),
             settings=predictor.settings,
-            other_model=lambda name: billed(self.models.get(name)),
+            other_model=partial(billed, self.models.get),
             personas=predictor.personas,
             prompts=predictor.prompts,
         )
@@ -159,7 +180,7 @@ class Runner:
             raise CacheMiss(f"{predictor.name}, case {case}, seed {replicate}: {miss}") from None
         except ModelUnavailable:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return Trial(case, predictor.name, replicate, error=cause_of(error), calls=calls)
         return Trial(case, predictor.name, replicate, prediction, notes=notes, calls=calls)
 
@@ -175,8 +196,10 @@ def _plain(value: Any) -> Any:
     return to_jsonable_python(value, by_alias=False, fallback=str)
 
 
-def cause_of(error: Exception) -> str:
+def cause_of(error: BaseException) -> str:
     """An exception as the cause of a failed trial."""
+    if isinstance(error, SystemExit):
+        return f"SystemExit: it called sys.exit({', '.join(map(repr, error.args))})."
     if isinstance(error, ValidationError):
         return f"Not a valid {error.title}: {'; '.join(explain(error))}"
     return str(error) if isinstance(error, SimkitError) else f"{type(error).__name__}: {error}"

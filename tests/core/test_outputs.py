@@ -14,7 +14,7 @@ TABLE = pd.DataFrame({"arm": ["=A1", "-5 to 0"]})
 def save(*names):
     manifest = outputs.manifest_of("any", Params(output_dir="out"))
     outputs.save_run(manifest, dict.fromkeys(names, TABLE))
-    return {file.name for file in Path("out").iterdir()} - {"manifest.json"}
+    return {file.name for file in Path("out").iterdir()} - {"manifest.json", ".kept"}
 
 
 def test_a_run_clears_its_own_files_and_loses_none_that_a_person_wrote():

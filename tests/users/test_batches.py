@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 from support.browser import read_offline
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
+from support.mishaps import edit_manifest
 
 from simkit.commands.cli import main
+from simkit.core.manifests import checksum
 from simkit.explore.leaderboard import LeaderboardParams
 from simkit.report.export import latex, markdown
 from simkit.studies.reactions.audit import AuditParams, pairs_of
@@ -108,6 +110,8 @@ def test_the_leaderboard_compares_like_with_like(command):
     copy_run("fewer", lambda manifest: manifest["cases"].popitem())
     lax = copy_run("lax", lambda manifest: manifest["judge"].update(threshold=0.1))
     (copy_run("broken", dict) / "summary.csv").write_text("nothing\n")
+    for folder in Path("outputs").iterdir():
+        edit_manifest(folder, checksums={f.name: checksum(f) for f in folder.glob("*.csv")})
     params = write_yaml(Path("params/leaderboard/a.yaml"), {"folders": ["outputs", str(REFERENCE)]})
     status, said = command("run", params)
     assert status == 0, said

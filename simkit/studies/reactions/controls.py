@@ -1,7 +1,7 @@
 """What a sceptic would ask of a result: is it specific, is it remembered, is it our wording?"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import product
@@ -14,7 +14,7 @@ from simkit.core.soundness import Doubt
 from simkit.core.study import Findings
 from simkit.core.trials import Trial
 from simkit.core.workers import in_threads
-from simkit.errors import TrialFailed
+from simkit.errors import ModelFailing, TrialFailed
 from simkit.io.case_records import Case
 from simkit.llm import Call
 from simkit.report.sentences import label
@@ -43,11 +43,15 @@ GUESSED = 0.02
 
 
 class Controls:
-    """Run these before the study is closed. `calls` gathers what they asked of the model."""
+    """Run these before the study is closed. `calls` gathers what they asked of the model.
+
+    What fails here is counted in the study's `more_failures`, and its main results still stand.
+    """
 
     def __init__(self, study: Any, scored: Any) -> None:
         self.study, self.scored = study, scored
         self.calls: list[Call] = []
+        self._given_up: dict[str, str] = {}
         self.sample = list(study.cases.values())[: study.params.control_cases]
         asks = bool(study.model.info.digest) and not study.material.forecast
         self.originals = find_originals(self.sample) if asks and not study.material.real else {}
@@ -78,6 +82,18 @@ class Controls:
                 f"The model completed {probe['value'].sum():.0f} of {len(probe)} real titles. "
                 "It has memorised posts, so its scores flatter it."
             )
+
+    def _attempt(self, control: str, case: str, measure: Callable[[], float]) -> float:
+        """What `measure` returns, or NaN. A model that fails every call is asked no more."""
+        if not (cause := self._given_up.get(control)):
+            try:
+                return measure()
+            except TrialFailed as error:
+                cause = str(error)
+            except ModelFailing as error:
+                cause = self._given_up[control] = str(error)
+        self.study.more_failures.append(Trial(case, control, 0, error=cause))
+        return float("nan")
 
     def shuffle(self) -> pd.DataFrame:
         """Contrasts of each predictor's score with its score against other cases' truth.
@@ -115,14 +131,15 @@ class Controls:
         part = "objections" if metric.startswith("objection") else "sentiment"
         dropped = {"objections": None, "sentiment": None} | {part: getattr(trial.prediction, part)}
         prediction = trial.prediction.model_copy(update=dropped)
-        try:
+
+        def mean_score() -> float:
             scores = [
                 score_reaction(prediction, case.reaction, self.study.judge, case.subject)[0]
                 for case in others
             ]
-        except TrialFailed:
-            return float("nan")
-        return sum(each[metric] for each in scores) / len(scores)
+            return sum(each[metric] for each in scores) / len(scores)
+
+        return self._attempt("the permutation control", trial.case, mean_score)
 
     @property
     def cutoff(self) -> Cutoff | None:
@@ -149,18 +166,18 @@ class Controls:
         asked = [name for name, title in titles.items() if len(title.split()) >= SHORTEST_TITLE]
         model = study.model.for_trial(0)
 
-        def recalled(name: str) -> float | None:
+        def recalled(name: str) -> float:
             words = titles[name].split()
             half, rest = words[: len(words) // 2], words[len(words) // 2 :]
             prompt = PROBE.format(platform=study.cases[name].platform, half=" ".join(half))
-            try:
-                reply = model.write(prompt, max_tokens=4 * len(words), temperature=0)
-            except TrialFailed:
-                return None
+            reply = model.write(prompt, max_tokens=4 * len(words), temperature=0)
             return float(_recalls(reply, " ".join(rest)))
 
+        def attempt(name: str) -> float:
+            return self._attempt("the contamination check", name, lambda: recalled(name))
+
         threads = study.params.concurrency or model.backend.concurrency
-        values = in_threads(recalled, asked, threads, "Contamination check") if asked else []
+        values = in_threads(attempt, asked, threads, "Contamination check") if asked else []
         self.calls += model.calls
         table = pd.DataFrame({"case": asked, "value": values}).dropna()
         return table.assign(predictor="the model", metric="titles_recalled")
@@ -180,7 +197,10 @@ class Controls:
         self.calls += [call for trial in trials for call in trial.calls]
         ours = self.scored.scores.query("seed == 0")
         ours, tables = ours[ours["case"].isin(stimuli.keys())], []
-        for name, rows in study.tables(trials).scores.groupby("predictor", sort=False):
+        scored = study.tables(trials)
+        failed = (trial for trial in scored.trials if trial.error)
+        study.more_failures += [replace(t, predictor="the check on wording") for t in failed]
+        for name, rows in scored.scores.groupby("predictor", sort=False):
             account = ours[ours["predictor"] == name].assign(predictor="account")
             both = pd.concat([rows, account])
             both = both[both["metric"].isin(SHUFFLED)]
