@@ -6,6 +6,7 @@ from pathlib import Path
 
 import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit import stats
+from simkit.core.manifests import damage
 from simkit.core.run import Run
 from simkit.core.soundness import Doubt, doubted
 from simkit.errors import InputError, suggest
@@ -48,7 +49,8 @@ def compare(arguments: argparse.Namespace) -> int:
         contrasts = withhold(contrasts, doubtful, reason)
     contrasts, cautions = without_gains_from_failures(contrasts), []
     if run:
-        cautions = run.cautions
+        spoilt = damage(run.path(), run.manifest, arguments.scores.name)
+        cautions = [*(f"{name} {problem}." for name, problem in spoilt.items()), *run.cautions]
         for row in doubted(run.contrasts).itertuples():
             doubt = Doubt(row.warning.removeprefix(WITHHELD), [row.predictor], [row.metric])
             contrasts = withhold(contrasts, doubt.touches(contrasts), doubt.reason)

@@ -7,7 +7,9 @@ from pydantic import Field
 
 import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit import stats
+from simkit.core.manifests import MANIFEST
 from simkit.core.params import AboveZero, Params, PathText, Positive
+from simkit.core.run import Run
 from simkit.errors import InputError
 from simkit.io.records import Number
 from simkit.io.scores import read_scores
@@ -34,6 +36,8 @@ class PowerParams(Params):
         if self.run is None:
             return None
         place = resolve(self.run)
+        if (place / MANIFEST).is_file():
+            Run.read(place).verify("scores.csv")
         return read_scores(place / "scores.csv" if place.is_dir() else place)
 
     def check(self) -> None:
