@@ -287,7 +287,9 @@ def find_runs(
             if not hidden and file.resolve() not in seen:
                 seen.add(file.resolve())
                 try:
-                    (run := Run.read(file.parent)).verify()
+                    run = Run.read(file.parent)
+                    if "trials" in run.manifest:  # other notebooks save forms to be filled in
+                        run.verify()
                     runs.append(run)
                 except InputError as error:
                     problems.append(str(error))
