@@ -29,7 +29,7 @@ def dry_run(job: Job) -> str:
     minutes = scale * min(spent.get("model_seconds", 0), spent.get("seconds", 0)) / 60
     money = f"${scale * spent['dollars']:,.2f}, " if "dollars" in spent else ""
     return (
-        f"about {money} {scale * spent.get('calls', 0):,.0f} calls, "
+        f"about {money}{scale * spent.get('calls', 0):,.0f} calls, "
         f"{tokens.get('prompt', 0):,.0f} prompt and {tokens.get('output', 0):,.0f} output tokens, "
         f"and {minutes:,.1f} minutes in the model. That is {scale:,.1f} times a pilot; what is "
         "cached already costs nothing."

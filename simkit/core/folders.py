@@ -179,7 +179,7 @@ def _is_shown(file: Path) -> bool:
 
 
 def _retire(folder: Path, ready: Path) -> None:
-    """Clears away the earlier run, which is kept unless the new one has the very same tables.
+    """Clears away the earlier run, which is kept unless the new one has the same results.
 
     A file that someone has changed since is left where it is.
     """
@@ -191,6 +191,7 @@ def _retire(folder: Path, ready: Path) -> None:
         names.remove("report.ipynb")  # papermill may be writing this very notebook there
     files = [file for name in names if (file := folder / Path(name).name).is_file()]
     tables = {name: each for name, each in checksums.items() if name.endswith(".csv")}
+    tables.pop("costs.csv", None)  # its seconds are never the same twice
     repeated = tables.items() <= _manifest_in(ready).get("checksums", {}).items()
     for file in files:
         if repeated or _is_draft(folder):

@@ -50,7 +50,9 @@ def test_a_rerun_with_more_failures_is_kept_beside_the_earlier_one():
 
 def test_a_run_with_other_results_is_kept_and_a_repeat_is_not(capsys):
     lengths(output_dir="out")
-    lengths(output_dir="out")
+    slower = lengths()
+    slower.costs["seconds"] += 1
+    slower.save("out")
     first = files_of("out")
     assert not Path("out/.kept").exists()
     lengths(output_dir="out", seed=1)
