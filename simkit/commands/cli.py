@@ -108,7 +108,7 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("verb", choices=["new", "import", "agreement"])
     command.add_argument("source", metavar="SOURCE", help="a Reddit or Hacker News link, or a file")
     command.add_argument("--thread", metavar="ID", help="where the file holds several")
-    command.add_argument("--model", default="auto")
+    command.add_argument("--model", default="auto", help="for import, none drafts no objections")
     command.add_argument("--n-cases", type=_count, metavar="N", help="import only the first N")
     command.add_argument("--out", type=Path, metavar="PATH", help="default: in drafts/")
 

@@ -34,7 +34,7 @@ def _run_all(arguments: argparse.Namespace) -> int:
     if len(planned) == 1:
         if not jobs:
             raise InputError(str(planned[0][0]))
-        _run_one(*jobs[0])
+        run_one(*jobs[0])
         return 0
     for problem in (job for job, _ in planned if not isinstance(job, Job)):
         print(problem, file=sys.stderr)
@@ -46,7 +46,8 @@ def _run_all(arguments: argparse.Namespace) -> int:
     return int(any(entry.state == "failed" for entry in entries))
 
 
-def _run_one(job: Job, folder: Path) -> list[str]:
+def run_one(job: Job, folder: Path) -> list[str]:
+    """Runs the job into that folder, and prints and returns its verdict."""
     print(f"Running {job.notebook.path} with {job.file}", file=sys.stderr)
     execute(job, folder, render_report, batch.fingerprint(job))
     manifest = read_manifest(folder) if (folder / MANIFEST).exists() else {}
@@ -67,7 +68,7 @@ def _attempt(job: Job | InputError, folder: Path, force: bool) -> Entry:
     if not force and batch.is_finished(job, folder):
         return Entry(folder, "skipped", read_manifest(folder).get("verdict", []))
     try:
-        return Entry(folder, "finished", _run_one(job, folder))
+        return Entry(folder, "finished", run_one(job, folder))
     except SimkitError as error:
         print(error, file=sys.stderr)
         return Entry(folder, "failed", [str(error)])

@@ -26,6 +26,7 @@ _RANKED_ON = {
         "magnitude_rho",
         "polarization_rho",
     ],
+    "experiments": ["pair_accuracy", "winner_rate"],
     "threads": list(AXES),
     "people": ["brier", "accuracy", "correlation"],
 }
@@ -37,6 +38,7 @@ BOARDS = {
 # The parameters that change what a score means.
 _BINDING: dict[str, list[str]] = {
     "polls": [],
+    "experiments": [],
     "reactions": ["reader"],
     "threads": ["comments", "min_comments"],
     "people": ["n_cases", "seed"],
