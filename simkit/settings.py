@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from simkit.io.text import decode
+from simkit.decoding import decode
 
 
 def workspace() -> Path:

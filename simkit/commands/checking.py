@@ -24,6 +24,7 @@ from simkit.io.threads import Source, census, iter_threads
 from simkit.io.threads.formats import detect, is_archive
 from simkit.io.threads.table import holds_comments, is_table
 from simkit.stats.table import checked
+from simkit.studies.experiments.data import holds_tests, read_tests
 from simkit.studies.people.check import check_people_file, is_people_file
 from simkit.studies.polls.data import read_polls
 from simkit.studies.reactions.data.forecasts import read_forecast
@@ -47,6 +48,9 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
                 counts["sealed forecast"] = counts.get("sealed forecast", 0) + 1
             elif _holds_polls(file):
                 counts["poll item"] = counts.get("poll item", 0) + sum(map(len, read_polls(file)))
+            elif holds_tests(file):
+                count = sum(map(len, read_tests(file)))
+                counts["experiment"] = counts.get("experiment", 0) + count
             elif is_people_file(file):
                 kind, count = check_people_file(file)
                 counts[kind] = counts.get(kind, 0) + count

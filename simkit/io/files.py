@@ -12,9 +12,9 @@ from typing import Any
 
 import yaml
 
+from simkit.decoding import decode
 from simkit.errors import InputError
 from simkit.io.frames import TableSource
-from simkit.io.text import decode
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_YAML_BYTES = 2**20

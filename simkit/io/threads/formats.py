@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from simkit.decoding import warn
 from simkit.errors import InputError
 from simkit.io.files import suffix_of
 from simkit.io.frames import Frame, TableSource, as_source
-from simkit.io.text import warn
 from simkit.io.threads import convokit, hackernews, mirobench, native, oasis, reddit, table
 from simkit.io.threads.links import lost_parents, relinked
 from simkit.io.threads.records import Thread

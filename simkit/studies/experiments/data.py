@@ -14,7 +14,7 @@ from simkit.errors import InputError, suggest
 from simkit.io.frames import TableSource, place, row_name
 from simkit.io.records import Record, Text, field_name
 from simkit.io.shares import folded
-from simkit.io.tables import blank_missing, numbers, read_table
+from simkit.io.tables import blank_missing, columns_among, numbers, read_table
 from simkit.seeds import derive_seed
 
 # Each field, and the other names that testing tools give it.
@@ -71,6 +71,14 @@ class Test(Item):
             return values - values.mean()
         at = list(self.truth).index(self.stimulus.control)
         return np.delete(values, at) - values[at]
+
+
+def holds_tests(source: TableSource) -> bool:
+    """Whether it is a table that names experiments and gives their results."""
+    return all(
+        columns_among(source, [name for field in fields for name in [field, *NAMES[field].split()]])
+        for fields in (["experiment"], ["successes", "mean"])
+    )
 
 
 def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]) -> pd.DataFrame:

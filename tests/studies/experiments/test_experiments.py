@@ -14,6 +14,7 @@ from support.inputs import ROOT
 from support.inputs import simkit as command
 
 import simkit
+from simkit.commands.checking import check_path
 from simkit.errors import InputError
 from simkit.studies.experiments import metrics
 from simkit.studies.experiments.data import read_tests
@@ -114,6 +115,7 @@ def test_an_export_is_read_as_it_is_and_its_order_gives_no_hint():
 
     ours, clean = (run_on(cases, ["chance", last]) for cases in ("export.csv", TESTS))
     pd.testing.assert_frame_equal(ours.summary, clean.summary)
+    assert check_path(Path("export.csv")) == (["60 experiments"], [])
     assert estimates(ours)["last", "winner_rate"] < 0.5
     with pytest.raises(InputError, match="successes: it could be conversions or opens"):
         run_on(export.assign(Opens=1))
