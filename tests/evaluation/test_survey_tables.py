@@ -164,3 +164,9 @@ def test_previews_are_counted_and_lists_of_choices_are_not_decimals():
     run = simkit.evaluate(human, PANEL.assign(uses="1,3"))
     assert "4 previews" in run.verdict and "uses: its cells list several choices" in run.verdict
     assert set(run.summary["n"]) == {116}
+
+
+def test_a_stray_label_that_undoes_a_scale_is_named():
+    human = in_words(HUMAN)
+    human.loc[0, "q0"] = "Agre"
+    assert "'agre' is no point of its scale" in simkit.evaluate(human, in_words(PANEL)).verdict

@@ -1,5 +1,6 @@
 """Experiments, and predictions of them, from tables with a row for each arm."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -73,6 +74,11 @@ class Test(Item):
         return np.delete(values, at) - values[at]
 
 
+def _key(name: str) -> str:
+    """The same whatever a name's case and spacing, and for 7 and 7.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", folded(name))
+
+
 def holds_tests(source: TableSource) -> bool:
     """Whether it is a table that names experiments and gives their results."""
     return all(
@@ -144,7 +150,7 @@ def _test(source: TableSource, name: str, rows: Sequence[Any]) -> Test:
         )
     seen: dict[str, int] = {}
     for row in (row for row in rows if row.arm):
-        if (line := seen.setdefault(folded(row.arm), row.Index)) != row.Index:
+        if (line := seen.setdefault(_key(row.arm), row.Index)) != row.Index:
             raise InputError(
                 f"{source}: {row_name(source, line, row.Index)}: arm: '{row.arm:.60}' "
                 "is there twice. Add up its rows, or tell them apart in `arm` or `outcome`."
@@ -174,14 +180,14 @@ def read_tests(
     _refuse(source, (rows["arm"] == "") & (rows["text"] == ""), "give the `arm` or its `text`.")
     # A control column may name the control arm, in place of marking it.
     named = ~rows["control"].str.lower().isin(FLAGS)
-    is_arm = rows["control"].map(folded) == rows["arm"].map(folded)
+    is_arm = rows["control"].map(_key) == rows["arm"].map(_key)
     exists = is_arm.groupby([rows["experiment"], rows["control"]]).transform("any")
     _refuse(source, named & ~exists, "control: give true or false, or the control arm's name.")
     rows["control"] = rows["control"].mask(named, is_arm.astype(str))
     _refuse(source, ~rows["split"].str.lower().isin(SPLITS), "split: give dev or test.")
     arms: dict[str, dict[str, list[Any]]] = {}
     for row in _measured(source, rows).itertuples():
-        arms.setdefault(folded(row.experiment), {}).setdefault(folded(row.outcome), []).append(row)
+        arms.setdefault(_key(row.experiment), {}).setdefault(_key(row.outcome), []).append(row)
     parts: tuple[list[Test], list[Test]] = [], []
     for outcomes in arms.values():
         in_dev = any(SPLITS[row.split.lower()] for own in outcomes.values() for row in own)
@@ -204,16 +210,14 @@ def read_predictions(source: TableSource, tests: Sequence[Test]) -> Iterator[tup
         raise InputError(f"{source}: value: missing. Give each arm's predicted outcome or score.")
     index: dict[str, list[Test]] = {}
     for test in tests:
-        index.setdefault(folded(test.cluster), []).append(test)
+        index.setdefault(_key(test.cluster), []).append(test)
     made: dict[tuple[str, str, str], tuple[str, Test, dict[str, float]]] = {}
     for row in rows.assign(value=values).itertuples():
         where = place(source, row.Index)
-        if not (own := index.get(folded(row.experiment))):
+        if not (own := index.get(_key(row.experiment))):
             hint = suggest(row.experiment, (test.cluster for test in tests))
             raise InputError(f"{where}: experiment: '{row.experiment}' is unknown. {hint}")
-        if not (
-            fitting := [t for t in own if folded(row.outcome) in ("", folded(t.stimulus.outcome))]
-        ):
+        if not (fitting := [t for t in own if _key(row.outcome) in ("", _key(t.stimulus.outcome))]):
             hint = suggest(row.outcome, (test.stimulus.outcome for test in own))
             raise InputError(f"{where}: outcome: '{row.outcome}' is unknown. {hint}")
         for test in fitting:
@@ -234,7 +238,7 @@ def read_predictions(source: TableSource, tests: Sequence[Test]) -> Iterator[tup
 
 def _arm(experiment: Experiment, given: str, where: str) -> str:
     """Texts that differ only in letter case can be rival arms, so an exact match comes first."""
-    spellings: list[Callable[[str], str]] = [str, folded]
+    spellings: list[Callable[[str], str]] = [str, _key]
     for spelt, names in product(spellings, [[*experiment.arms], [*experiment.arms.values()]]):
         pairs = zip(experiment.arms, names, strict=True)
         if len(fitting := [arm for arm, name in pairs if spelt(name) == spelt(given)]) == 1:

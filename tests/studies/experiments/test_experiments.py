@@ -145,6 +145,7 @@ def test_an_unknown_arm_is_refused_and_a_missing_one_is_a_failure():
     mine = entered(TESTS, mine=TESTS["true"])["mine"]
     with pytest.raises(InputError, match="row 2: arm: 'D' is unknown"):
         run_on(predictions={"mine": mine.replace("C", "D")})
+    mine["experiment"] = mine["experiment"].map("{:.1f}".format)
     assert list(run_on(predictions={"mine": mine[1:]}).failures["case"]) == ["0"]
 
 
