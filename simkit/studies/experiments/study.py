@@ -241,7 +241,7 @@ class ExperimentStudy(Study):
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         texts = [test.stimulus.arms.values() for test in self.cases.values()]
         alike = sum(len(set(own)) < len(own) for own in texts)
-        note = f"In {alike} experiments, rows with the same text are taken for separate arms."
+        note = f"Rows with the same text are taken for separate arms, in {alike} of the tests."
         return super().run_notes(trials) + [note] * bool(alike)
 
     def records(self, trials: Sequence[Trial]) -> dict[str, list[dict[str, Any]]]:
