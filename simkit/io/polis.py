@@ -27,6 +27,13 @@ def _statements(source: TableSource) -> pd.DataFrame:
     return rows[kept & (rows[VOTES].sum(axis=1) != 0) & (rows["statement"] != "")]
 
 
+def left_out(source: TableSource) -> int:
+    """How many statements of an export are rejected, about the voter, blank or without votes."""
+    if not has_column(source, "comment_body"):
+        return 0
+    return len(read_table(source, ["comment_body"])) - len(_statements(source))
+
+
 def _topic(export: TableSource) -> str:
     """From the `summary.csv` beside it, whose first line is `topic` and the topic."""
     if isinstance(export, Path) and has_column(file := export.with_name("summary.csv"), "topic"):

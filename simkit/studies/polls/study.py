@@ -71,6 +71,8 @@ class PollStudy(SealingStudy, CalibratingStudy):
         source = self.params.cases
         source = bundled(source) if source == polis.CASES else locate_table(source)
         polls, dev = read_polls(source, votes=not self.sealing)
+        if count := polis.left_out(source):
+            self.notes.append(f"{count:,} rejected, meta or unvoted statements are left out.")
         if self.params.dev_cases is not None:
             test, dev = read_polls(locate_table(self.params.dev_cases))
             dev = dev or test

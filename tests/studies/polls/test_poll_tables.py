@@ -15,7 +15,7 @@ from support.inputs import ROOT
 import simkit
 from simkit.commands.cli import main
 from simkit.errors import InputError
-from simkit.io import datasets
+from simkit.io import datasets, polis
 from simkit.io.frames import Frame
 from simkit.studies.polls.data import read_polls
 
@@ -164,6 +164,7 @@ def test_a_polis_export_is_read_as_it_is():
         ("4", "Fewer buses.", 0.25, 8),
     ]
     assert polls[0].stimulus.context == "Our town, 2030"
+    assert polis.left_out(Path("export/comments.csv")) == len(pd.read_csv(io.StringIO(EXPORT))) - 2
     framed, _ = read_polls(Frame(pd.read_csv(io.StringIO(EXPORT)), "cases"))
     assert [poll.truth for poll in framed] == [poll.truth for poll in polls]
 
