@@ -148,7 +148,7 @@ def _is_case(file: Path) -> bool:
         return has_column(file, "stimulus")
     fields = {field_name(name) for name in read_yaml(file)}
     if (
-        fields & {"predictors", "model", "n_cases"}
+        fields & {"predictors", "model", "n_cases", "human"}
         or file.absolute().parent.parent.name == "params"
     ):
         return "reaction" in fields

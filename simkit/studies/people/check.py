@@ -11,12 +11,15 @@ from simkit.studies.people.data.stored import read_people_predictions
 from simkit.studies.people.metrics import strongest_columns
 
 TASK_FIELDS = {"table", "extends", "profile", "question", "outcome"}
+# A params file may have a `profile` or an `outcome` too.
+PARAMS_FIELDS = {"human", "cases", "predictors", "model"}
 
 
 def is_people_file(file: Path) -> bool:
     """Whether it is a task, a part that tasks share, or a people study's predictions."""
     if file.suffix.lower() in YAML_SUFFIXES:
-        return bool(TASK_FIELDS & set(map(field_name, read_yaml(file))))
+        fields = set(map(field_name, read_yaml(file)))
+        return bool(fields & TASK_FIELDS) and not fields & PARAMS_FIELDS
     if file.suffix.lower() != ".jsonl":
         return False
     first = next((row["prediction"] for _, row in read_jsonl(file) if row.get("prediction")), None)
