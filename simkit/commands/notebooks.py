@@ -52,7 +52,11 @@ class Notebook:
 
 def _schema(named: str, path: Path) -> type[Params] | None:
     """Only simkit's own parameter classes are imported, for the notebook may be anyone's."""
-    if not (found := re.fullmatch(r"(simkit\.(?:core|explore|runs|studies)[\w.]*):(\w+)", named)):
+    if not (
+        found := re.fullmatch(
+            r"(simkit\.(?:core|evaluation|explore|runs|studies)[\w.]*):(\w+)", named
+        )
+    ):
         return None
     with suppress(ImportError, AttributeError, TypeError):
         if issubclass(schema := getattr(import_module(found[1]), found[2]), Params):

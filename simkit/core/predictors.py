@@ -114,7 +114,7 @@ def predictor(
 
 
 def _is_built_in(function: Function) -> bool:
-    return getattr(function, "__module__", "").startswith("simkit.")
+    return str(getattr(function, "__module__", "")).startswith("simkit.")
 
 
 @dataclass(frozen=True)

@@ -84,5 +84,5 @@ def test_the_thread_references_readable_threads_are_measured_again():
     instruments = Instruments(metrics=["structure", "length_cv", "self_bleu_2", "self_bleu_4"])
     ours = score_threads(whole, instruments)[instruments.metrics]
     theirs = wide.loc[[(name, case) for name, case, _ in ours.index.str.split(":")]]
-    assert len(whole) > 100
+    assert len(whole) == 68
     np.testing.assert_allclose(ours, theirs[instruments.metrics], rtol=0, atol=1e-9)

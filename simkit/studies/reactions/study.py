@@ -204,7 +204,11 @@ class ReactionStudy(Study):
     def describe_cases(self) -> pd.DataFrame:
         shown = {"platform", "topic", "kind", "date", "labelled_by"}
         return pd.DataFrame(
-            {"case": name, **case.model_dump(include=shown), "corrected": bool(case.correction)}
+            {
+                "case": name,
+                **case.model_dump(mode="json", include=shown),
+                "corrected": bool(case.correction),
+            }
             for name, case in self.cases.items()
         )
 
