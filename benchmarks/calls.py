@@ -55,7 +55,8 @@ def report(name, baseline, ours, figure, target):
 def swarm(backend=None, score=False, **fields):
     """The seconds that `mini_swarm` takes on an empty cache, and its trials."""
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["SIMKIT_CACHE"] = folder
+        # With no dataset at hand, no positive control runs beside the swarm.
+        os.environ |= {"SIMKIT_CACHE": folder, "SIMKIT_DATA": folder}
         fields = {"predictors": ["mini_swarm"], "baseline": "mini_swarm"} | fields
         study = ReactionStudy(ReactionParams.parse(fields, "benchmark"), backend and Model(backend))
         try:
