@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import pandas as pd
 
-from simkit.report.sentences import gap, with_interval
+from simkit.report.sentences import Row, gap, with_interval
 
 MATCHES, UNDECIDED = "matches", "undecided"
 # A ratio matches where its whole interval lies within this factor of 1.
@@ -24,8 +23,6 @@ SUBJECTS = {
     "group_gaps": "differences between groups",
 }
 
-Row = Mapping[str, Any]
-
 
 def of_distance(row: Row, p: float, margin: float) -> str:
     """It matches where it is shown to be within the margin of what two real samples give."""
@@ -42,7 +39,7 @@ def of_ratio(check: str, size: Row, slope: Row) -> str:
     factor, (too_low, too_high) = FACTORS[check], FAULTS[check]
     if slope["low"] > 1 / factor and size["high"] < factor:
         return MATCHES
-    if size["low"] > 1 and size["estimate"] != 1:
+    if size["low"] > 1:
         return too_high
     return too_low if slope["high"] < 1 else UNDECIDED
 

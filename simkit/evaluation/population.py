@@ -27,10 +27,6 @@ def shares_of(codes: np.ndarray, options: int, weights: np.ndarray) -> np.ndarra
     return totals / totals.sum(axis=1, keepdims=True)
 
 
-def _effective(weights: np.ndarray) -> float:
-    return effective_number(weights / weights.mean())
-
-
 @dataclass(frozen=True)
 class Answers:
     """One table's answers, with its replicate weights. `at` is its place in `Question.codes`."""
@@ -46,12 +42,12 @@ class Answers:
 
     @cached_property
     def size(self) -> float:
-        return _effective(self.weights[0])
+        return effective_number(self.weights[0])
 
     @cached_property
     def sizes(self) -> np.ndarray:
         """The effective number of people who answered each question."""
-        return np.array([_effective(self.weights[0][codes >= 0]) for codes in self.codes])
+        return np.array([effective_number(self.weights[0][codes >= 0]) for codes in self.codes])
 
     def shares_under(self, weights: np.ndarray) -> list[np.ndarray]:
         weights = np.asfortranarray(weights)  # or each product with it would copy it

@@ -81,7 +81,7 @@ class Sample:
 
 def effective_number(sizes: np.ndarray) -> float:
     """How many equal clusters those of these sizes are worth (Kish)."""
-    return float(sizes.sum() ** 2 / max((sizes**2).sum(), 1))
+    return float(sizes.sum() ** 2 / ((sizes**2).sum() or 1))
 
 
 def scale_of(values: np.ndarray, bounds: Bounds = UNBOUNDED) -> Bounds:

@@ -13,7 +13,7 @@ EXPORTS = ".dat/*/raw_data/response.csv"
 ANSWERS = "mega_study_evaluation/*/test/*meta analysis individual level.csv"
 FIGURES = "mega_study_evaluation/*/test/*meta analysis.csv"
 RENAMED = {"default_eric": "defaults"}
-# Its table of individual answers is far larger than the rest together.
+# The manual's figures are for the other 18 studies.
 LEFT_OUT = "hiring_algorithms"
 
 GSS_PROFILE = "age sex race degree marital relig attend wrkstat polviews partyid"

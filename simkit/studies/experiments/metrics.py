@@ -25,7 +25,7 @@ def regret(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
 
 
 def pair_accuracy(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
-    """The share of pairs in the right order. A tie on either side gets half the credit."""
+    """The share of unequal pairs in the right order. A predicted tie gets half the credit."""
     first, second = np.triu_indices(len(real), 1)
     ours = np.sign(predicted[..., first] - predicted[..., second])
     ordered = real[first] != real[second]

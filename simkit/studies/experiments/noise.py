@@ -1,7 +1,7 @@
 """What the experiments' own sampling noise allows: a ceiling, and which tests were decisive."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,13 @@ from simkit.studies.experiments.data import Test
 from simkit.studies.experiments.metrics import PER_TEST
 
 DRAWS = 400
+CRITICAL_Z = stats.norm.ppf(0.975)
 
 
 def is_decisive(test: Test) -> bool:
     """Whether the best arm beat each other one, at a two-sided p under 0.05."""
     best, *others = sorted(test.truth.values(), key=lambda arm: -arm.value)
-    return all(
-        best.value - arm.value > stats.norm.ppf(0.975) * np.hypot(best.se, arm.se) for arm in others
-    )
+    return all(best.value - arm.value > CRITICAL_Z * np.hypot(best.se, arm.se) for arm in others)
 
 
 def _additive(test: Test) -> tuple[np.ndarray, np.ndarray]:
@@ -31,8 +30,8 @@ def _additive(test: Test) -> tuple[np.ndarray, np.ndarray]:
     return np.log(hits / misses), 1 / hits + 1 / misses
 
 
-def ceilings(tests: Iterable[Test]) -> pd.DataFrame:
-    """Each case's expected scores for a predictor that knew every arm's true value.
+def ceilings(tests: Iterable[Test], wanted: Container[str]) -> pd.DataFrame:
+    """Each `wanted` case's expected scores for a predictor that knew every arm's true value.
 
     The true values are taken to be normal about their experiment's mean, with one variance for
     each outcome, fitted by DerSimonian and Laird's method. They are drawn from their posterior, and
@@ -49,6 +48,8 @@ def ceilings(tests: Iterable[Test]) -> pd.DataFrame:
         excess, reach = np.sum([_heterogeneity(y, np.maximum(v, least)) for _, y, v in own], axis=0)
         between = max(excess / reach, least * 1e-6)
         for test, value, variance in own:
+            if test.id not in wanted:
+                continue
             rng = np.random.default_rng(derive_seed(test.id))
             precision = 1 / (between + variance)
             centre = rng.normal(

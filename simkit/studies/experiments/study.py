@@ -214,7 +214,7 @@ class ExperimentStudy(Study):
     def analyse(self, scored: Scored) -> Findings:
         found = super().analyse(scored)
         cases, guessed = found.tables["cases"], self.guessed_scores()
-        ceilings = noise.ceilings(self.tests.values())
+        ceilings = noise.ceilings(self.tests.values(), self.cases)
 
         def with_limits(summary: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
             chance = guessed[guessed["case"].isin(names)].groupby("metric")["value"].mean()

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from simkit.core.outputs import check_writable
+from simkit.core.folders import check_writable
 from simkit.core.prompts import post_text
 from simkit.core.workers import in_threads
 from simkit.errors import InputError, TrialFailed
