@@ -93,6 +93,12 @@ def is_stored(source: TableSource) -> bool:
     return ".jsonl" in map(str.lower, source.suffixes)
 
 
+def is_a_runs_own(source: TableSource) -> bool:
+    """Whether it has every field that a run writes, which a table made elsewhere has no need of."""
+    _, first = next(iter(_stored_lines(source) or ()), (0, {}))
+    return set(KEYS) <= first.keys()
+
+
 def _stored_lines(source: TableSource) -> Lines | None:
     if not is_stored(source):
         return None

@@ -233,11 +233,25 @@ class Study:
         entered = [trial for trial in self._stored_trials() if trial.elsewhere]
         for name, given in self.params.entries:
             trials = self.read_entry(source := self.locate(given), name)
-            taken = {*self.names, *(trial.predictor for trial in entered)}
+            reused = self._reuse(source, trials) if entries.is_a_runs_own(source) else []
+            taken = {*self.names} - {*reused} | {trial.predictor for trial in entered}
             for name in taken.intersection(trial.predictor for trial in trials):
                 raise InputError(f"{source}: predictor: '{name}' is taken. Rename it.")
             entered += trials
         return entries.completed(entered, self.cases)
+
+    def _reuse(self, source: TableSource, trials: Sequence[Trial]) -> list[str]:
+        """The listed predictors whose trials an earlier run supplies. They do not run again."""
+        supplied = {trial.predictor for trial in trials}
+        if reused := [name for name in self.names if name in supplied]:
+            self.notes.append(f"{', '.join(reused)}: read from {source}, and not run again.")
+        self.predictors = [each for each in self.predictors if each.name not in reused]
+        for each in (each for each in self.predictors if each.match in reused):
+            raise InputError(
+                f"predictors: {each.name} matches the tokens of {each.match}, which {source} does "
+                f"not hold. Run {each.match} again under another name, and match that."
+            )
+        return reused
 
     locate: Callable[[Any], TableSource] = staticmethod(as_source)
 

@@ -10,7 +10,8 @@ from simkit.io.records import Date, Number, Record, Text, Whole, format_up_to, l
 SENTIMENTS = ("positive", "mixed", "negative")
 MAX_OBJECTIONS = 5
 MAJORITY = 0.7
-CASE_FORMAT = 1
+# Format 2 added `correction.earlier`. A case without it is still written as format 1.
+CASE_FORMAT = 2
 
 Sentiment = Annotated[Literal["positive", "mixed", "negative"], BeforeValidator(lower)]
 Share = Annotated[Number, Field(ge=0, le=1)]
@@ -96,19 +97,29 @@ class Truth(Record):
         return self
 
 
+class EarlierReview(Record):
+    """A review that a later one followed, with the `reaction` as its author left it."""
+
+    by: Text
+    date: Date | None = None
+    note: str = ""
+    reaction: Truth | None = None
+
+
 class Correction(Record):
-    """Who changed a case's `reaction`, and what it `was` before."""
+    """Who last reviewed a case's `reaction`, what it first `was`, and the `earlier` reviews."""
 
     by: Text
     date: Date | None = None
     note: str = ""
     was: Truth | None = None
+    earlier: tuple[EarlierReview, ...] | None = None
 
 
 class Announcement(Record):
     """A case whose reaction is not known."""
 
-    format: Annotated[Whole, format_up_to(CASE_FORMAT)] = CASE_FORMAT
+    format: Annotated[Whole, format_up_to(CASE_FORMAT)] = 1
     id: Text
     title: str = ""
     date: Date | None = None
@@ -147,3 +158,8 @@ class Case(Announcement):
     @property
     def truth(self) -> Truth:
         return self.reaction
+
+    @property
+    def corrected(self) -> bool:
+        """Whether a review changed its labels. One that only confirmed them does not count."""
+        return self.correction is not None and self.correction.was != self.reaction

@@ -102,7 +102,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]\n" for 
         ),
         ("stimulus: x\nstimulus: y", "line 2.*given twice"),
         ("stimulus: News: we ship", "line 1.*put quotes"),
-        ("format: 2\nstimulus: x\nreaction: {magnitude: 1}", "format: found 2.*Upgrade"),
+        ("format: 3\nstimulus: x\nreaction: {magnitude: 1}", "format: found 3.*Upgrade"),
         ("- a list", "field: value"),
         (BOMB, "expands to more than"),
         ("a: &a [*a]", "expands to more than"),

@@ -11,7 +11,8 @@ from simkit.explore.widgets.parts import WIDE, button, case_menu, follow, menu, 
 from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
 from simkit.io.cases import read_case
 from simkit.report.display import paragraphs_html
-from simkit.studies.reactions.data.review import correct_case, read_decisions, save_decisions
+from simkit.studies.reactions.data.decisions import read_decisions, save_decisions
+from simkit.studies.reactions.data.review import correct_case
 
 STANCES = ("for", "against", "neutral")
 
@@ -83,16 +84,14 @@ def match_review(cases: Mapping[str, Case], trials: Sequence[Any], file: Path) -
                 rows.append(widgets.HTML(paragraphs_html([], f"Predicted: {ours}")))
             pair = (case.value, ours, theirs)
             same = bool(trial) and [i, j] in getattr(trial, "notes", {}).get("matched", [])
-            same = saved[pair].lower() in ("yes", "y", "1", "true") if saved.get(pair) else same
+            same = saved.get(pair, same)
             rows.append(box := widgets.Checkbox(same, description=theirs, layout=WIDE))
             ticks[pair] = box
         sheet.children, status.value = rows, ""
 
     def save() -> str:
         if ticks:
-            save_decisions(
-                file, {pair: "yes" if box.value else "no" for pair, box in ticks.items()}
-            )
+            save_decisions(file, {pair: box.value for pair, box in ticks.items()})
         return (
             f"Saved {len(ticks)} pairs in {file.name}, which the audit takes as `labelled_pairs`."
         )

@@ -162,7 +162,8 @@ class ExperimentStudy(Study):
 
     def score(self, trials: Sequence[Trial]) -> Scored:
         scored = super().score(trials)
-        scoring = {each.name for each in self.predictors if each.function in SCORES_ONLY}
+        functions = BUILT_IN | {each.name: each.function for each in self.params.lineup()}
+        scoring = {name for name, function in functions.items() if function in SCORES_ONLY}
         self.on_scale = [
             name
             for name in self.names

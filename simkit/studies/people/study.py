@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from simkit import stats
 from simkit.core import outputs
 from simkit.core.budgets import with_matches
-from simkit.core.entries import completed, is_stored
+from simkit.core.entries import completed, is_a_runs_own, is_stored
 from simkit.core.predictors import Predictor
 from simkit.core.run import Run
 from simkit.core.soundness import CHANCE, Doubt
@@ -38,7 +38,8 @@ from simkit.studies.people.metrics.pooled import POOLED, POPULATION
 from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.predictors import BUILT_IN, roleplay_reasoned, world_model
 from simkit.studies.people.predictors.asking import thinking_spent
-from simkit.studies.people.predictors.lineup import Calibrated, is_calibrated
+from simkit.studies.people.predictors.lineup import Calibrated, informed_among, is_calibrated
+from simkit.studies.people.predictors.world import Part
 from simkit.studies.people.results import Results
 
 
@@ -120,13 +121,27 @@ class PeopleStudy(Study):
     def load_entries(self) -> list[Trial]:
         """A file may also stand among the `predictors`, where it can be marked and calibrated."""
         files = [self.read_entry(as_source(e.file), e.name) for e in self.lineup.entries]
-        return [*completed(chain(*files), self.cases), *super().load_entries()]
+        entered = [*completed(chain(*files), self.cases), *super().load_entries()]
+        supplied = {trial.predictor for trial in entered}
+        self.lineup = replace(
+            self.lineup, calibrated=[c for c in self.lineup.calibrated if c.name not in supplied]
+        )
+        if self.world and self.world.name in supplied:
+            self.world, self.ablations = None, []
+        return entered
 
     def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
         if is_stored(source):
-            return super().read_entry(source, name)
+            trials = super().read_entry(source, name)
+            return self._contestants(source, trials) if is_a_runs_own(source) else trials
         choices = read_entry(source, list(self.tasks.values()))
         return [Trial(case, name or stem_of(source), 0, made) for case, made in choices.items()]
+
+    def _contestants(self, source: TableSource, trials: Sequence[Trial]) -> list[Trial]:
+        """An earlier run's trials without its ablations. Those who saw answers stay marked."""
+        self.informed |= informed_among({trial.predictor for trial in trials}, source)
+        ablations = {f"without_{part}" for part in get_args(Part)} - set(self.names)
+        return [trial for trial in trials if trial.predictor not in ablations]
 
     def accept(self, returned: Any, case: str) -> Choice:
         return Choice.over(self.people[case].question.options, returned)
@@ -167,7 +182,7 @@ class PeopleStudy(Study):
 
     def _calibrate(self, wrapper: Calibrated, trials: Sequence[Trial]) -> Iterator[Trial]:
         """Corrects each fold's odds by what the other folds' people answered."""
-        fitted = [f for f in self.predictors if f.name == wrapper.of and f.uses_answers]
+        fitted = [f for f in self.lineup.functions if f.name == wrapper.of and f.uses_answers]
         for fold in sorted({self.fold(person) for person in self.people.values()}):
             own = [trial for trial in trials if self.fold(self.people[trial.case]) == fold]
             others = [trial for trial in trials if self.fold(self.people[trial.case]) != fold]

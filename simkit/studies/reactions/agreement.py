@@ -107,6 +107,12 @@ def agreement_lines(table: pd.DataFrame) -> list[str]:
     ]
 
 
+def correction_notes(cases: Sequence[Case]) -> list[str]:
+    """How many of the cases have corrected labels, if any has."""
+    count = sum(case.corrected for case in cases)
+    return [f"A user corrected the labels of {count} of the {len(cases)} cases."] * bool(count)
+
+
 def trust_notes(cases: Sequence[Case], judge: Judge | None = None) -> list[str]:
     """What the corrected cases say of the other model-labelled ones, if any were corrected."""
     labelled = [case for case in cases if case.labelled_by.startswith("model")]

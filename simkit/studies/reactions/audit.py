@@ -18,11 +18,10 @@ from simkit.io.case_records import MAX_OBJECTIONS, Case, Truth
 from simkit.io.cases import load_cases
 from simkit.io.datasets import find_dataset
 from simkit.io.records import Whole
-from simkit.io.tables import read_table
 from simkit.llm import open_model
 from simkit.settings import bundled, resolve
+from simkit.studies.reactions.data.decisions import PAIR, read_pairs
 from simkit.studies.reactions.data.predictions import read_predictions
-from simkit.studies.reactions.data.review import PAIR
 from simkit.studies.reactions.metrics import EmbeddingJudge, Judge, LLMJudge, match
 from simkit.studies.reactions.metrics.judges import GivenJudge, read_ahead
 from simkit.studies.reactions.metrics.labels import second_labels
@@ -30,17 +29,6 @@ from simkit.studies.reactions.metrics.scores import objection_scores, pairs_to_j
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.reader_control import REAL_CROWD
 from simkit.studies.reactions.study import ReactionStudy
-
-_ANSWERS = {
-    "1": 1.0,
-    "yes": 1.0,
-    "y": 1.0,
-    "true": 1.0,
-    "0": 0.0,
-    "no": 0.0,
-    "n": 0.0,
-    "false": 0.0,
-}
 
 
 class AuditParams(Params):
@@ -97,11 +85,7 @@ class AuditParams(Params):
         """The user's answers to whether two objections match. A blank is NaN."""
         if not self.labelled_pairs:
             return None
-        table = read_table(path := resolve(self.labelled_pairs), [*PAIR, "match"])
-        for line, cell in table["match"].items():
-            if cell and cell.lower() not in _ANSWERS:
-                raise InputError(f"{path}: line {line}: match: found '{cell}'. Write yes or no.")
-        return table[PAIR].assign(match=table["match"].str.lower().map(_ANSWERS))
+        return read_pairs(resolve(self.labelled_pairs)).astype({"match": float})
 
     @contextmanager
     def judges(self) -> Iterator[dict[str, Judge]]:

@@ -9,6 +9,7 @@ from simkit.core.forecasts import as_planned, is_forecast
 from simkit.core.params import (
     AnyList,
     ModelName,
+    PathText,
     PrimaryContrast,
     StudyParams,
     Table,
@@ -19,6 +20,7 @@ from simkit.io.datasets import DATASETS, find_dataset
 from simkit.io.records import Date, Number, Whole
 from simkit.llm.names import is_automatic, split_name
 from simkit.studies.reactions import lineup
+from simkit.studies.reactions.data.decisions import DECISIONS
 from simkit.studies.reactions.data.forecasts import Forecast
 from simkit.studies.reactions.predictors.crowd import CLASSIFIER, RELEASE
 from simkit.studies.reactions.predictors.swarm import Topology
@@ -47,6 +49,7 @@ class ReactionParams(StudyParams):
     judge: Literal["nli", "embedding", "llm"] | None = None
     judge_model: ModelName | None = None
     judge_threshold: Annotated[Number, Field(gt=0, le=1)] | None = None
+    decisions: PathText | None = DECISIONS
 
     @field_validator("reader")
     @classmethod
@@ -85,7 +88,7 @@ class ReactionParams(StudyParams):
 
     def as_planned(self) -> "ReactionParams":
         """For a sealed forecast, the sealed plan replaces these parameters."""
-        return as_planned(self, Forecast, control_cases=0)
+        return as_planned(self, Forecast, control_cases=0, decisions=self.decisions)
 
     def lineup(self) -> list[Predictor]:
         listed = [replace(each, settings={"reader": self.reader}) for each in super().lineup()]

@@ -17,10 +17,13 @@ from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError
 from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
+from simkit.io.frames import TableSource
 from simkit.llm import Call, ModelInfo
 from simkit.report import sentences
-from simkit.studies.reactions.agreement import trust_notes
+from simkit.studies.reactions.agreement import correction_notes, trust_notes
 from simkit.studies.reactions.controls import Controls
+from simkit.studies.reactions.data import decisions
+from simkit.studies.reactions.data.decisions import WITHHELD
 from simkit.studies.reactions.data.material import gather
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.metrics.judges import (
@@ -31,6 +34,7 @@ from simkit.studies.reactions.metrics.judges import (
     read_ahead,
 )
 from simkit.studies.reactions.metrics.labels import ceiling_table
+from simkit.studies.reactions.metrics.reviewed import Review, ReviewedJudge
 from simkit.studies.reactions.metrics.scores import (
     FIELD_OF,
     METRICS,
@@ -45,12 +49,15 @@ from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 from simkit.studies.reactions.reader_control import REAL_CROWD, ReaderControl
 
-WITHHELD = "withheld"
 _FIELDS = set(FIELD_OF.values())
 
 
 def _given(trial: Trial) -> set[str]:
     return {field for field in _FIELDS if getattr(trial.prediction, field) is not None}
+
+
+def _is_withheld(trial: Trial) -> bool:
+    return not trial.error and set(trial.prediction.objections or ()) == {WITHHELD}
 
 
 def _fields_answered(trials: Sequence[Trial]) -> dict[str, set[str]]:
@@ -87,6 +94,8 @@ class ReactionStudy(Study):
         terms = params.cases, params.n_cases, params.dev_cases, params.stimulus == "original"
         self.material = gather(*terms)
         self.notes += self.material.notes
+        self.decisions = decisions.load_decisions(params.decisions, self.stored)
+        self.review = Review({}, 0, 0)
         super().prepare()
         if REAL_CROWD in self.listed_names():
             raise InputError(f"predictors: '{REAL_CROWD}' names the positive control. Rename it.")
@@ -107,6 +116,21 @@ class ReactionStudy(Study):
             return completed((row.as_trial() for row in self.material.sealed), self.cases)
         # Another run's control says nothing of this run's reader.
         return [trial for trial in super().load_entries() if trial.predictor != REAL_CROWD]
+
+    def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
+        """Objections whose text a run withheld would match nothing, so they are not scored."""
+        trials = super().read_entry(source, name)
+        if not any(map(_is_withheld, trials)):
+            return trials
+        self.notes.append(
+            f"{source}: its objections were withheld, and are not scored. `simkit.rescore` on its "
+            "run keeps their scores."
+        )
+        blank = {"objections": None}
+        return [
+            t if t.error else replace(t, prediction=t.prediction.model_copy(update=blank))
+            for t in trials
+        ]
 
     def check_plan(self) -> tuple[str, str] | None:
         primary = super().check_plan()
@@ -158,11 +182,12 @@ class ReactionStudy(Study):
 
     def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
         case = self.cases[trial.case]
-        values, pairs = score_reaction(trial.prediction, case.truth, self.judge, case.subject)
-        if self.stored and set(trial.prediction.objections or ()) == {WITHHELD}:
+        judge = ReviewedJudge(self.judge, self.decisions, case.id)
+        values, pairs = score_reaction(trial.prediction, case.truth, judge, case.subject)
+        if self.stored and _is_withheld(trial):
             values |= self._stored_objection_scores(trial)
         ranked = {name: getattr(trial.prediction, field) for name, field in RANKED.items()}
-        return replace(trial, notes=trial.notes | {"matched": pairs}), values | ranked
+        return decisions.with_matched(trial, pairs, case.truth.objections or ()), values | ranked
 
     def _stored_objection_scores(self, trial: Trial) -> dict[str, float]:
         """Objections whose text was withheld cannot be judged again, so their scores stand."""
@@ -192,6 +217,18 @@ class ReactionStudy(Study):
         columns = ["case", "predictor", "seed", "true", "predicted", "weight"]
         return Scored(**vars(scored), sentiments=pd.DataFrame(guesses, columns=columns))
 
+    def score(self, trials: Sequence[Trial]) -> Scored:
+        scored = super().score(trials)
+        self.review = Review.of(scored.trials, self.cases, self.judge, self.decisions)
+        return scored
+
+    def _add_controls(self, scored: Scored, found: Findings) -> None:
+        """Nobody reviews the pairs that a control makes, so both its sides get the judge alone."""
+        kept, self.decisions = self.decisions, {}
+        unreviewed = self.tables(scored.trials) if self.review.used else scored
+        Controls(self, unreviewed).add_to(found, self._doubts)
+        self.decisions = kept
+
     def summarize(self, scored: Scored) -> pd.DataFrame:
         """A post's topic alone foretells much of its score, so ρ is given within topics too."""
         ranks, summary = scored.ranks.query("metric == 'magnitude_rho'"), super().summarize(scored)
@@ -207,7 +244,7 @@ class ReactionStudy(Study):
             {
                 "case": name,
                 **case.model_dump(mode="json", include=shown),
-                "corrected": bool(case.correction),
+                "corrected": case.corrected,
             }
             for name, case in self.cases.items()
         )
@@ -239,7 +276,7 @@ class ReactionStudy(Study):
             again = upheld(again, found.tables["chance"], self._doubts)
             tested = again[again["primary"] & again["p"].notna()].to_dict("records")
             found.lines[1:1] = map(sentences.against_no_model, tested)
-        Controls(self, scored).add_to(found, self._doubts)
+        self._add_controls(scored, found)
         f1 = found.tables["summary"].query("metric == 'objection_f1'")["estimate"].max()
         if f1 < self.params.margins["objection_f1"]:
             found.cautions.append(
@@ -250,6 +287,7 @@ class ReactionStudy(Study):
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = list(self.notes) if self.material.forecast else super().run_notes(trials)
+        found += [*correction_notes(list(self.cases.values())), *self.review.notes]
         found += trust_notes(list(self.cases.values()), self.judge)
         answered = _fields_answered(trials)
         blanks = Counter(
@@ -282,7 +320,8 @@ class ReactionStudy(Study):
     def records(self, trials: Sequence[Trial]) -> dict[str, list[dict[str, Any]]]:
         """`withhold_real_text` drops all that a model wrote, for it may quote its prompt."""
         if not self.params.withhold_real_text:
-            return super().records(trials)
+            used = decisions.as_records(self.review.used)
+            return super().records(trials) | ({decisions.USED: used} if used else {})
         bare = [replace(t, notes={}, calls=(), error=t.error and WITHHELD) for t in trials]
         files = super().records(bare)
         for row in files["predictions.jsonl"]:
@@ -292,7 +331,9 @@ class ReactionStudy(Study):
 
     def facts(self) -> dict[str, Any]:
         examples = {case.id: case.digest for case in self.examples}
-        return {"judge": self.judge.describe(), **super().facts(), "dev_cases": examples}
+        corrected = {"cases": sum(case.corrected for case in self.cases.values())}
+        own = {"dev_cases": examples, "corrections": corrected | self.review.counts}
+        return {"judge": self.judge.describe(), **super().facts(), **own}
 
     def manifest(
         self, trials: Sequence[Trial], verdict: Sequence[str], more_calls: Sequence[Call] = ()

@@ -133,7 +133,14 @@ class ThreadStudy(Study):
         They pair by id if any has the id of a real thread; otherwise at random.
         """
         if not name and is_stored(source) and (isinstance(source, Frame) or is_predictions(source)):
-            return super().read_entry(source, name)
+            trials = super().read_entry(source, name)
+            texts = [c.text for t in trials if not t.error for c in t.prediction.comments]
+            if hidden := texts.count(WITHHELD):
+                self.notes.append(
+                    f"{source}: {hidden} of its comments were withheld, so metrics of text miss "
+                    "them. `simkit.rescore` on its run keeps their scores."
+                )
+            return trials
         name = name or stem_of(source)
         spare = in_drawn_order(thread for thread in one_simulator(source, name) if thread.comments)
         own = {thread.id: thread for thread in spare if thread.id in self.real}

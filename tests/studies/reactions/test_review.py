@@ -6,7 +6,8 @@ from support.inputs import ROOT
 from simkit import Reaction, load_cases
 from simkit.errors import InputError
 from simkit.io.cases import read_case
-from simkit.studies.reactions.data.review import correct_case, read_decisions, save_decisions
+from simkit.studies.reactions.data.decisions import read_decisions, save_decisions
+from simkit.studies.reactions.data.review import correct_case
 
 SHEET = """\
 id,title,date,stimulus,for,against,neutral,objection 1,objection 2,magnitude,my notes
@@ -47,8 +48,8 @@ def test_a_correction_keeps_the_first_labels_and_the_files_comments():
 
 def test_decisions_add_to_the_table_and_stay_text():
     (path := Path("pairs.csv")).write_text("case,predicted,true,match,note\na,x,y,no,keep me\n")
-    save_decisions(path, {("a", "=1+1", "y"): "yes", ("a", "x", "y"): "yes"})
-    assert read_decisions(path) == {("a", "x", "y"): "yes", ("a", "=1+1", "y"): "yes"}
+    save_decisions(path, decided := {("a", "=1+1", "y"): True, ("a", "x", "y"): True})
+    assert read_decisions(path) == decided
     assert "keep me" in path.read_text() and ",'=1+1," in path.read_text()
 
 

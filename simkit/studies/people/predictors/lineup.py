@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from simkit.core.manifests import MANIFEST, read_manifest
 from simkit.core.predictors import Predictor, name_of, resolve_predictors
 from simkit.errors import InputError, suggest
 from simkit.io.files import stem_of
@@ -44,6 +45,14 @@ class Lineup:
             | {each.name for each in self.entries if each.saw_answers}
             | {each.name for each in self.calibrated}
         )
+
+
+def informed_among(names: set[str], source: object) -> set[str]:
+    """Those of an earlier run's predictors that saw answers, by its manifest or else by name."""
+    if isinstance(source, Path) and source.with_name(MANIFEST).is_file():
+        return names & set(read_manifest(source.parent).get("saw_answers", ()))
+    fitted = {name for name in names if getattr(BUILT_IN.get(name), "uses_answers", False)}
+    return fitted | {name for name in names if name.startswith(f"{CALIBRATED}_")}
 
 
 def spelled_out(listed: Sequence[Any]) -> list[Any]:
