@@ -14,7 +14,7 @@ from simkit.core.context import Context
 from simkit.core.personas import draw_panel
 from simkit.engines import oasis_install
 from simkit.engines.simulation import Simulation
-from simkit.errors import ModelUnavailable, TrialFailed
+from simkit.errors import TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.io.forum import Forum, read_forum
 from simkit.llm import Model
@@ -27,17 +27,12 @@ INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR")
 
 CAVEAT = (
     "OASIS comments have no parent, so its threads are flat by construction. Its agents act "
-    "through tool calls, which small models rarely make."
+    "through tool calls, and a model that makes none is held to a schema of the valid ones."
 )
 
 
 def check(model: Model) -> None:
     oasis_install.python()
-    if not model.backend.calls_tools:
-        raise ModelUnavailable(
-            f"model: OASIS agents act through tool calls, which {model.info.name} cannot make "
-            "here. Choose an ollama/ or openai/ model."
-        )
 
 
 def simulate(
@@ -61,7 +56,7 @@ def simulate(
     simulation = Simulation(forum, frozenset({forum.posts[0].post_id}), agents)
     context.notes.update(personas=personas, agents_acted=result["acted"])
     simulation.require_speech(
-        "OASIS", f"{result['acted']} of {agents} agents acted. Try a model that calls tools well."
+        "OASIS", f"{result['acted']} of {agents} agents acted. Try a larger model."
     )
     return simulation
 

@@ -49,6 +49,13 @@ class ToolRequest(Request):
 
 
 @dataclass(frozen=True)
+class Continuation(Request):
+    """A `text` to go on from, outside any chat. A back end that only chats is sent `prompt`."""
+
+    text: str = ""
+
+
+@dataclass(frozen=True)
 class Reply:
     """`cut` means that the token limit ended it; `thought`, that the model reasoned first.
 

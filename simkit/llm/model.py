@@ -13,9 +13,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from simkit.errors import InputError, ModelUnavailable, TrialFailed
-from simkit.llm import replies
+from simkit.llm import replies, tool_calls
 from simkit.llm.activity import Activity
-from simkit.llm.backend import Backend, ModelInfo, Reply, Request, ToolRequest
+from simkit.llm.backend import Backend, Continuation, ModelInfo, Reply, Request, ToolRequest
 from simkit.llm.cache import Cache, cache_key
 from simkit.llm.meter import FREE, Meter, Price
 from simkit.llm.source import Source
@@ -26,6 +26,7 @@ AGENTS_AT_ONCE = 16
 SAMPLES = 16
 LABEL_TOKENS = 4
 SAMPLED = "choose_by_name"
+GO_ON = "Continue this text from where it stops. Reply with the continuation only.\n\n"
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,22 @@ class Model:
         request = Request(prompt, max_tokens, temperature, self._draw(prompt), stops)
         return self._ask("write", request, replies.text_of)
 
+    def continue_text(
+        self,
+        text: str,
+        *,
+        max_tokens: int = 200,
+        temperature: float = 0.8,
+        stop: Sequence[str] = (),
+    ) -> str:
+        """What comes after `text`, in its voice and not an assistant's. The rest is as in `write`.
+
+        `hf/` and `gguf/` models go on from it with no chat template. Others are asked to.
+        """
+        stops = (stop,) if isinstance(stop, str) else tuple(stop)
+        terms = max_tokens, temperature, self._draw(text), stops
+        return self._ask("write", Continuation(GO_ON + text, *terms, text=text), replies.text_of)
+
     def choose(
         self,
         prompt: str,
@@ -234,11 +251,19 @@ class Model:
         max_tokens: int = 300,
         temperature: float = 0.8,
     ) -> Reply:
-        """The next turn of a conversation, which may call tools. Engines need this verb."""
+        """The next turn of a conversation, as calls of `tools`. Engines need this verb.
+
+        A model that cannot call tools, or that answers in prose, is held to a schema of the calls.
+        """
         seed = self._draw(json.dumps(messages))
         last = str(messages[-1].get("content"))
         request = ToolRequest(last, max_tokens, temperature, seed, messages=messages, tools=tools)
-        return self._ask("act", request, replies.turn_of)
+        if self.backend.calls_tools or not tools:
+            reply = self._ask("act", request, replies.turn_of)
+            if reply.tool_calls or not tools:
+                return reply
+        read = partial(tool_calls.calls_of, request=request)
+        return self._ask("act", tool_calls.constrained(request), read)
 
     def remembered(self, key: object, work: Callable[[], Any]) -> Any:
         """What `work()` returns, cached with the calls that it made. Both must suit JSON."""

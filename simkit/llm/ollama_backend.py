@@ -75,6 +75,7 @@ class OllamaBackend(Backend):
             ) from None
         self._thinks = "thinking" in (shown.capabilities or [])
         self._must_think = (shown.details and shown.details.family) in ("gptoss", "gpt-oss")
+        self.calls_tools = "tools" in (shown.capabilities or ["tools"])
         parameters = (shown.modelinfo or {}).get("general.parameter_count")
         return ModelInfo(f"ollama/{self.name}", digest, parameters)
 

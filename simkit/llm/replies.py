@@ -65,7 +65,7 @@ def _opens_as_json(reply: Reply) -> bool:
     return reply.text.lstrip().startswith("{")
 
 
-def _json_of(reply: Reply) -> Any:
+def json_of(reply: Reply) -> Any:
     """The first JSON object, for endpoints that cannot enforce a schema put prose around it."""
     text = reply.text if _opens_as_json(reply) else text_of(reply)
     try:
@@ -78,7 +78,7 @@ def _json_of(reply: Reply) -> Any:
 def filled(reply: Reply, schema: type[Schema]) -> Schema:
     """The reply as an instance of `schema`."""
     try:
-        return schema.model_validate(_json_of(reply))
+        return schema.model_validate(json_of(reply))
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"]))
@@ -117,7 +117,7 @@ def probabilities(reply: Reply, labels: Sequence[str]) -> list[float] | None:
 def named(reply: Reply, labels: Sequence[str]) -> int:
     """The position of the label that the reply gives, in JSON or as its first word."""
     text = text_of(reply)
-    answer = str(_json_of(reply).get("answer")) if "{" in text else text
+    answer = str(json_of(reply).get("answer")) if "{" in text else text
     word = "".join(re.findall(r"[^\W_]+", answer)[:1])
     # "A" and "I" open sentences too.
     if not re.match(r"[AI] [a-z]", answer):

@@ -8,6 +8,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 
 from simkit.llm import Request
 from simkit.llm.local.hf_backend import HFBackend
+from simkit.llm.local.padded_attention import PaddedAttention
 from simkit.llm.local.plain_forward import suits_tree
 
 WORDS = 100
@@ -102,3 +103,16 @@ def test_a_templates_date_and_thinking_are_fixed_and_in_the_digest(tmp_path):
     assert "20250701-unthinking" in backend.info.digest
     backend.close()
     assert "unthinking" not in HFBackend(SMALLEST).info.digest
+
+
+def test_padded_attention_equals_attention_over_each_path_alone():
+    torch.manual_seed(0)
+    store, query = torch.randn(2, 2, 12, 8), torch.randn(3, 4, 8)
+    store[:, :, 0] = torch.nan  # a slot that was never written
+    paths = [[3], [3, 7, 1, 9], [5, 2]]
+    found = PaddedAttention(paths, store.device)(query, store, 0.3)
+    for row, path in enumerate(paths):
+        for head in range(4):
+            keys, values = store[:, head // 2, path]
+            expected = (0.3 * keys @ query[row, head]).softmax(0) @ values
+            assert torch.allclose(found[row, head], expected, atol=1e-5)

@@ -17,7 +17,15 @@ from llguidance import LLMatcher
 from transformers import AttentionInterface, AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from simkit.errors import ModelUnavailable, TrialFailed
-from simkit.llm.backend import COMPACT_JSON, LISTED_TOKENS, TOP_K, TOP_P, Reply, Request
+from simkit.llm.backend import (
+    COMPACT_JSON,
+    LISTED_TOKENS,
+    TOP_K,
+    TOP_P,
+    Continuation,
+    Reply,
+    Request,
+)
 from simkit.llm.local.hardware import best_device, keep_freed_memory, pack_linear_layers
 from simkit.llm.local.hub import quiet_transformers
 from simkit.llm.local.plain_forward import PlainForward, suits_tree
@@ -28,7 +36,10 @@ from simkit.llm.replies import until_stop
 TREE_BYTES = 1200 * 2**20
 MIN_TREE_TOKENS = 8192
 PLAIN_TOKENS = 16_384
-STEP_TOKENS = 768
+# The prompt tokens that join the batch at one step.
+STEP_TOKENS, GPU_STEP_TOKENS = 768, 8192
+# On a GPU, the tree takes this share of the memory that the weights leave.
+GPU_TREE_SHARE = 0.25
 
 
 @dataclass(eq=False)
@@ -65,6 +76,7 @@ class Engine:
         ends = [self.tokenizer.eos_token_id, *np.atleast_1d(model.generation_config.eos_token_id)]
         self._ends = sorted({int(token) for token in ends if token is not None})
         self._vocabulary = config.vocab_size
+        self._step_tokens = GPU_STEP_TOKENS if model.device.type == "cuda" else STEP_TOKENS
         keep_freed_memory()
         self._waiting: deque[_Sequence] = deque()
         self._wake = threading.Condition()
@@ -78,8 +90,9 @@ class Engine:
 
     def submit(self, request: Request) -> Future[Reply]:
         """Queues the request. Call it from one thread at a time."""
-        text = request.prompt
-        if self.tokenizer.chat_template:
+        text = request.text if isinstance(request, Continuation) else request.prompt
+        chats = self.tokenizer.chat_template and not isinstance(request, Continuation)
+        if chats:
             text = self.tokenizer.apply_chat_template(
                 [{"role": "user", "content": text}],
                 add_generation_prompt=True,
@@ -87,7 +100,7 @@ class Engine:
                 chat_template=with_fixed_date(self.tokenizer.get_chat_template()),
                 **TEMPLATE_SETTINGS,
             )
-        tokens = self.tokenizer.encode(text, add_special_tokens=not self.tokenizer.chat_template)
+        tokens = self.tokenizer.encode(text, add_special_tokens=not chats)
         if len(tokens) + request.max_tokens > self.context:
             raise TrialFailed(
                 f"The prompt ({len(tokens)} tokens) and its reply ({request.max_tokens}) do not "
@@ -134,7 +147,7 @@ class Engine:
         with self._wake:
             self._wake.wait_for(lambda: active or self._waiting or self._stopped)
             room = self.tree.capacity - sum(sequence.most_tokens for sequence in active)
-            budget = STEP_TOKENS
+            budget = self._step_tokens
             while self._waiting and budget > 0 and self._waiting[0].most_tokens <= room:
                 active.append(sequence := self._waiting.popleft())
                 room -= sequence.most_tokens
@@ -145,13 +158,9 @@ class Engine:
         start = time.perf_counter()
         active.sort(key=lambda sequence: sequence.tokens)
         logits, computed = self.tree.next_logits([(s.tokens, s.path) for s in active])
-        for row, sequence in zip(logits.numpy(), active, strict=True):
-            if sequence.grammar is not None:
-                allowed = np.frombuffer(sequence.grammar.compute_logit_bias(), dtype=np.uint8)
-                row[allowed[: len(row)] == 0] = -np.inf
-        top = logits.log_softmax(-1).topk(LISTED_TOKENS)
+        top = _within_grammars(logits, active).log_softmax(-1).topk(LISTED_TOKENS)
+        listed = zip(top.values.cpu().numpy(), top.indices.tolist(), strict=True)
         token_seconds = (time.perf_counter() - start) / sum(computed)
-        listed = zip(top.values.numpy(), top.indices.tolist(), strict=True)
         for sequence, count, (logprobs, tokens) in zip(active, computed, listed, strict=True):
             sequence.seconds += count * token_seconds
             self._advance(sequence, logprobs, tokens)
@@ -176,6 +185,17 @@ class Engine:
         sequence.reply.set_result(Reply(text, *cost, cut=not ended, logprobs=sequence.first))
 
 
+def _within_grammars(logits: torch.Tensor, active: list[_Sequence]) -> torch.Tensor:
+    """The logits, with −∞ for each token that its sequence's grammar does not allow next."""
+    barred = np.zeros(logits.shape, dtype=bool)
+    for row, sequence in zip(barred, active, strict=True):
+        if sequence.grammar is not None:
+            row[:] = np.frombuffer(sequence.grammar.compute_logit_bias(), np.uint8)[: len(row)] == 0
+    if not any(sequence.grammar for sequence in active):
+        return logits
+    return logits.masked_fill(torch.as_tensor(barred, device=logits.device), -torch.inf)
+
+
 def _sample(logprobs: np.ndarray, temperature: float, rng: np.random.Generator) -> int:
     """An index into log-probabilities that are sorted from the likeliest down."""
     if temperature <= 0:
@@ -190,7 +210,9 @@ def _tree_tokens(model: Any) -> int:
     config = model.config
     size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     layer_bytes = 2 * config.num_key_value_heads * size * model.dtype.itemsize
-    return max(TREE_BYTES // (config.num_hidden_layers * layer_bytes), MIN_TREE_TOKENS)
+    on_gpu = model.device.type == "cuda"
+    room = int(torch.cuda.mem_get_info()[0] * GPU_TREE_SHARE) if on_gpu else TREE_BYTES
+    return max(room // (config.num_hidden_layers * layer_bytes), MIN_TREE_TOKENS)
 
 
 def _load(folder: Path, precision: str) -> tuple[Any, Any]:

@@ -18,6 +18,7 @@ from simkit.llm.backend import (
     TOP_K,
     TOP_P,
     Backend,
+    Continuation,
     ModelInfo,
     Reply,
     Request,
@@ -69,13 +70,14 @@ class GGUFBackend(Backend):
                 "model's context. Shorten the text, or raise `context_tokens`."
             )
         tokens = (choice.get("logprobs") or {}).get("content") or [{}]
+        message = choice.get("message") or {"content": choice["text"]}
         return Reply(
-            text=choice["message"].get("content") or "",
+            text=message.get("content") or "",
             prompt_tokens=usage["prompt_tokens"],
             output_tokens=usage["completion_tokens"],
             seconds=(timings["prompt_ms"] + timings["predicted_ms"]) / 1000,
             cut=cut,
-            thought=bool(choice["message"].get("reasoning_content")),
+            thought=bool(message.get("reasoning_content")),
             logprobs=[(t["token"], t["logprob"]) for t in tokens[0].get("top_logprobs", [])],
         )
 
@@ -119,9 +121,7 @@ class GGUFBackend(Backend):
 
 
 def _body(request: Request) -> dict[str, Any]:
-    body = {
-        "messages": [{"role": "user", "content": request.prompt}],
-        "chat_template_kwargs": {"enable_thinking": False},
+    body: dict[str, Any] = {
         "max_tokens": request.max_tokens,
         "temperature": request.temperature,
         "top_k": TOP_K,
@@ -131,6 +131,11 @@ def _body(request: Request) -> dict[str, Any]:
         "seed": request.seed % (2**32 - 1),  # the largest 32-bit seed means "at random"
         "stop": list(request.stop),
     }
+    if isinstance(request, Continuation):
+        body["prompt"] = request.text
+    else:
+        body["messages"] = [{"role": "user", "content": request.prompt}]
+        body["chat_template_kwargs"] = {"enable_thinking": False}
     if request.logprobs:
         body |= {"logprobs": True, "top_logprobs": LISTED_TOKENS}
     if request.schema:

@@ -12,22 +12,22 @@ from simkit.llm.local.template import template_tag
 if TYPE_CHECKING:
     from simkit.llm.local.engine import Engine
 
-BATCH = 48
+BATCH, GPU_BATCH = 48, 192
 
 
 class HFBackend(Backend):
     """Loads its weights at the first call, so a run that is all cached never does."""
 
-    concurrency = BATCH
     batches = True
 
     def __init__(self, name: str, *, precision: str = "auto") -> None:
         from safetensors import safe_open
 
-        from simkit.llm.local.hardware import best_precision
+        from simkit.llm.local.hardware import best_device, best_precision
 
         self.folder = model_folder(name)
         self.precision = best_precision() if precision == "auto" else precision
+        self.concurrency = GPU_BATCH if best_device() == "cuda" else BATCH
         parameters = 0
         for file in self.folder.glob("*.safetensors"):
             with safe_open(file, "np") as weights:

@@ -28,9 +28,9 @@ def serve(file: str, context_tokens: int) -> None:
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [secrets.token_hex()]
     server = xllamacpp.Server(params)
     for line in sys.stdin:
-        print(
-            json.dumps(server.handle_chat_completions(json.loads(line))), file=replies, flush=True
-        )
+        body = json.loads(line)
+        answer = server.handle_completions if "prompt" in body else server.handle_chat_completions
+        print(json.dumps(answer(body)), file=replies, flush=True)
 
 
 if __name__ == "__main__":

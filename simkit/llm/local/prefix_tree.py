@@ -11,13 +11,14 @@ import numpy as np
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
+from simkit.llm.local.padded_attention import PaddedAttention
 from simkit.llm.local.sparse_attention import SparseAttention
 
 ATTENTION = "simkit_tree"
 ROOT = -1
 
 # In units of one query attending to one key: the cost of an attention call, and of fetching a key.
-_CALL_COST = 1500
+_CPU_CALL_COST, _GPU_CALL_COST = 1500, 1_000_000
 _FETCH_COST = 4
 
 
@@ -29,10 +30,10 @@ class _Group:
     slots: set[int] = field(default_factory=set)
     queries: int = 0
 
-    def gains_from(self, path: list[int], queries: int) -> bool:
+    def gains_from(self, path: list[int], queries: int, call_cost: int) -> bool:
         shared = len(self.slots.intersection(path))
         wasted = self.queries * (len(path) - shared) + queries * (len(self.slots) - shared)
-        return wasted < _CALL_COST + _FETCH_COST * shared
+        return wasted < call_cost + _FETCH_COST * shared
 
     def add(self, path: list[int], positions: list[int]) -> None:
         self.members.append((path, positions))
@@ -58,6 +59,7 @@ class PrefixTree:
         self.capacity = capacity
         self._heads = model.config.num_attention_heads
         self._kv_heads = getattr(model.config, "num_key_value_heads", self._heads)
+        self._on_gpu = self.device.type == "cuda"
         self._can_be_sparse = (self.device.type, model.dtype) == ("cpu", torch.float32)
         self._children: dict[tuple[int, int], int] = {}
         self._free = list(range(capacity - 1, -1, -1))
@@ -66,7 +68,7 @@ class PrefixTree:
         self._store: dict[int, torch.Tensor] = {}
         self._new = torch.empty(0)
         self._calls: list[tuple[torch.Tensor, torch.Tensor, torch.Tensor]] = []
-        self._sparse: tuple[torch.Tensor, SparseAttention] | None = None
+        self._lone: tuple[torch.Tensor, SparseAttention | PaddedAttention] | None = None
 
     def known(self, tokens: list[int]) -> int:
         """How many of the leading tokens are already computed."""
@@ -91,13 +93,14 @@ class PrefixTree:
         rows: dict[int, tuple[int, int]] = {}
         groups: list[_Group] = []
         computed, lone = [], []
+        call_cost = _GPU_CALL_COST if self._on_gpu else _CPU_CALL_COST
         for tokens, path in sequences:
             positions = self._extend(tokens, path, rows)
             computed.append(len(positions))
-            if len(positions) == 1 and self._can_be_sparse:
+            if len(positions) == 1 and (self._can_be_sparse or self._on_gpu):
                 lone.append(path)
             elif positions:
-                if not groups or not groups[-1].gains_from(path, len(positions)):
+                if not groups or not groups[-1].gains_from(path, len(positions), call_cost):
                     groups.append(_Group())
                 groups[-1].add(path, positions)
 
@@ -106,7 +109,7 @@ class PrefixTree:
 
         self._new = tensor(list(rows))
         row_of = {slot: row for row, slot in enumerate(rows)}
-        self._calls, self._sparse = [], None
+        self._calls, self._lone = [], None
         stored = np.arange(2 * self._kv_heads)[:, None] * self.capacity
         for group in groups:
             keys, mask = group.keys_and_mask()
@@ -115,8 +118,12 @@ class PrefixTree:
             bias = bias.repeat(self._heads // self._kv_heads, 1)
             self._calls.append((tensor(own), tensor((stored + keys).ravel()), bias))
         if lone:
-            attention = SparseAttention(lone, self._heads, self._kv_heads, self.capacity)
-            self._sparse = tensor([row_of[path[-1]] for path in lone]), attention
+            attention = (
+                PaddedAttention(lone, self.device)
+                if self._on_gpu
+                else SparseAttention(lone, self._heads, self._kv_heads, self.capacity)
+            )
+            self._lone = tensor([row_of[path[-1]] for path in lone]), attention
         token_ids, position_ids = tensor(list(rows.values())).T
         output = self.model(
             input_ids=token_ids[None],
@@ -125,7 +132,7 @@ class PrefixTree:
             logits_to_keep=tensor([row_of[path[-1]] for _, path in sequences]),
             prefix_tree=self,
         )
-        return output.logits[0].float().cpu(), computed
+        return output.logits[0].float(), computed
 
     def _extend(
         self, tokens: list[int], path: list[int], rows: dict[int, tuple[int, int]]
@@ -171,8 +178,8 @@ class PrefixTree:
             stacked = query.index_select(1, rows).view(1, self._kv_heads, -1, size)
             found = scaled_dot_product_attention(stacked, keys, values, bias, scale=scale)
             output[rows] = found.reshape(heads, -1, size).transpose(0, 1)
-        if self._sparse:
-            rows, attention = self._sparse
+        if self._lone:
+            rows, attention = self._lone
             output[rows] = attention(query.transpose(0, 1).index_select(0, rows), store, scale)
         return output
 
