@@ -16,7 +16,7 @@ from simkit.studies.threads import sentences
 from simkit.studies.threads.metrics.catalogue import AXES, AXIS_OF
 from simkit.studies.threads.params import REAL
 from simkit.studies.threads.plots import gap_plot
-from simkit.studies.threads.results import RELEVANCE, SAMPLED, SHARES, WRITTEN, Scored
+from simkit.studies.threads.results import HELD_OUT, RELEVANCE, SAMPLED, SHARES, WRITTEN, Scored
 
 
 def copy_doubts(scored: Scored) -> list[Doubt]:
@@ -49,6 +49,8 @@ def gap_tables(
     features = {"all_metrics": list(real)}
     if {WRITTEN, SAMPLED} <= groups.keys():
         features[WRITTEN] = groups[WRITTEN]
+    held_out = {name: metrics for name, metrics in groups.items() if name == HELD_OUT}
+    features |= held_out
     by_metric = pd.concat({name: found.table for name, found in gaps.items()}, names=["predictor"])
     return {
         "gaps": by_metric.reset_index("predictor").reset_index(drop=True),
@@ -56,7 +58,7 @@ def gap_tables(
             [stats.summarize_axes(gaps, g, SHARES) for g in (axes, groups)], ignore_index=True
         ),
         "contrasts": _upheld(pd.concat([contrasts, relevance], ignore_index=True), scored),
-        "steps": _upheld(stats.contrast_axes(gaps, steps, axes), scored),
+        "steps": _upheld(stats.contrast_axes(gaps, steps, axes | held_out), scored),
         "auc": pd.DataFrame(
             {"predictor": name, "metrics": kind, **stats.separation(own[chosen], real, params.seed)}
             for kind, chosen in features.items()

@@ -12,15 +12,17 @@ from simkit.errors import TrialFailed
 from simkit.io.threads import Comment, Thread
 from simkit.stats.axes import GAP_MARGIN
 from simkit.studies.threads.metrics import AXES, METRICS
+from simkit.studies.threads.metrics.catalogue import HELD_OUT_METRICS
 
 WRITTEN, SAMPLED, RELEVANCE = "written_metrics", "sampled_metrics", "reply_relevance"
+HELD_OUT = "held_out_metrics"
 # Whether comments answer the post is half of what is written: as one metric in twenty, it let real
 # comments from other threads score as well as a simulator that reads the post.
 SHARES = {WRITTEN: {RELEVANCE: 0.5}}
 # Simulators are compared on the mean |δ| of a group of metrics.
 GAPS = tuple(
     Metric(group, "lower", bounds=(0, 1), margin=GAP_MARGIN, estimator="pooled")
-    for group in (*AXES, WRITTEN, SAMPLED, RELEVANCE)
+    for group in (*AXES, WRITTEN, SAMPLED, RELEVANCE, HELD_OUT)
 )
 
 
@@ -48,6 +50,7 @@ class Scored:
 
     `scores` has the same numbers, a row each; `about` has each post's platform and domain.
     `copies` has the simulators that mostly repeat the real comments, with the share that do.
+    `steered` has those that chose their comments with the scoring models.
     """
 
     real: pd.DataFrame
@@ -56,6 +59,7 @@ class Scored:
     about: pd.DataFrame
     trials: Sequence[Trial] = ()
     copies: Mapping[str, float] = field(default_factory=dict)
+    steered: Sequence[str] = ()
 
     @property
     def axes(self) -> dict[str, list[str]]:
@@ -65,10 +69,14 @@ class Scored:
 
     @property
     def groups(self) -> dict[str, list[str]]:
-        """The metrics that `planned` samples, apart from the rest; and relevance alone."""
+        """The metrics that `planned` samples, apart from the rest; and relevance alone.
+
+        Where a simulator was steered by some metrics, those that it never saw are a group too.
+        """
         found = {
             WRITTEN: [name for name in self.real if not METRICS[name].sampled],
             SAMPLED: [name for name in self.real if METRICS[name].sampled],
             RELEVANCE: [name for name in self.real if name == RELEVANCE],
+            HELD_OUT: [name for name in self.real if self.steered and name in HELD_OUT_METRICS],
         }
         return {group: metrics for group, metrics in found.items() if metrics}

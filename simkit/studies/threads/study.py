@@ -39,7 +39,7 @@ from simkit.studies.threads.metrics.comparable import (
 from simkit.studies.threads.metrics.instruments import tag_of
 from simkit.studies.threads.metrics.scores import ABOUT, score_on_cluster
 from simkit.studies.threads.params import REAL, ThreadParams
-from simkit.studies.threads.predictors import BUILT_IN
+from simkit.studies.threads.predictors import BUILT_IN, planned
 from simkit.studies.threads.results import GAPS, Scored, as_thread
 from simkit.studies.threads.scoring import counted, flat_note
 from simkit.studies.threads.sentences import CONTROL
@@ -52,6 +52,15 @@ STEP_BEFORE = {"agents": "flat", "prompted": "agents", "planned": "prompted"}
 TRIALS_IN_PROCESS = 12
 COPIED = 0.5
 BLANK = "The thread has no readable comment."
+STEERED = (
+    "{} chose its comments with the classifiers that score emotion, politeness, stories, "
+    "disagreement and relevance, so those metrics flatter it. Judge it by the held-out metrics."
+)
+
+
+def _is_steered(simulator: Predictor) -> bool:
+    options = simulator.options if simulator.function is planned else {}
+    return options.get("candidates", 1) > 1 or bool(options.get("examples"))
 
 
 class ThreadStudy(Study):
@@ -191,6 +200,8 @@ class ThreadStudy(Study):
             if rows.any():
                 self.notes.append(cap_note(int(rows.sum()), whose))
         real, ours = without_structure(real, cuts[0]), without_structure(ours, cuts[1])
+        if steered := [p.name for p in self.predictors if _is_steered(p)]:
+            self.notes.append(STEERED.format(", ".join(steered)))
         return Scored(
             real[metrics],
             {str(name): rows[metrics] for name, rows in ours.groupby("predictor", sort=False)},
@@ -198,6 +209,7 @@ class ThreadStudy(Study):
             self.describe_cases().drop(columns="case").set_axis(real.index),
             trials,
             self._copies(done),
+            steered,
         )
 
     def _failed_if_blank(self, trial: Trial) -> Trial:

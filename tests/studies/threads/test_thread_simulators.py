@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -34,8 +35,8 @@ def labelled(thread):
 EXAMPLE = labelled(thread_of([-1, 0, 1, -1]))
 
 
-def run(simulator, model, post=POST, examples=(EXAMPLE,), **options):
-    context = Context(asked := model.for_trial(1), np.random.default_rng(1), examples)
+def run(simulator, model, post=POST, training=(EXAMPLE,), **options):
+    context = Context(asked := model.for_trial(1), np.random.default_rng(1), training)
     return Thread(id="t", comments=simulator(post, context, **options)), asked.calls
 
 
@@ -116,9 +117,9 @@ def test_each_ingredient_can_be_switched_off(switch, shows, model):
 
 def test_shuffled_has_planneds_tree_and_other_peoples_words(model):
     examples = [labelled(thread) for thread in random_threads(30)]
-    control, calls = run(shuffled, model, examples=examples)
+    control, calls = run(shuffled, model, training=examples)
     assert not calls
-    assert control.parents == run(planned, model, examples=examples)[0].parents
+    assert control.parents == run(planned, model, training=examples)[0].parents
     assert {c.text for c in control.comments} <= {c.text for t in examples for c in t.comments}
 
 
@@ -135,3 +136,47 @@ def test_a_real_small_model_is_held_to_a_length_and_an_opener():
             text = write_comment(model, "Reply to a post about soup.", words, "Nope")
             written = json.loads(model.calls[-1].reply)["reply"]
             assert text.startswith("Nope") and least <= len(written.split()) <= most
+
+
+def talk(name, *texts):
+    comments = [{"id": f"{name}{at}", "text": text} for at, text in enumerate(texts)]
+    return labelled(Thread(id=name, title=f"About {name}", comments=comments))
+
+
+THANKS = "Thank you so much, this is wonderful and I love it!"
+TALKS = [talk("kettles", THANKS), talk("spoons", "Thanks a lot, what a lovely idea this is!")]
+ONE = POST.model_copy(update={"comment_count": 1})
+
+
+def writing(*texts):
+    """A model whose candidates are these texts, in turn."""
+    turns = cycle(texts)
+    return Model(ScriptedBackend(lambda request: Reply(next(turns)), digest=str(texts)))
+
+
+def test_imitation_keeps_the_candidate_most_like_the_real_comment():
+    kind = "Many thanks, I really love this soup maker a lot!"
+    model = writing("It draws nine hundred watts from the wall socket, roughly.", kind, "No.")
+    thread, calls = run(planned, model, ONE, TALKS, examples=2, candidates=3)
+    assert [comment.text for comment in thread.comments] == [kind]
+    assert len(calls) == 3 and THANKS in calls[0].prompt and POST.text in calls[0].prompt
+
+
+def test_imitation_never_keeps_training_text():
+    thread, _ = run(planned, writing(f"Well. {THANKS}", "Meh."), ONE, TALKS, candidates=2)
+    assert [comment.text for comment in thread.comments] == ["Meh."]
+    with pytest.raises(TrialFailed, match="repeated a training thread"):
+        run(planned, writing(THANKS), ONE, TALKS, candidates=2)
+
+
+def test_imitation_names_the_fix_where_only_shapes_are_at_hand(model):
+    with pytest.raises(TrialFailed, match="simkit fetch"):
+        run(planned, model, ONE, [talk("blank", "")], candidates=2)
+
+
+@pytest.mark.parametrize("backend", ["hf", "gguf"])
+def test_a_real_model_goes_on_from_a_text_and_does_not_answer_it(backend):
+    with open_model(f"{backend}/HuggingFaceTB/SmolLM2-135M-Instruct") as model:
+        text = model.continue_text("1, 2, 3, 4, 5, 6,", max_tokens=6, temperature=0)
+    assert text.startswith("7, 8")
+    assert model.calls[0].prompt_tokens == len("1, 2, 3, 4, 5, 6,")  # a token a character

@@ -53,6 +53,10 @@ METRICS = {
     ),
 }
 AXIS_OF = {name: metric.axis for name, metric in METRICS.items()}
+# No simulator of ours chooses its comments by these, and none was tuned on them.
+HELD_OUT_METRICS = {"semantic_mean_cosine", "self_bertscore_mean_f1", "topic_drift"} | {
+    name for name, metric in METRICS.items() if metric.signal in ("detoxify", OFFENCE)
+}
 USUAL = [name for name, metric in METRICS.items() if metric.signal != OFFENCE]
 
 

@@ -1,13 +1,18 @@
 """`planned`, in which the model only fills the slots of a plan, and its control, `shuffled`."""
 
 import re
+from typing import Annotated
+
+from pydantic import Field
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
 from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
+from simkit.io.records import Whole
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.records import POST, POSTER
+from simkit.studies.threads.predictors.imitation import ANSWERED, EXAMPLE, imitate
 from simkit.studies.threads.predictors.moves import move_for
 from simkit.studies.threads.predictors.plans import Slot, alike, draw_plan
 from simkit.studies.threads.predictors.shared import POST_WORDS, opening, shortened, write_comment
@@ -22,7 +27,7 @@ def _comment(at: int, slot: Slot, text: str) -> Comment:
     return Comment(id=str(at + 1), parent=parent, author=slot.author, text=text)
 
 
-@predictor(needs=["traits"], prompts=[TITLE, QUOTE, SLOT])
+@predictor(needs=["traits"], prompts=[TITLE, QUOTE, SLOT, EXAMPLE, ANSWERED])
 def planned(
     post: Post,
     context: Context,
@@ -34,11 +39,17 @@ def planned(
     tone: bool = True,
     focus: bool = True,
     openers: bool = True,
+    examples: Annotated[Whole, Field(ge=0, le=50)] = 0,
+    candidates: Annotated[Whole, Field(ge=1, le=256)] = 1,
 ) -> list[Comment]:
     """Draws a plan from the training threads, and has the model write each slot.
 
     Each option switches one ingredient. With `focus`, a writer sees the title and one passage of
-    what it answers, not the whole post. With `openers`, its first words are drawn by lot.
+    what it answers, not the whole post. With `openers`, its first words are drawn at random.
+
+    With `examples` or `candidates`, the writer imitates the slot's real comment in place of
+    following a brief, so that only `tree` and `authors` apply. It sees so many training comments
+    like that one, writes so many candidates, and the likest is kept.
     """
     comments: list[Comment] = []
     for at, drawn in enumerate(draw_plan(post, context.examples, context.rng)):
@@ -49,6 +60,11 @@ def planned(
         answered = "" if slot.parent == POST else comments[slot.parent].text
         # Drawn whatever the switches say, so that switching one off changes nothing else.
         passage_lot, opener_lot = context.rng.random(2)
+        if examples or candidates > 1:
+            terms = {"examples": examples, "candidates": candidates}
+            text = imitate(drawn.real, post, answered, context.model.agent(at), context, **terms)
+            comments.append(_comment(at, slot, text))
+            continue
         if focus:
             passage = _pick(_sentences(answered or shortened(post.text, POST_WORDS)), passage_lot)
             prompt = context.prompt(TITLE, title=post.title) + (

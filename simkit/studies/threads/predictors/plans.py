@@ -1,7 +1,7 @@
 """Drawing the plan of a thread: who answers whom, at what length, and in what spirit.
 
-The model is the training threads themselves. A plan is the first comments of one of them, without
-their text, so that tree, authors, lengths and tones keep the ties that they have in real threads.
+The model is the training threads themselves. A plan is the first comments of one of them, so that
+tree, authors, lengths and tones keep the ties that they have in real threads.
 """
 
 from collections.abc import Sequence
@@ -12,17 +12,40 @@ import numpy as np
 from simkit.errors import TrialFailed
 from simkit.io.threads import Post, Thread, Traits
 from simkit.io.threads.records import POST, POSTER
+from simkit.studies.threads.metrics.content import pairs_of
 
 ENOUGH_THREADS = 20
 
 
 @dataclass(frozen=True)
+class Exchange:
+    """A comment's `text`, with its thread's `title` and the text that it `answered`."""
+
+    title: str
+    answered: str
+    text: str
+    top_level: bool
+
+
+def exchanges_of(thread: Thread) -> dict[int, Exchange]:
+    """By position, the comments that can be read together with what they answer."""
+    return {
+        at: Exchange(thread.title, *pair, top_level=thread.parents[at] == POST)
+        for at, pair in pairs_of(thread).items()
+    }
+
+
+@dataclass(frozen=True)
 class Slot:
-    """One comment to write. `parent` is an earlier slot's position, or `POST`."""
+    """One comment to write. `parent` is an earlier slot's position, or `POST`.
+
+    `real` is the training comment that the slot was made from, where its text is at hand.
+    """
 
     parent: int
     author: str
     traits: Traits
+    real: Exchange | None = None
 
 
 def alike(post: Post, examples: Sequence[Thread]) -> list[Thread]:
@@ -48,8 +71,10 @@ def draw_plan(post: Post, examples: Sequence[Thread], rng: np.random.Generator) 
         spare = [comment.traits for comment in whole.comments if comment.traits]
         thread = whole.earliest(post.comment_count - offset)
         names: dict[str, str] = {POSTER: POSTER}
+        own, others = exchanges_of(thread), list(exchanges_of(whole).values())
         for at, (comment, parent) in enumerate(zip(thread.comments, thread.parents, strict=True)):
             author = names.setdefault(comment.author or f"#{at}", f"u{offset + at + 1}")
             traits = comment.traits or spare[rng.integers(len(spare))]
-            slots.append(Slot(offset + parent if 0 <= parent < at else POST, author, traits))
+            real = own.get(at) or (others[at % len(others)] if others else None)
+            slots.append(Slot(offset + parent if 0 <= parent < at else POST, author, traits, real))
     return slots
