@@ -118,7 +118,7 @@ def _agreement(arguments: argparse.Namespace) -> int:
     if not (notes := trust_notes(load_cases(arguments.source))):
         raise InputError(
             f"{arguments.source}: correction: no model-labelled case has one. Review a random "
-            "sample in the explorer, and save each case even where its labels are right."
+            "sample in the explorer, and confirm each case whose labels are right."
         )
     print(*notes, sep="\n")
     return 0

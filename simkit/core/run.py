@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -228,6 +229,22 @@ class Run:
         rows = self.contrasts.sort_values("primary", ascending=False, kind="stable")
         metrics = rows.drop_duplicates("metric").head(4).set_index("metric")["direction"]
         return plots.cost_plot(self.summary, self.costs, metrics.to_dict())
+
+    def explore(self, decisions: str | Path | None = None) -> Any:
+        """Opens the explorer in a JupyterLab cell: each case, the answers to it, and the prompts.
+
+        Args:
+            decisions: For a reaction study, the table in which your corrections of the judge are
+                saved. The default is the run's own `decisions`.
+
+        Returns:
+            A widget.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").explore()
+        """
+        # The explorer is built on the studies, so the core finds it by name when it is asked for.
+        return resolve_name("simkit.explore.widgets:explore")(self, decisions)
 
     def save(self, folder: str | Path | None = None) -> Path:
         """Writes an ordinary output folder, with `report.html`, and returns its path.

@@ -1,6 +1,7 @@
 """Browsing a reaction study, down to each agent's words."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, cast
 
 import ipywidgets as widgets
@@ -9,56 +10,57 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from simkit.explore.widgets.parts import case_menu, follow, menu, panel
+from simkit.explore.items import Items
+from simkit.explore.widgets.calls import CallReader
+from simkit.explore.widgets.matches import as_reviewed
+from simkit.explore.widgets.parts import Panel, case_menu, follow, menu, say
 from simkit.io.case_records import Case
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.plots import PALETTE, panels, png
+from simkit.settings import resolve
+from simkit.studies.reactions.data.decisions import DECISIONS, read_decisions
 from simkit.studies.reactions.plots import side_by_side
 
 SIDES = {"supportive": (PALETTE[0], "^"), "neutral": ("0.75", "o"), "critical": (PALETTE[3], "v")}
 
 
-def case_browser(cases: Mapping[str, Case], trials: Sequence[Any]) -> widgets.VBox:
-    """Each predictor's answer beside the truth, and then every call behind one of them."""
+def case_browser(
+    cases: Mapping[str, Case], trials: Sequence[Any], file: Path | None = None
+) -> widgets.VBox:
+    """Each predictor's answer beside the truth, and then every call behind one of them.
+
+    Args:
+        cases: The cases, by id.
+        trials: A reaction study's scored trials.
+        file: The table of a user's decisions on matches, if it is not the usual one.
+    """
     names = list(dict.fromkeys(trial.predictor for trial in trials))
     case, seed = case_menu(cases), menu("Seed", (trial.seed for trial in trials))
-    predictor, call = menu("Inside", names[::-1]), widgets.Select(rows=7, layout={"width": "96%"})
-    answers, prompt = widgets.HTML(), widgets.HTML()
+    by_calls = sorted(trials, key=lambda trial: -len(trial.calls))
+    predictor = menu("Calls of", (trial.predictor for trial in by_calls))
+    answers, calls = widgets.HTML(), CallReader(Items.no_calls)
 
     def draw() -> None:
+        chosen, decisions = cases[case.value], read_decisions(file or resolve(DECISIONS))
         own = [t for t in trials if (t.case, t.seed) == (case.value, seed.value)]
-        table = side_by_side(cases[case.value], own, names).set_index("").T
+        table = side_by_side(chosen, [as_reviewed(t, chosen, decisions) for t in own], names)
         failures = [f"{trial.predictor} failed: {trial.error}" for trial in own if trial.error]
-        answers.value = paragraphs_html([cases[case.value].as_stimulus().text, *failures])
-        answers.value += table_html(table.rename_axis(index="").reset_index())
-        calls = [c for trial in own if trial.predictor == predictor.value for c in trial.calls]
-        call.options = [
-            (f"{i + 1}. {_who(c.agent)}, {c.verb}: {c.reply[:120]}", c) for i, c in enumerate(calls)
-        ]
-        call.index = 0 if calls else None
+        answers.value = (
+            paragraphs_html([chosen.as_stimulus().text, *failures], chosen.title)
+            + table_html(table.set_index("").T.rename_axis(index="").reset_index())
+            + paragraphs_html(["✓ marks an objection that matches a real one."])
+        )
+        calls.show([c for trial in own if trial.predictor == predictor.value for c in trial.calls])
 
-    def show_call() -> None:
-        if (chosen := call.value) is None:
-            prompt.value = paragraphs_html(["It made no model calls, or the run withheld them."])
-        else:
-            prompt.value = table_html(
-                pd.DataFrame({"prompt": [chosen.prompt], "reply": [chosen.reply]})
-            )
-
-    follow(show_call, call)
     follow(draw, case, seed, predictor)
-    return panel("cases", [case, seed], answers, predictor, call, prompt)
-
-
-def _who(agent: str) -> str:
-    return f"agent {agent}" if agent.isdecimal() else agent or "the predictor"
+    return Panel("cases", [case, seed], answers, predictor, calls, refresh=draw)
 
 
 def opinion_graph(cases: Mapping[str, Case], trials: Sequence[Any]) -> widgets.Widget:
     """The swarm's graph, round by round, with each agent marked by its stance."""
     talks = {(t.case, t.predictor, t.seed): t.notes for t in trials if "edges" in t.notes}
     if not talks:
-        return widgets.HTML(paragraphs_html(["This run has no swarm that held a discussion."]))
+        return say("This run has no swarm that held a discussion.")
     case = case_menu({name: cases[name] for name, _, _ in talks})
     swarm, seed = menu("Swarm", (key[1] for key in talks)), menu("Seed", (key[2] for key in talks))
     turn = widgets.IntSlider(description="Round", continuous_update=False)
@@ -69,15 +71,16 @@ def opinion_graph(cases: Mapping[str, Case], trials: Sequence[Any]) -> widgets.W
             picture.value, words.value = b"", paragraphs_html(["That trial failed."])
             return
         turn.max = len(notes["comments"]) - 1
-        odds = pd.DataFrame(_stances(notes, trials, (case.value, seed.value), turn.value))
+        stances = pd.DataFrame(_stances(notes, trials, (case.value, seed.value), turn.value))
         said = {"agent": range(len(notes["personas"])), "persona": notes["personas"]}
         table = pd.DataFrame(said | {"comment": notes["comments"][turn.value]}).join(
-            odds.map("{:.0%}".format)
+            stances.map("{:.0%}".format)
         )
-        picture.value, words.value = png(_graph(notes, odds, turn.value)), table_html(table)
+        picture.value, words.value = png(_graph(notes, stances, turn.value)), table_html(table)
 
     follow(draw, case, swarm, seed, turn)
-    return panel("graph", [case, swarm, seed], turn, picture, words)
+    how = say("In round 0 each agent has read only the post. After that it reads its neighbours.")
+    return Panel("graph", how, [case, swarm, seed], turn, picture, words)
 
 
 def _stances(notes: Mapping[str, Any], trials: Sequence[Any], key: Any, turn: int) -> Any:
@@ -89,14 +92,16 @@ def _stances(notes: Mapping[str, Any], trials: Sequence[Any], key: Any, turn: in
     return []
 
 
-def _graph(notes: Mapping[str, Any], odds: pd.DataFrame, turn: int) -> Figure:
+def _graph(notes: Mapping[str, Any], stances: pd.DataFrame, turn: int) -> Figure:
     graph = nx.Graph(notes["edges"])
     graph.add_nodes_from(range(len(notes["personas"])))
     places = nx.spring_layout(graph, seed=0)
-    title = f"Round {turn}: no stances were read. Add this round to `sweep` to have them."
-    if len(odds):
-        title = f"Round {turn}: " + ", ".join(f"{odds[side].mean():.0%} {side}" for side in SIDES)
-    sides = odds.idxmax(axis="columns") if len(odds) else pd.Series("neutral", sorted(graph))
+    title = f"Round {turn}: no stances were read. Add this round to the sweep to have them."
+    if len(stances):
+        title = f"Round {turn}: " + ", ".join(
+            f"{stances[side].mean():.0%} {side}" for side in SIDES
+        )
+    sides = stances.idxmax(axis="columns") if len(stances) else pd.Series("neutral", sorted(graph))
     with panels(title, height=3.4) as (figure, (ax,)):
         nx.draw_networkx_edges(graph, places, edge_color="0.7", ax=ax)
         for side, (colour, marker) in SIDES.items():
@@ -113,6 +118,6 @@ def _graph(notes: Mapping[str, Any], odds: pd.DataFrame, turn: int) -> Figure:
         nx.draw_networkx_labels(graph, places, ax=ax)
         ax.set_axis_off()
         ax.margins(0.15)
-        if len(odds):
+        if len(stances):
             figure.legend(loc="outside lower center", ncols=3, frameon=False, markerscale=0.4)
     return figure

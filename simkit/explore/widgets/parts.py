@@ -1,6 +1,7 @@
 """What the panels are made of."""
 
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
@@ -10,13 +11,24 @@ from simkit.io.case_records import Case
 from simkit.report.display import paragraphs_html
 
 WIDE = {"width": "96%"}
+# Two of these stand side by side where there is room, and neither can push the other aside.
+COLUMN = {"flex": "1 1 22em", "min_width": "0", "margin": "0 1em 0 0"}
+_STYLE = f"<style>{Path(__file__).with_name('panel.css').read_text(encoding='utf-8')}</style>"
+
+
+def say(*paragraphs: str) -> widgets.HTML:
+    """A widget of plain text."""
+    return widgets.HTML(paragraphs_html(paragraphs))
+
+
+def numbered_menu(name: str, titles: Mapping[str, str]) -> widgets.Dropdown:
+    """A menu of `titles`, whose value is the key of the chosen one."""
+    options = [(f"{i}. {title[:90]}", key) for i, (key, title) in enumerate(titles.items(), 1)]
+    return widgets.Dropdown(options=options, description=name, layout={"width": "40em"})
 
 
 def case_menu(cases: Mapping[str, Case]) -> widgets.Dropdown:
-    options = [
-        (f"{i}. {case.subject[:90]}", name) for i, (name, case) in enumerate(cases.items(), 1)
-    ]
-    return widgets.Dropdown(options=options, description="Case", layout={"width": "40em"})
+    return numbered_menu("Case", {name: case.subject for name, case in cases.items()})
 
 
 def menu(name: str, options: Iterable[Any]) -> widgets.Dropdown:
@@ -32,7 +44,7 @@ def follow(draw: Callable[[], object], *controls: widgets.Widget) -> None:
 
 def button(name: str, act: Callable[[], str], status: widgets.HTML) -> widgets.Button:
     """Shows in `status` what `act` says, or what stopped it."""
-    pressed = widgets.Button(description=name, layout={"width": "auto"})
+    pressed = widgets.Button(description=name, layout={"width": "auto", "align_self": "flex-start"})
 
     def on_click(_: object) -> None:
         pressed.disabled = True
@@ -50,10 +62,20 @@ def button(name: str, act: Callable[[], str], status: widgets.HTML) -> widgets.B
     return pressed
 
 
-def panel(name: str, *rows: widgets.Widget | list[widgets.Widget]) -> widgets.VBox:
-    """A list of widgets stands side by side."""
-    wrapped = {"flex_flow": "row wrap"}
-    box = widgets.VBox(
-        [widgets.HBox(r, layout=wrapped) if isinstance(r, list) else r for r in rows]
-    )
-    return box.add_class(f"simkit-{name}")
+class Panel(widgets.VBox):
+    """Rows of widgets. A list stands side by side.
+
+    `refresh` draws again what another panel may have changed.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *rows: widgets.Widget | list[widgets.Widget],
+        refresh: Callable[[], object] = lambda: None,
+    ) -> None:
+        wrapped = {"flex_flow": "row wrap"}
+        shown = [widgets.HBox(r, layout=wrapped) if isinstance(r, list) else r for r in rows]
+        super().__init__([widgets.HTML(_STYLE, layout={"display": "none"}), *shown])
+        self.add_class("simkit").add_class(f"simkit-{name}")
+        self.refresh = refresh

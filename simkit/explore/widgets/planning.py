@@ -8,7 +8,7 @@ import pandas as pd
 
 from simkit import stats
 from simkit.explore.power_plots import power_curves
-from simkit.explore.widgets.parts import WIDE, button, follow, panel
+from simkit.explore.widgets.parts import WIDE, Panel, button, follow
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.plots import PALETTE, png
 
@@ -28,10 +28,11 @@ def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
         sd = variance.sd(seeds.value, effect.value)
         chance = stats.power(effect.value, cases.value, sd)
         text = (
-            f"With {cases.value} cases and {seeds.value} seed(s), a difference of {effect.value:g} "
-            f"in {metric} is found {chance:.0%} of the time."
+            f"With {cases.value} cases and {seeds.value} seed{'s' * (seeds.value > 1)}, the "
+            f"statistical power to find a difference of {effect.value:g} in {metric} is "
+            f"{chance:.0%}."
         )
-        needed = f"80% takes {stats.cases_needed(effect.value, sd):,} cases."
+        needed = f"80% power takes {stats.cases_needed(effect.value, sd):,} cases."
         sizes = np.unique(np.geomspace(5, 1000, 30).astype(int))
         curve = {"cases": sizes, "power": [stats.power(effect.value, n, sd) for n in sizes]}
         figure = power_curves(pd.DataFrame(curve).assign(seeds=seeds.value), needed)
@@ -39,7 +40,7 @@ def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
         reading.value, picture.value = paragraphs_html([f"{text} {needed}"]), png(figure)
 
     follow(draw, cases, seeds, effect)
-    return panel("power", [cases, seeds, effect], reading, picture)
+    return Panel("power", [cases, seeds, effect], reading, picture)
 
 
 def forecast_form(
@@ -63,9 +64,9 @@ def forecast_form(
             progress.__exit__(None, None, None)
             progress.clear_output()
         result.value = table_html(table) + paragraphs_html(lines)
-        return "To put a forecast on record, seal it with `simkit forecast`."
+        return "To put a forecast on record, seal it with the command: simkit forecast"
 
-    return panel(
+    return Panel(
         "forecast",
         title,
         text,

@@ -1,126 +1,84 @@
-"""Reading real and simulated threads, with their names or without."""
+"""Reading real and simulated threads side by side."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
-from html import escape
 
 import ipywidgets as widgets
-import numpy as np
-from scipy.stats import binomtest
 
-from simkit.explore.widgets.parts import button, follow, menu, panel
+from simkit.explore.widgets.markup import comments_html, post_html
+from simkit.explore.widgets.parts import COLUMN, Panel, button, follow, menu, numbered_menu, say
 from simkit.io.threads import Thread
-from simkit.report.display import paragraphs_html, plain_html
+from simkit.report.display import paragraphs_html
 
 Simulated = Mapping[str, Mapping[str, Thread]]
-SHOWN_CHARACTERS = 600
+NO_TEXT = "The real comments are not here. The button downloads the project's Reddit dataset."
+NOT_AT_HAND = paragraphs_html(["The real thread is not at hand."], "Real")
 
 
 def needs_text(
     real: Callable[[], Mapping[str, Thread]],
     fetch: Callable[[], object],
     build: Callable[[Mapping[str, Thread]], widgets.Widget],
+    meanwhile: bool = False,
 ) -> widgets.Widget:
-    """`build(real())`, or an offer to `fetch` the real threads where they are absent."""
+    """`build(real())`, or an offer to `fetch` the real threads where they are absent.
+
+    With `meanwhile`, what can be built without them stands under the offer.
+    """
     if found := real():
         return build(found)
     status = widgets.HTML()
-    offer = "This needs real comments, which the project does not hold. Run `simkit fetch reddit`."
+
+    def show() -> None:
+        if status in offer.children and (found := real()):
+            offer.children = [build(found)]
 
     def get() -> str:
         fetch()
-        if found := real():
-            box.children = [build(found)]
+        show()
         return "The dataset does not hold this run's threads."
 
-    box = panel(
-        "fetch", widgets.HTML(paragraphs_html([offer])), button("Fetch it now", get, status), status
+    rows = [say(NO_TEXT), button("Fetch it now", get, status), status]
+    offer = Panel("fetch", *rows, *([build({})] if meanwhile else []), refresh=show)
+    return offer
+
+
+def simulator_menu(simulated: Simulated) -> tuple[widgets.Dropdown, widgets.HTML]:
+    """A menu of the simulators that have text to read, and a note on any that has none."""
+    readable: dict[str, bool] = {}
+    for name, thread in (pair for own in simulated.values() for pair in own.items()):
+        readable[name] = readable.get(name) or any(each.readable for each in thread.comments)
+    notes = (
+        f"{name} is not in the menu: its comments repeat real ones, so this run withheld them all. "
+        "To read them, run the study with withhold_real_text set to false."
+        for name in readable
+        if not readable[name]
     )
-    return box
+    return menu("Simulator", filter(readable.get, readable)), say(*notes)
 
 
-def _short(text: str) -> str:
-    return text[:SHOWN_CHARACTERS] + "…" * (len(text) > SHOWN_CHARACTERS)
+def thread_reader(
+    simulated: Simulated, real: Mapping[str, Thread], revealed: set[str] | None = None
+) -> widgets.VBox:
+    """One post's real thread beside a simulator's.
 
-
-def _comments(thread: Thread, heading: str) -> str:
-    rows = [
-        f'<p style="margin:0.4em 0 0.4em {min(thread.depths[at] - 1, 8) * 1.2:g}em;'
-        f'padding-left:0.6em;border-left:2px solid #bbb">{escape(_short(text))}</p>'
-        for at in thread.walk
-        if (text := thread.comments[at].text)
-    ]
-    return plain_html(f"<h4>{escape(heading)}</h4>{''.join(rows)}")
-
-
-def _post(thread: Thread) -> str:
-    return paragraphs_html([_short(thread.text)], thread.title)
-
-
-def thread_reader(simulated: Simulated, real: Mapping[str, Thread]) -> widgets.VBox:
-    """One post's real thread beside a simulator's."""
-    options = [
-        (f"{i}. {(t.title or name)[:90]}", name) for i, (name, t) in enumerate(real.items(), 1)
-    ]
-    post = widgets.Dropdown(options=options, description="Post", layout={"width": "40em"})
-    simulator = menu("Simulator", (name for own in simulated.values() for name in own))
-    opening, left, right = widgets.HTML(), *(widgets.HTML(layout={"width": "48%"}) for _ in "lr")
+    Args:
+        simulated: Threads by post and then by simulator.
+        real: The real threads that are at hand, by post.
+        revealed: Gets each post that is shown, so that the game can leave it out.
+    """
+    posts = {post: next(iter(own.values())) for post, own in simulated.items()} | dict(real)
+    post = numbered_menu("Post", {name: thread.title or name for name, thread in posts.items()})
+    (simulator, note), opening = simulator_menu(simulated), widgets.HTML()
+    left, right = (widgets.HTML(layout=COLUMN).add_class(side) for side in ("real", "simulated"))
 
     def draw() -> None:
-        opening.value, left.value = _post(real[post.value]), _comments(real[post.value], "Real")
-        ours = simulated.get(post.value, {}).get(simulator.value)
-        right.value = _comments(ours, simulator.value) if ours else paragraphs_html(["It failed."])
+        theirs, ours = real.get(post.value), simulated.get(post.value, {}).get(simulator.value)
+        opening.value = post_html(posts[post.value])
+        left.value = comments_html(theirs, "Real") if theirs else NOT_AT_HAND
+        absent = paragraphs_html(["It has no thread for this post."], simulator.value or "")
+        right.value = comments_html(ours, simulator.value) if ours else absent
+        if revealed is not None:
+            revealed.add(post.value)
 
     follow(draw, post, simulator)
-    return panel("threads", [post, simulator], opening, [left, right])
-
-
-def score_line(right: int, played: int) -> str:
-    low, high = binomtest(right, played).proportion_ci()
-    reading = "You can tell them apart." if low > 0.5 else "That could be guessing."
-    if high < 0.5:
-        reading = "You tend to take the simulated for the real."
-    return f"{right} of {played} right: {right / played:.0%} [{low:.0%}, {high:.0%}]. {reading}"
-
-
-def guessing_game(simulated: Simulated, real: Mapping[str, Thread]) -> widgets.VBox:
-    """Shows a few comments of unknown origin at a time. No post comes up twice."""
-    simulator = menu("Simulator", (name for own in simulated.values() for name in own))
-    shown, status = widgets.HTML(), widgets.HTML()
-    rng = np.random.default_rng()
-    deck: list[tuple[str, bool]] = []
-    results: list[bool] = []
-
-    def readable(post: str) -> list[int]:
-        """The places that both threads can show, so that a gap gives neither away."""
-        pairs = zip(real[post].comments, simulated[post][simulator.value].comments, strict=False)
-        return [at for at, (theirs, ours) in enumerate(pairs) if theirs.readable and ours.readable]
-
-    def deal() -> None:
-        if not deck:
-            shown.value = paragraphs_html(["No posts are left for this simulator."])
-            return
-        post, is_real = deck[-1]
-        thread = real[post] if is_real else simulated[post][simulator.value]
-        some = thread.replace(comments=[thread.comments[at] for at in readable(post)[:5]])
-        shown.value = _post(real[post]) + _comments(some, "Are these comments real?")
-
-    def start() -> None:
-        posts = [p for p in real if simulator.value in simulated.get(p, {}) and readable(p)]
-        deck[:] = [(str(post), bool(rng.integers(2))) for post in rng.permutation(posts)]
-        results.clear()
-        status.value = ""
-        deal()
-
-    def guess(says_real: bool) -> str:
-        if not deck:
-            return score_line(sum(results), len(results)) if results else ""
-        _, is_real = deck.pop()
-        results.append(says_real == is_real)
-        deal()
-        truth = f"Those were {'real' if is_real else 'simulated'}."
-        return f"{truth} {score_line(sum(results), len(results))}"
-
-    follow(start, simulator)
-    answers = [button(n, partial(guess, n == "Real"), status) for n in ("Real", "Simulated")]
-    return panel("game", [simulator, *answers], status, shown)
+    return Panel("threads", [post, simulator], note, opening, [left, right])

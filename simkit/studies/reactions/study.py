@@ -56,10 +56,6 @@ def _given(trial: Trial) -> set[str]:
     return {field for field in _FIELDS if getattr(trial.prediction, field) is not None}
 
 
-def _is_withheld(trial: Trial) -> bool:
-    return not trial.error and set(trial.prediction.objections or ()) == {WITHHELD}
-
-
 def _fields_answered(trials: Sequence[Trial]) -> dict[str, set[str]]:
     """What each predictor ever answers. It must then always, or it could pick its cases."""
     answered: dict[str, set[str]] = {}
@@ -120,7 +116,7 @@ class ReactionStudy(Study):
     def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
         """Objections whose text a run withheld would match nothing, so they are not scored."""
         trials = super().read_entry(source, name)
-        if not any(map(_is_withheld, trials)):
+        if not any(map(decisions.is_withheld, trials)):
             return trials
         self.notes.append(
             f"{source}: its objections were withheld, and are not scored. `simkit.rescore` on its "
@@ -184,7 +180,7 @@ class ReactionStudy(Study):
         case = self.cases[trial.case]
         judge = ReviewedJudge(self.judge, self.decisions, case.id)
         values, pairs = score_reaction(trial.prediction, case.truth, judge, case.subject)
-        if self.stored and _is_withheld(trial):
+        if self.stored and decisions.is_withheld(trial):
             values |= self._stored_objection_scores(trial)
         ranked = {name: getattr(trial.prediction, field) for name, field in RANKED.items()}
         return decisions.with_matched(trial, pairs, case.truth.objections or ()), values | ranked

@@ -83,6 +83,11 @@ def load_decisions(file: str | None, stored: Run | None = None) -> dict[Key, boo
     return (used_by(stored) if stored else {}) | read_decisions(resolve(file))
 
 
+def is_withheld(trial: Trial) -> bool:
+    """Whether its run kept the text of its objections out of its files."""
+    return not trial.error and set(trial.prediction.objections or ()) == {WITHHELD}
+
+
 def with_matched(trial: Trial, pairs: Iterable[Sequence[int]], true: Sequence[str]) -> Trial:
     """The trial with its matched pairs in its notes, as positions and as text."""
     pairs, listed = list(pairs), trial.prediction.objections

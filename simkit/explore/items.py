@@ -1,0 +1,270 @@
+"""A run's cases as points on a plot, and what each predictor answered on one of them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from simkit.core.outputs import IN_MEMORY
+from simkit.core.run import PREDICTIONS, Run
+from simkit.core.trials import Trial, as_json
+from simkit.errors import InputError
+from simkit.report.sentences import label
+from simkit.studies.people.data import load_tasks
+from simkit.studies.people.params import PUBLISHED
+from simkit.studies.threads.params import REAL
+
+
+@dataclass(frozen=True)
+class Points:
+    """One plot. `rows` has `predictor`, `case`, `x` and `y`, and may have a `detail` for each.
+
+    `same_scale` says that a point is expected on the diagonal.
+    """
+
+    rows: pd.DataFrame
+    xlabel: str
+    ylabel: str
+    same_scale: bool = True
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(as_json(value), ensure_ascii=False)
+
+
+def _percentages(shares: pd.DataFrame) -> pd.DataFrame:
+    """From `predictor`, `option` and `share`, a row for each predictor."""
+    wide = shares.pivot_table("share", "predictor", "option", sort=False)
+    return wide.map("{:.1%}".format).rename_axis(index="").reset_index()
+
+
+class Items:
+    """What can be shown of any study. The subclasses know what their study's cases hold."""
+
+    unit = "Case"
+    no_calls = "It made no model calls here, was made elsewhere, or the run withheld its prompts."
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.scores = run, run.scores
+        self.trials: dict[str, list[Trial]] = {}
+        for trial in run.trials() if run.records(PREDICTIONS) else ():
+            self.trials.setdefault(trial.case, []).append(trial)
+
+    @property
+    def reference(self) -> str:
+        """Whose scores lie along the horizontal axis."""
+        return str(self.run.manifest["parameters"].get("baseline"))
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """What each case is called in the menu, by its id."""
+        return {case: case for case in [*self.trials, *self.scores["case"]]}
+
+    @cached_property
+    def plots(self) -> dict[str, Points]:
+        """By the name in the menu. Scores are averaged over seeds."""
+        keys, plots = ["predictor", "case"], {}
+        for metric, own in self.scores.groupby("metric", sort=False):
+            means = own.groupby(keys, sort=False, as_index=False).agg(y=("value", "mean"))
+            theirs = means[means["predictor"] == self.reference].set_index("case")["y"]
+            rows, name = means.assign(x=means["case"].map(theirs)), label(metric)
+            plots[name] = Points(rows, f"{name} of {self.reference}", name)
+        if "ranks" not in self.run.table_names:
+            return plots
+        for metric, own in self.run.table("ranks").groupby("metric", sort=False):
+            means = own.groupby(keys, sort=False, as_index=False)
+            rows = means.agg(x=("true", "mean"), y=("predicted", "mean"))
+            plots[label(metric)] = Points(rows, "real value", "predicted value", same_scale=False)
+        return plots
+
+    def about(self, case: str) -> list[str]:
+        """What the predictors were given, and the truth, in paragraphs."""
+        item = self.run.study.cases.get(case) if self.run.study else None
+        if not hasattr(item, "truth"):
+            return ["The run's folder does not hold this case's stimulus and truth."]
+        stimulus, truth = item.as_stimulus(), item.truth  # type: ignore[union-attr]
+        return [f"Stimulus: {_as_text(stimulus)}", f"Truth: {_as_text(truth)}"]
+
+    def answers(self, case: str) -> pd.DataFrame:
+        """What each predictor answered."""
+        done = (trial for trial in self.trials.get(case, ()) if not trial.error)
+        rows = [(trial.predictor, trial.seed, _as_text(trial.prediction)) for trial in done]
+        return pd.DataFrame(rows, columns=["predictor", "seed", "answer"])
+
+    def scored(self, case: str) -> pd.DataFrame:
+        """Each predictor's scores on that case, with the longer side running down the page."""
+        own = self.scores[self.scores["case"] == case]
+        wide = own.pivot_table("value", "predictor", "metric", sort=False).rename(columns=label)
+        return (wide.T if wide.shape[1] > 5 else wide).rename_axis(index="scores").reset_index()
+
+
+class PollItems(Items):
+    """Each option's predicted share against its real one."""
+
+    unit = "Item"
+
+    @cached_property
+    def _cases(self) -> pd.DataFrame:
+        return self.run.table("cases").set_index("case").fillna("")
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        return {
+            str(row.Index): f"{row.question} ({row.group})" if row.group else str(row.question)
+            for row in self._cases.itertuples()
+        }
+
+    @cached_property
+    def plots(self) -> dict[str, Points]:
+        shares = self.run.table("shares")
+        # Of two options, the second only mirrors the first.
+        shares = shares[~shares.duplicated(["predictor", "case"]) | (shares["options"] > 2)]
+        rows = shares.rename(columns={"real": "x", "predicted": "y", "option": "detail"})
+        return {"shares": Points(rows, "real share of an option", "predicted share")}
+
+    def about(self, case: str) -> list[str]:
+        row = self._cases.loc[case]
+        return [*filter(None, [str(row["context"])]), f"{row['n']:,.0f} people answered."]
+
+    def answers(self, case: str) -> pd.DataFrame:
+        own = self.run.table("shares").query("case == @case")
+        real = own.assign(predictor="Real people", share=own["real"])
+        return _percentages(pd.concat([real, own.assign(share=own["predicted"])]))
+
+
+class ExperimentItems(Items):
+    """Each arm's predicted value against its real outcome, both centred within the experiment."""
+
+    unit = "Experiment"
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        arms = self.run.table("arms").drop_duplicates("case")
+        texts = dict(zip(arms["case"], arms["text"], strict=True)) if "text" in arms else {}
+        return {
+            c: f"{texts[c]} ({c})" if c in texts else c for c in self.run.table("cases")["case"]
+        }
+
+    @cached_property
+    def plots(self) -> dict[str, Points]:
+        arms, values = self.run.table("arms"), ["real", "predicted"]
+        centred = arms[values] - arms.groupby(["predictor", "case"])[values].transform("mean")
+        rows = arms.assign(x=centred["real"], y=centred["predicted"])
+        rows["detail"] = "arm " + arms["arm"].astype(str)
+        labels = (f"{side} of an arm, minus its test's mean" for side in ("outcome", "prediction"))
+        return {"arms": Points(rows, next(labels), next(labels), same_scale=False)}
+
+    def about(self, case: str) -> list[str]:
+        outcome = self.run.table("cases").set_index("case").fillna("").at[case, "outcome"]
+        lines = [f"Outcome: {outcome}."] * bool(outcome)
+        arms = self.run.table("arms").query("case == @case").drop_duplicates("arm")
+        if "text" in arms:
+            lines += [f"Arm {row.arm}: {row.text}" for row in arms.itertuples()]
+        else:
+            lines.append("This run withheld the text of the arms.")
+        return [*lines, "▲ marks the arm that did best, and the arm that each predictor picked."]
+
+    def answers(self, case: str) -> pd.DataFrame:
+        own = self.run.table("arms").query("case == @case")
+        arms = own.drop_duplicates("arm").set_index("arm")
+        values = own.pivot_table("predicted", "arm", "predictor", sort=False)
+        values.insert(0, "real outcome", arms["real"])
+        best = (values == values.max()) & (values.max() > values.min())
+        shown = values.map("{:.3g}".format) + best.map(lambda top: "\N{NBSP}▲" * top)
+        shown.insert(1, "standard error", arms["se"].map("{:.2g}".format))
+        return shown.T.add_prefix("arm ").rename_axis(index="").reset_index()
+
+
+class QuestionItems(Items):
+    """The questions of `simkit.evaluate`: each option's synthetic share against its real one."""
+
+    unit = "Question"
+    no_calls = "These respondents came from a table, so simkit has no prompts for them."
+
+    @cached_property
+    def _shares(self) -> pd.DataFrame:
+        """The real respondents come first."""
+        return self.run.table("shares").astype({"question": str})
+
+    @cached_property
+    def plots(self) -> dict[str, Points]:
+        shares = self._shares.rename(columns={"question": "case", "option": "detail"})
+        is_real = shares["predictor"] == shares["predictor"].iloc[0]
+        real = shares[is_real].drop(columns="predictor").rename(columns={"share": "x"})
+        rows = shares[~is_real].rename(columns={"share": "y"}).merge(real)
+        return {"shares": Points(rows, "real share of an option", "synthetic share")}
+
+    def about(self, case: str) -> list[str]:
+        questions = self.run.table("questions").astype({"question": str}).set_index("question")
+        row = questions.fillna("").loc[case]
+        counts = (f"{name[2:]} {count:,}" for name, count in row.filter(regex="^n ").items())
+        return [f"Answers: {', '.join(counts)}.", *filter(None, [row["notes"]])]
+
+    def answers(self, case: str) -> pd.DataFrame:
+        return _percentages(self._shares.query("question == @case"))
+
+
+class PeopleItems(Items):
+    """Each person's question and answer, and each predictor's probabilities."""
+
+    unit = "Person"
+
+    @cached_property
+    def _people(self) -> Mapping[str, Any]:
+        """The people of those tasks that are at hand, and still as the run saw them."""
+        plan, digests = self.run.manifest["parameters"], self.run.manifest["cases"]
+        if plan["cases"] == PUBLISHED or (plan["cases"] == IN_MEMORY and not self.run.study):
+            return {}
+        try:
+            study = self.run.study
+            tasks = study.tasks.values() if study else load_tasks(plan["cases"], list(digests))
+        except InputError:
+            return {}
+        return {p.case: p for t in tasks if t.digest == digests[t.name] for p in t.people}
+
+    def about(self, case: str) -> list[str]:
+        if not (person := self._people.get(case)):
+            return ["This person's task is not at hand as the run saw it."]
+        asked, shown = person.question, self.run.manifest["parameters"].get("show_people")
+        profile = asked.profile_text.replace("\n", "; ")
+        if shown is not None and asked.task not in shown:
+            profile = "The run's `show_people` leaves this profile out."
+        question = f"{asked.situation} {asked.text}".strip()
+        return [profile, question, f"They answered: {person.answer}"]
+
+    def answers(self, case: str) -> pd.DataFrame:
+        rows = [
+            {"predictor": trial.predictor, "option": option, "share": share}
+            for trial in self.trials.get(case, ())
+            for option, share in (trial.prediction or {}).get("probabilities", {}).items()
+        ]
+        return _percentages(pd.DataFrame(rows)) if rows else pd.DataFrame()
+
+
+class ThreadItems(Items):
+    """Each simulated thread's scores against those of the real thread under the same post."""
+
+    unit, reference = "Post", REAL
+
+    def about(self, case: str) -> list[str]:
+        return ["The threads themselves are under Side by side."]
+
+    def answers(self, case: str) -> pd.DataFrame:
+        return pd.DataFrame()
+
+
+ITEMS: dict[str, type[Items]] = {
+    "polls": PollItems,
+    "experiments": ExperimentItems,
+    "evaluate": QuestionItems,
+    "people": PeopleItems,
+    "threads": ThreadItems,
+}
+
+
+def items_of(run: Run) -> Items:
+    """The view that suits the run's study."""
+    return ITEMS.get(run.notebook, Items)(run)

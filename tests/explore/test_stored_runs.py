@@ -1,0 +1,68 @@
+"""The explorer on runs that an earlier release stored, and on runs that lack their inputs."""
+
+import shutil
+from pathlib import Path
+
+import ipywidgets as widgets
+import pandas as pd
+import pytest
+from support.inputs import ROOT
+
+import simkit
+from simkit.core import outputs
+from simkit.explore.sources import Reactions
+from simkit.explore.widgets.matches import ticks_of
+from simkit.studies.reactions.data.review import correct_case
+
+
+@pytest.fixture
+def release():
+    shutil.copytree(ROOT / "tests/release/fixtures/runs", ".", dirs_exist_ok=True)
+
+
+def text_of(widget):
+    own = widget.value if isinstance(widget, widgets.HTML) else ""
+    return own + "".join(map(text_of, getattr(widget, "children", ())))
+
+
+@pytest.mark.parametrize(
+    ("study", "shown"),
+    [("reactions", "Predicted: "), ("threads", 'class="author"'), ("people", "They answered")],
+)
+def test_every_tab_opens(release, study, shown):
+    tabs = simkit.load_run(study).explore().children[-1]
+    for at in range(len(tabs.children)):
+        tabs.selected_index = at
+    assert shown in text_of(tabs) and "⚠" not in text_of(tabs)
+
+
+def matched(name):
+    study = Reactions.of(simkit.load_run("reactions"))
+    own = (trial for trial in study.trials if trial.case == name and not trial.error)
+    ticks = (ticks_of(trial, study.cases[name], {}) for trial in own)
+    return {key[1:] for each in ticks for key, same in each.items() if same}
+
+
+def test_matches_that_were_stored_by_position_never_move_to_another_objection(release):
+    study = Reactions.of(simkit.load_run("reactions"))
+    case, file = study.cases["case-03"], study.files["case-03"]
+    first, second = case.truth.objections
+    assert matched(case.id) == {(first, first)}
+    case = correct_case(file, case, {"objections": [second]}, "Ann", "")
+    assert matched(case.id) == set()
+    correct_case(file, case, {"objections": [second, first]}, "Ann", "")
+    assert matched(case.id) == {(first, first)}
+    # An edit by hand leaves no record of what the judge saw.
+    Path(file).write_text(f"id: case-03\nstimulus: A.\nreaction: {{objections: [{second}]}}")
+    assert matched(case.id) == set()
+
+
+def test_a_run_whose_cases_were_a_dataframe_opens_with_or_without_them():
+    cases = pd.DataFrame({"stimulus": ["A new kettle.", "A dearer one."], "sentiment": "mixed"})
+    terms = {"predictors": ["dumb"], "baseline": "dumb", "judge": "embedding"}
+    run = simkit.run("reactions", cases=cases, **terms)
+    assert "A new kettle." in text_of(run.explore())
+    tables = {name: table for name, table in run.tables.items() if len(table.columns)}
+    saved = simkit.load_run(outputs.save_run(run.manifest, tables, run.lines, folder="saved"))
+    shown = text_of(saved.explore())
+    assert "its cases were a DataFrame" in shown and "<td" in shown
