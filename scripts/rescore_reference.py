@@ -1,10 +1,12 @@
 """Scores the stored predictions of reference runs again, and rewrites their tables and reports.
 
     python scripts/rescore_reference.py outputs/reference/people ...
+    python scripts/rescore_reference.py --out /tmp/preview outputs/reference/*
 
 Run it after a change to a metric, a statistic or a notebook. It calls no predictor.
 """
 
+import argparse
 import re
 import sys
 import tempfile
@@ -17,16 +19,22 @@ from simkit.commands.cli import main
 from simkit.settings import bundled
 
 
-def rescore(folder: str) -> int:
+def rescore(folder: str, out: Path | None = None) -> int:
+    """Runs the folder's notebook on its stored predictions, into `out` or else in place."""
     name = f"{load_run(folder).notebook}.ipynb"
     notebook = nbformat.read(bundled(f"notebooks/{name}"), 4)
     for cell in notebook.cells:
         again = f'run = simkit.rescore("{folder}", output_dir=output_dir)'
         cell.source = re.sub(r"run = simkit\.run\(.*\)", again, cell.source)
+    target = str(out / Path(folder).name) if out else folder
     with tempfile.TemporaryDirectory() as scratch:
         nbformat.write(notebook, changed := Path(scratch, name))
-        return main(["run", f"{folder}/manifest.json", "--notebook", str(changed), "--out", folder])
+        return main(["run", f"{folder}/manifest.json", "--notebook", str(changed), "--out", target])
 
 
 if __name__ == "__main__":
-    sys.exit(max(map(rescore, sys.argv[1:])))
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("folders", nargs="+")
+    parser.add_argument("--out", type=Path, help="write each run below here, and leave it as it is")
+    arguments = parser.parse_args()
+    sys.exit(max(rescore(folder, arguments.out) for folder in arguments.folders))

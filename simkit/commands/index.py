@@ -16,12 +16,14 @@ PAGE = """\
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
 <style>
 body {{ font: 16px/1.55 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; }}
 section {{ border-left: 5px solid #0173b2; padding: 0 1.2rem; margin: 1.5rem 0; }}
 section.failed {{ border-color: #d55e00; }}
-h2 {{ font-size: 1.1rem; }}
+h1, body > p {{ padding: 0 0.7rem; }}
+h2 {{ font-size: 1.1rem; overflow-wrap: anywhere; }}
 p {{ margin: 0.3rem 0; white-space: pre-line; overflow-wrap: anywhere; }}
 </style>
 </head>

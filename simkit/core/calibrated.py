@@ -8,15 +8,17 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from simkit import stats
+from simkit.core.overview import CALIBRATED as CALIBRATED
+from simkit.core.overview import once_calibrated
 from simkit.core.predictors import Predictor
 from simkit.core.scoring import Scored
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError
+from simkit.report.glossary import Glossary
+from simkit.report.overview import Overview
 from simkit.report.sentences import against_no_model, claim, gap
 from simkit.stats.calibration import MIN_OTHERS
-
-CALIBRATED = "calibrated_"
 
 
 class CalibratingStudy(Study):
@@ -134,6 +136,10 @@ class CalibratingStudy(Study):
             lines += [f"{against_no_model(row)} That test is unadjusted." for row in tested]
         found.lines[1:1] = lines
         return found
+
+    def overview(self, found: Findings, glossary: Glossary) -> Overview:
+        twin = CALIBRATED + (self.primary[0] if self.primary else "")
+        return once_calibrated(super().overview(found, glossary), found.tables["contrasts"], twin)
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         none = (

@@ -29,6 +29,7 @@ class Metric:
             them. A `"pooled"` metric needs a whole sample, and its study estimates it.
         can_lead: Whether it may be the metric of the primary contrast.
         chance: What knowing nothing scores, if that is one number. For `"rank"` it is 0.
+        description: A sentence on what it means. Reports add which way is better.
 
     Example:
         >>> Metric("error", "lower", lambda guess, truth: abs(guess - truth), bounds=(0, 1))
@@ -43,6 +44,7 @@ class Metric:
     estimator: Literal["mean", "rank", "pooled"] = "mean"
     can_lead: bool = True
     chance: float | None = None
+    description: str = ""
 
     def __post_init__(self) -> None:
         for field, allowed in {

@@ -23,6 +23,8 @@ from simkit.io.files import read_jsonl, read_text
 from simkit.io.tables import unescape
 from simkit.llm import Call
 from simkit.report import display, plots
+from simkit.report.glossary import Glossary
+from simkit.report.overview import Overview
 from simkit.settings import resolve
 
 _TEXT = ("case", "predictor", "baseline", "metric", "cluster")
@@ -35,7 +37,7 @@ PREDICTIONS, CALLS = "predictions.jsonl", "calls.jsonl.gz"
 class Run:
     """The results of one study, from `simkit.run` or `simkit.load_run`.
 
-    In a notebook cell it shows its verdict and its main plot.
+    In a notebook cell it shows its question, its verdict and a plot of the leading result.
 
     Attributes:
         folder: Where it was read from or last saved, if anywhere.
@@ -109,6 +111,16 @@ class Run:
         """The verdict in words: the leading result, any cautions, the rest, and the model."""
         lines = self.manifest.get("verdict", [])
         return "\n".join([*lines[1:], *lines[:1]])
+
+    @property
+    def overview(self) -> Overview:
+        """The first screen of its report: the `question`, the `answer`, and how sure that is."""
+        return Overview.of(self.manifest)
+
+    @property
+    def glossary(self) -> Glossary:
+        """Readable labels for its predictors, and what they and its metrics are."""
+        return Glossary.of(self.manifest)
 
     @property
     def cautions(self) -> list[str]:
@@ -222,13 +234,24 @@ class Run:
         """The study's main plot, as a matplotlib figure."""
         return self.kind.plot(self) if self.kind else plots.main_plot(self.summary, self.contrasts)
 
+    def plot_overview(self) -> Figure | None:
+        """One small panel on the leading result, as on the first screen of its report."""
+        if "summary" not in self.table_names:
+            return None
+        if own := getattr(self.kind, "plot_overview", None):
+            return own(self)
+        summary, contrasts = map(self.glossary.labelled, (self.summary, self.contrasts))
+        metric = self.overview.metric or next(iter(summary["metric"]), "")
+        return plots.overview_plot(summary, contrasts, metric)
+
     def plot_costs(self) -> Figure | None:
         """Skill against cost, on the leading metrics, if predictors ran on several models."""
         if "models" not in self.manifest:
             return None
         rows = self.contrasts.sort_values("primary", ascending=False, kind="stable")
         metrics = rows.drop_duplicates("metric").head(4).set_index("metric")["direction"]
-        return plots.cost_plot(self.summary, self.costs, metrics.to_dict())
+        summary, costs = map(self.glossary.labelled, (self.summary, self.costs))
+        return plots.cost_plot(summary, costs, metrics.to_dict())
 
     def explore(self, decisions: str | Path | None = None) -> Any:
         """Opens the explorer in a JupyterLab cell: each case, the answers to it, and the prompts.
@@ -252,7 +275,7 @@ class Run:
         Args:
             folder: The default is the run's `output_dir`, or `outputs/STUDY/interactive`.
         """
-        from simkit.report.html import render_run  # nbconvert is slow to import
+        from simkit.report.html import render_run  # only saving needs its libraries
 
         if self.study is None:
             self.verify()
@@ -271,10 +294,12 @@ class Run:
         return saved
 
     def _repr_html_(self) -> str:
-        heading, *lines = self.manifest["verdict"]
-        cautions = self.manifest.get("cautions", [])
-        box = display.verdict_html(heading, [n for n in lines if n not in cautions], cautions)
-        return box + display.figure_html(self.plot()) if "summary" in self.table_names else box
+        lines, cautions = self.manifest["verdict"], self.manifest.get("cautions", [])
+        # Without an overview of its own, a run's first two lines stand in for one.
+        rest = [*lines[1:], lines[0]] if "overview" in self.manifest else lines[2:]
+        findings = [line for line in rest if line not in cautions]
+        told = ([*map(self.glossary.reworded, part)] for part in (cautions, findings))
+        return display.overview_html(self.overview, self.plot_overview(), *told)
 
     def __repr__(self) -> str:
         return self.verdict

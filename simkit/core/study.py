@@ -15,6 +15,7 @@ from simkit.core import entries, failures, folders, outputs, scoring
 from simkit.core.budgets import with_matches
 from simkit.core.metric import Metric
 from simkit.core.models import Models
+from simkit.core.overview import glossary_of, overview_of
 from simkit.core.params import StudyParams
 from simkit.core.predictors import Predictor, by_name
 from simkit.core.run import Run
@@ -26,7 +27,9 @@ from simkit.errors import InputError, ModelUnavailable, suggest
 from simkit.io.frames import TableSource, as_source
 from simkit.llm import Call, Model, ModelInfo
 from simkit.report import plots, sentences
+from simkit.report.glossary import Glossary, Term
 from simkit.report.methods import methods_paragraph
+from simkit.report.overview import Overview
 from simkit.settings import resolve
 
 
@@ -89,11 +92,12 @@ class Study:
 
     Attributes:
         name: The study's name in manifests and folders.
-        question: The title of its report.
+        question: The title of its report. Without one, it is made from the leading contrast.
         unit: What its cases are called.
         Params: Its parameters, as a subclass of `Study.Params`.
         metrics: Its `Metric`s.
         built_in: The predictors that can be listed by name: functions, or a mapping of names.
+        terms: For built-in predictors by name, a `Term`: the label and description in reports.
         shared_options: Parameters that go to every predictor that has an option of that name.
         offers: The extras that a predictor may list in its `needs`.
         controls: Predictors that test the measuring. They are scored, and do not compete.
@@ -109,17 +113,19 @@ class Study:
     """
 
     name: ClassVar[str] = ""
-    question: ClassVar[str] = "Does any predictor beat the baseline?"
+    question: ClassVar[str] = ""
     unit: ClassVar[str] = "cases"
     Params: ClassVar[type[StudyParams]] = StudyParams
     Stored: ClassVar[type[entries.StoredTrial]] = entries.StoredTrial
     metrics: ClassVar[Sequence[Metric]] = ()
     built_in: ClassVar[Any] = {}
+    terms: ClassVar[Mapping[str, Term]] = {}
     shared_options: ClassVar[Sequence[str]] = ()
     offers: ClassVar[Sequence[str]] = ()
     notebook_defaults: ClassVar[Mapping[str, Any]] = {}
     controls: Collection[str] = ()
     plot_file: ClassVar[str] = "forest.png"
+    _tested: int | None = None
 
     def __init_subclass__(cls) -> None:
         cls.name = cls.name or cls.__name__.lower()
@@ -191,7 +197,20 @@ class Study:
     @classmethod
     def plot(cls, run: Run) -> Figure:
         """The main plot, from the run's tables."""
-        return plots.main_plot(run.summary, run.contrasts)
+        return plots.main_plot(*map(run.glossary.labelled, (run.summary, run.contrasts)))
+
+    def task(self, metric: str) -> str:
+        """What that metric asks of a predictor, such as "predicting poll results"."""
+        return ""
+
+    @property
+    def explained(self) -> Sequence[Metric]:
+        """The metrics that a report explains, if they were measured."""
+        return self.metrics
+
+    def overview(self, found: Findings, glossary: Glossary) -> Overview:
+        """The first screen of the report."""
+        return overview_of(self, found, glossary)
 
     # Finding and checking what the parameters name.
 
@@ -481,7 +500,6 @@ class Study:
             self.name,
             self.params,
             verdict=list(verdict),
-            question=self.question,
             controls=list(self.controls),
             labels={metric.name: metric.label for metric in self.metrics if metric.label},
             model=asdict(self.model_info),
@@ -492,8 +510,16 @@ class Study:
             **outputs.spending(calls),
             seconds=round(time.monotonic() - self._start, 1),
         )
-        terms = f"{len(self.cases):,} {self.unit}", self.methods(), self.primary
+        terms = f"{len(self.cases):,} {self.unit}", self.methods(), self.primary, self._tested
         return manifest | {"methods": methods_paragraph(manifest, trials, *terms)}
+
+    def _told(self, found: Findings) -> dict[str, Any]:
+        """What the manifest holds for readers: the question, the overview and the glossary."""
+        names = [*self.names, *(trial.predictor for trial in self.scored.trials)]
+        measured = found.tables["summary"].dropna(subset="estimate")["metric"]
+        glossary = glossary_of(self, names, [*measured, *found.tables["scores"]["metric"]])
+        overview = asdict(self.overview(found, glossary))
+        return {"question": overview["question"], "overview": overview, "glossary": vars(glossary)}
 
     def run(self) -> Run:
         """Every step, from predicting to the verdict. It closes the models, and saves nothing."""
@@ -511,7 +537,8 @@ class Study:
         lead = " ".join([*found.warnings, found.lines[0]])
         heading = sentences.model_line(self.model_info, facts.get("models", {}))
         verdict = [heading, lead, *cautions, *found.lines[1:]]
-        manifest = self.manifest(self.scored.trials, verdict)
+        self._tested = int(found.tables["contrasts"]["p"].count())
+        manifest = self.manifest(self.scored.trials, verdict) | self._told(found)
         manifest |= {"cautions": cautions, "warnings": found.warnings}
         records = self.records(self.published(self.scored.trials))
         return Run(None, manifest, type(self), found.tables, records, self)

@@ -66,22 +66,27 @@ def _worth(row: Row, real: float) -> str:
     return f"about {estimate:,.0f} real respondents (95% CI {low:,.0f} to {upper})"
 
 
-def headline(name: str, findings: Mapping[str, str]) -> str:
-    """A panel's faults, or else what it was shown to match."""
-    faults = [
+def faults(findings: Mapping[str, str]) -> list[str]:
+    """A clause for each check that a panel failed."""
+    found = [
         f"its {subject} {'differ' if check == 'distance' else verb + findings[check]}"
         for check, subject in SUBJECTS.items()
         for verb in ["is " if check == "sd_ratio" else "are "]
         if findings.get(check) in FAULTS[check]
     ]
     if findings.get("individuals") == "no better":
-        faults.append("it predicts individuals no better than a simple baseline")
+        found.append("it predicts individuals no better than a simple baseline")
+    return found
+
+
+def headline(name: str, findings: Mapping[str, str]) -> str:
+    """A panel's faults, or else what it was shown to match."""
     if findings.get("copy") == "suspected":
         return (
             f"{name} is too close to be a simulation. Check that the real answers have not leaked."
         )
-    if faults:
-        return f"{name} falls short of the real respondents: {'; '.join(faults)}."
+    if found := faults(findings):
+        return f"{name} falls short of the real respondents: {'; '.join(found)}."
     matched, unsure = (
         "; ".join(subject for check, subject in SUBJECTS.items() if findings.get(check) == word)
         for word in (MATCHES, UNDECIDED)

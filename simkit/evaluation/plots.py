@@ -5,12 +5,35 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from simkit.core.run import Run
-from simkit.report.plots import GREY, add_legend, panels, series_style
+from simkit.report.plots import GREY, MOST_ROWS, add_legend, interval_plot, panels, series_style
 
 
 def _scatter(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
     for at, (name, own) in enumerate(rows.groupby("predictor", sort=False)):
         ax.scatter(own[x], own[y], 22, alpha=0.7, lw=0, label=name, **series_style(at))
+
+
+def distance_plot(run: Run) -> Figure | None:
+    """Each panel's distance or, for a single panel, that of the questions that are furthest off."""
+    rows, y = run.summary.query("metric == 'distance'"), "predictor"
+    title = "Distance from the real answers (95%\u00a0CI)"
+    if len(rows) == 1:
+        rows, y = run.table("by_question").query("metric == 'distance'"), "question"
+        title += f": the worst {MOST_ROWS} of {len(rows)} questions" * (len(rows) > MOST_ROWS)
+        rows = rows.nlargest(MOST_ROWS, "estimate")
+    return interval_plot(
+        rows.assign(band_low=0.0, band_high=rows["floor"], panel="", line=rows[y].map(_shortened)),
+        title,
+        y="line" if rows[y].map(_shortened).is_unique else y,
+        panel="panel",
+        xlabel="← like real    unlike real →",
+        legend={"band": "two real samples"},
+        xlim=(0, None),
+    )
+
+
+def _shortened(name: object) -> str:
+    return text if len(text := str(name)) <= 36 else f"{text[:35]}…"
 
 
 def questions_plot(run: Run) -> Figure:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from simkit.core import outputs
 from simkit.core.run import Run
-from simkit.evaluation import diagnosis, individuals, plots, population
+from simkit.evaluation import diagnosis, individuals, overview, plots, population
 from simkit.evaluation.params import EvaluateParams
 from simkit.evaluation.population import Answers
 from simkit.evaluation.survey import BASELINES, read_survey
@@ -38,8 +38,9 @@ class Evaluation:
     """Measures each synthetic panel against the real respondents. People are the sampled unit."""
 
     name, unit = "evaluate", "people"
-    question = "Do the synthetic respondents answer like the real ones?"
+    question = overview.QUESTION
     plot_file, plot = "questions.png", staticmethod(plots.questions_plot)
+    plot_overview = staticmethod(plots.distance_plot)
 
     def __init__(self, params: EvaluateParams) -> None:
         self.params, self.survey = params, (survey := read_survey(params))
@@ -220,6 +221,8 @@ class Evaluation:
             self.params,
             verdict=[heading, lead, *cautions, *lines],
             question=self.question,
+            overview=vars(overview.overview_of(self.findings, tables["summary"], heading)),
+            glossary=vars(overview.glossary_of(self.sides, tables["summary"])),
             cautions=cautions,
             warnings=[],
             cases={

@@ -1,27 +1,37 @@
 """Notebook output in which text from users and models stays text."""
 
-import base64
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from typing import Any
 
 import pandas as pd
 from IPython.display import HTML, DisplayHandle, display
 from matplotlib.figure import Figure
 
-from simkit.report.plots import png
+from simkit.report.figures import Plot, encoded
+from simkit.report.overview import Overview
 from simkit.report.sentences import number
 
 # Without these classes, JupyterLab would typeset whatever lies between two dollar signs.
 _PLAIN = "tex2jax_ignore mathjax_ignore"
 _CELL = "text-align:left;vertical-align:top;white-space:pre-line"
+_BOX = "border-left:4px solid #0173b2;background:#0173b214;padding:0.45em 0.7em;margin:0 0 0.5em"
+_SMALL = "font-size:0.85em;line-height:1.35;margin:0.4em 0"
+ABSENT = "absent"
 
 
 def plain_html(inner: str, style: str = "line-height:1.45", name: str = "") -> str:
     return f'<div class="{_PLAIN} {name}" style="{style}">{inner}</div>'
 
 
+def prose_html(text: str) -> str:
+    """One of simkit's own sentences, in which backticks mark the names of parameters."""
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
+
+
 def _items(lines: Iterable[str]) -> str:
-    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    items = "".join(f"<li>{prose_html(line)}</li>" for line in lines)
     return f"<ul>{items}</ul>" if items else ""
 
 
@@ -44,32 +54,79 @@ def table_html(table: pd.DataFrame) -> str:
 
 
 def say(*paragraphs: str, heading: str = "") -> None:
-    """Shows sentences that were computed."""
+    """Shows sentences that were computed, under an optional `heading`."""
     display(HTML(paragraphs_html(paragraphs, heading)))
 
 
+def bullets(*lines: str | bool | None) -> None:
+    """Shows a list. Lines that are false are left out, so `condition and "text"` gives one."""
+    display(HTML(plain_html(_items(str(line) for line in lines if line))))
+
+
+def absent(reason: str) -> None:
+    """Says why a cell has nothing to show. A report leaves out a section that has only these."""
+    display(HTML(plain_html(f"<p>{prose_html(reason)}</p>", "opacity:0.75", ABSENT)))
+
+
 def show(table: pd.DataFrame, if_empty: str = "None.") -> None:
-    display(HTML(paragraphs_html([if_empty]) if table.empty else table_html(table)))
+    """Shows a table without its index or, if it has no rows, says that it is `absent`."""
+    if table.empty:
+        absent(if_empty)
+    else:
+        display(HTML(table_html(table)))
+
+
+def picture_html(
+    title: str, image: Mapping[str, Any], narrow: Mapping[str, Any] | None = None
+) -> str:
+    """An `encoded` figure, and any `narrow` layout that takes its place on a small screen."""
+
+    def source(attribute: str, layout: Mapping[str, Any]) -> str:
+        data, text = escape(layout["png"]), float(layout["text"])
+        return f'{attribute}="data:image/png;base64,{data}" data-text-size="{text}"'
+
+    other = f'<source media="(max-width: 760px)" {source("srcset", narrow)}>' if narrow else ""
+    shown = f'<img alt="{escape(title)}" style="max-width:100%" {source("src", image)}>'
+    return f"<picture>{other}{shown}</picture>"
 
 
 def figure_html(figure: Figure) -> str:
-    data = base64.b64encode(png(figure)).decode()
-    title = escape(figure.get_suptitle())
-    return f'<img alt="{title}" style="max-width:100%" src="data:image/png;base64,{data}">'
+    narrow = encoded(figure.narrow()) if isinstance(figure, Plot) else None
+    return picture_html(figure.get_suptitle(), encoded(figure), narrow)
 
 
-def verdict_html(heading: str, lines: Sequence[str], cautions: Sequence[str] = ()) -> str:
-    """The verdict, with its first line largest, and the cautions below that."""
-    inner = (
-        f'<p style="font-size:0.85em;opacity:0.75">{escape(heading)}</p>'
-        + "".join(
-            f'<p style="font-size:1.15em"><strong>{escape(t)}</strong></p>' for t in lines[:1]
-        )
-        + "".join(f"<p>⚠ {escape(text)}</p>" for text in cautions)
-        + _items(lines[1:])
+def overview_html(
+    overview: Overview,
+    figure: Figure | None = None,
+    cautions: Sequence[str] = (),
+    findings: Sequence[str] = (),
+) -> str:
+    """The overview beside its plot, and below them any `cautions` and further `findings`."""
+    parts = [
+        (overview.answer, "answer", f"{_BOX};font-size:1.08em;font-weight:600;line-height:1.3", ""),
+        (overview.evidence, "evidence", _SMALL, ""),
+        (overview.soundness, "soundness", _SMALL, "<b>Could this run have found anything?</b> "),
+        (overview.basis, "basis", f"{_SMALL};opacity:0.8", ""),
+    ]
+    text = "".join(
+        f'<p class="{name}" style="{style}">{lead}{prose_html(said)}</p>'
+        for said, name, style, lead in parts
+        if said
     )
-    style = "border-left:5px solid #0173b2;background:#0173b214;padding:0.4em 1.2em"
-    return plain_html(inner, style, "verdict")
+    inner = f'<div class="told" style="flex:1 1 22em;min-width:0">{text}</div>'
+    if figure:
+        small = figure.narrow() if isinstance(figure, Plot) else figure
+        plot = picture_html(figure.get_suptitle(), encoded(small))
+        inner += f'<div class="plot" style="flex:0 1 30em;min-width:0">{plot}</div>'
+    question = f'<h3 class="question">{escape(overview.question)}</h3>' * bool(overview.question)
+    lists = (
+        plain_html(f"<h4>{name.capitalize()}</h4>{_items(lines)}", name=name)
+        for name, lines in {"cautions": cautions, "findings": findings}.items()
+        if lines
+    )
+    row = f'<div class="row" style="display:flex;flex-wrap:wrap;gap:0 2em">{inner}</div>'
+    sides = f'<p style="{_SMALL}">{escape(overview.sides)}</p>' * bool(overview.sides)
+    return plain_html(question + row + sides, name="verdict") + "".join(lists)
 
 
 class VerdictBox:
@@ -79,7 +136,24 @@ class VerdictBox:
         self._handle = DisplayHandle()
         self._handle.display(HTML("<p><em>The verdict appears here when the run ends.</em></p>"))
 
-    def fill(self, heading: str, lines: Sequence[str], cautions: Sequence[str] = ()) -> list[str]:
-        """Shows the verdict. Returns all the lines, for the manifest."""
-        self._handle.update(HTML(verdict_html(heading, lines, cautions)))
+    def fill(
+        self,
+        heading: str,
+        lines: Sequence[str],
+        cautions: Sequence[str] = (),
+        figure: Figure | None = None,
+    ) -> list[str]:
+        """Shows the verdict.
+
+        Args:
+            heading: What the verdict rests on.
+            lines: The verdict, and then any further findings.
+            cautions: What a reader must know before trusting it.
+            figure: One small plot to show beside it.
+
+        Returns:
+            All the lines, for the manifest.
+        """
+        overview = Overview("", lines[0], basis=heading)
+        self._handle.update(HTML(overview_html(overview, figure, cautions, lines[1:])))
         return [heading, lines[0], *cautions, *lines[1:]]

@@ -47,7 +47,7 @@ def for_readers(table: pd.DataFrame) -> pd.DataFrame:
     if value and {"low", "high"} <= set(shown):
         cells = list(map(with_interval, shown[value], shown["low"], shown["high"]))
         shown = shown.assign(**{value: cells}).drop(columns=["low", "high"])
-        shown = shown.rename(columns={value: f"{value} [95%]"})
+        shown = shown.rename(columns={value: f"{value} [95% CI]"})
     if "metric" in shown:
         shown = shown.assign(metric=shown["metric"].map(label))
     text = shown.convert_dtypes().astype(object)

@@ -1,68 +1,136 @@
 """A finished notebook or run as one HTML file that needs nothing else."""
 
-from collections.abc import Mapping
-from html import escape
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import nbformat
 import yaml
-from nbconvert import HTMLExporter
-from nbformat import v4
+from bs4 import BeautifulSoup, Tag
 
 from simkit.llm.names import is_automatic
 from simkit.report.display import figure_html, table_html
-from simkit.report.tables import contrast_table, cost_table, summary_table
+from simkit.report.sections import for_a_page, without_absent
+from simkit.report.tables import chance_table, contrast_table, cost_table, summary_table
 
-WIDGET = "application/vnd.jupyter.widget-view+json"
+# The letters that fit across each screen. A table that needs more gets a card for each row.
+PHONE_LETTERS, LAPTOP_LETTERS = 44, 125
+SHORT_TEXT = 40
+
+_HERE = Path(__file__).parent
+_TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(_HERE), autoescape=True)
 
 
 def render_report(notebook: Path, manifest: Mapping[str, Any]) -> str:
-    """The report's HTML, with code folded. Widgets are left out, for they would be dead."""
+    """The report of an executed notebook, with its code folded."""
+    from nbconvert import HTMLExporter  # it is slow to import
+
     content = nbformat.read(notebook, as_version=4)
     for cell in content.cells:
         if "outputs" in cell:
-            cell.outputs = [out for out in cell.outputs if WIDGET not in out.get("data", {})]
-    return _render(content, manifest, notebook.stem)
-
-
-def render_run(run: Any) -> str:
-    """The report of a `Run` that no notebook made: its verdict, main plot and tables."""
-    causes = run.failures.value_counts(["predictor", "cause"])
-    sections = {
-        "Scores, with 95% confidence intervals": summary_table(run.summary),
-        "Differences from the baseline": contrast_table(run.contrasts, run.kind.unit),
-        "Cost of one trial": cost_table(run.costs) if "costs" in run.table_names else (),
-        "Failed trials": causes.head(20).reset_index(name="trials"),
-    }
-    body = run._repr_html_() + "".join(
-        f"<h2>{heading}</h2>{table_html(table)}"
-        for heading, table in sections.items()
-        if len(table)
-    )
-    if figure := run.plot_costs():
-        body += f"<h2>Skill against cost</h2>{figure_html(figure)}"
-    shown = v4.new_output("display_data", {"text/html": body})
-    cell = v4.new_code_cell(outputs=[shown], metadata={"tags": ["no-code"]})
-    title = v4.new_markdown_cell(f"# {escape(run.manifest['question'], quote=False)}")
-    return _render(v4.new_notebook(cells=[title, cell]), run.manifest, run.notebook)
-
-
-def _render(content: Any, manifest: Mapping[str, Any], name: str) -> str:
-    first = next((cell.source for cell in content.cells if cell.cell_type == "markdown"), "")
+            cell.outputs = for_a_page(cell.outputs)
+    content.cells, missing = without_absent(content.cells)
     exporter = HTMLExporter(
         template_name="basic",
-        template_file="report.html.j2",
-        extra_template_paths=[str(Path(__file__).parent)],
+        template_file="cells.html.j2",
+        extra_template_paths=[str(_HERE)],
         exclude_input_prompt=True,
         exclude_output_prompt=True,
         exclude_anchor_links=True,
     )
-    title = first.partition("\n")[0].lstrip("# ") or name
-    resources: dict[str, Any] = {"title": title}
-    if manifest:
-        resources |= {"methods": manifest.get("methods"), "recipe": _recipe(manifest)}
-    return exporter.from_notebook_node(content, resources)[0]
+    return render_page(exporter.from_notebook_node(content)[0], notebook.stem, manifest, missing)
+
+
+def render_run(run: Any) -> str:
+    """The report of a `Run` that no notebook made: its verdict, plots and tables."""
+    glossary = run.glossary
+    tables = {
+        name: glossary.labelled(run.table(name))
+        for name in ("chance", "costs")
+        if name in run.table_names
+    }
+    causes = glossary.labelled(run.failures).value_counts(["predictor", "cause"])
+    sections = {
+        "The predictors": glossary.predictor_table(),
+        "The metrics": glossary.metric_table(),
+        "The main plot": run.plot(),
+        "Scores, with 95% confidence intervals": summary_table(glossary.labelled(run.summary)),
+        "Who beats chance?": chance_table(tables["chance"]) if "chance" in tables else None,
+        "Differences from the baseline": contrast_table(
+            glossary.labelled(run.contrasts), getattr(run.kind, "unit", "cases")
+        ),
+        "Cost of one trial": cost_table(tables["costs"]) if "costs" in tables else None,
+        "Skill against cost": run.plot_costs(),
+        "Failed trials": causes.head(20).reset_index(name="trials"),
+    }
+    body = run._repr_html_() + "".join(
+        f"<h2>{heading}</h2>{table_html(part) if hasattr(part, 'empty') else figure_html(part)}"
+        for heading, part in sections.items()
+        if part is not None and not getattr(part, "empty", False)
+    )
+    return render_page(body, run.notebook, run.manifest)
+
+
+def render_page(
+    body: str,
+    name: str,
+    manifest: Mapping[str, Any] | None = None,
+    missing: Sequence[tuple[str, str]] = (),
+) -> str:
+    """A whole page: the question, the verdict, the contents, and then the rest of the body.
+
+    Args:
+        body: HTML, in which a verdict's box may stand anywhere.
+        name: The title, if the body has neither a question nor a first heading.
+        manifest: That of the run, for its methods and its parameters.
+        missing: The heading of each section that was left out, with its reason in HTML.
+    """
+    soup = BeautifulSoup(body, "html.parser")
+    titles = [soup.select_one(".verdict .question"), soup.find("h1")]
+    title = next((each.get_text() for each in titles if each), name)
+    for each in filter(None, titles):
+        each.decompose()
+    for heading in soup.select(".cautions > h4, .findings > h4"):
+        heading.name = "h2"
+    for table in soup.find_all("table"):
+        _make_responsive(table)
+    verdict = soup.select_one(".verdict")
+    # The cells that only set the run up would stand between the verdict and what it rests on.
+    set_up = verdict.find_all_previous("details", class_="code")[::-1] if verdict else []
+    contents = {}
+    for at, heading in enumerate(soup.find_all("h2"), 1):
+        heading["id"] = f"section-{at}"
+        contents[heading["id"]] = heading.get_text()
+    cautions = soup.select_one(".cautions")
+    return _TEMPLATES.get_template("report.html.j2").render(
+        title=title,
+        verdict=verdict and verdict.extract(),
+        cautions=cautions and cautions.extract(),
+        set_up=[each.extract() for each in set_up],
+        contents=contents,
+        body=soup,
+        missing=missing,
+        methods=manifest and manifest.get("methods"),
+        recipe=manifest and _recipe(manifest),
+    )
+
+
+def _make_responsive(table: Tag) -> None:
+    """Marks a table that cannot fit, and gives each cell the heading that its card will show."""
+    headings = [cell.get_text() for cell in table.select("thead tr:first-child > *")]
+    needed = [0] * len(headings)
+    for row in table.find_all("tr"):
+        for at, cell in enumerate(row.find_all(["td", "th"])[: len(headings)]):
+            spans = {name: value for name, value in cell.attrs.items() if "span" in name}
+            cell.attrs = {"data-label": headings[at], **spans}
+            letters = max(map(len, re.split("[ \n]", text := cell.get_text())))
+            if len(text) > SHORT_TEXT:  # it may break anywhere, but needs room to be read
+                cell["class"], letters = "prose", 22
+            needed[at] = max(needed[at], letters + 3)
+    if sum(needed) > PHONE_LETTERS:
+        table["class"] = "cards" if sum(needed) > LAPTOP_LETTERS else "wide"
 
 
 def _recipe(manifest: Mapping[str, Any]) -> dict[str, str]:

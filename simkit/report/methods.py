@@ -6,12 +6,6 @@ from typing import Any
 
 from simkit.report.sentences import label
 
-PAIRED = (
-    "Seeds were averaged within each case, and 95% confidence intervals came from a bootstrap of "
-    "cases, or of their clusters. Comparisons with {baseline} were paired by case. {primary} "
-    "Equivalence (TOST) required the 90% interval to lie inside the metric's margin."
-)
-
 
 def methods_paragraph(
     manifest: Mapping[str, Any],
@@ -19,8 +13,12 @@ def methods_paragraph(
     size: str,
     scoring: str,
     primary: tuple[str, str] | None,
+    contrasts: int | None = None,
 ) -> str:
-    """`size` counts the cases in words, and `scoring` is the study's own part."""
+    """`size` counts the cases in words, and `scoring` is the study's own part.
+
+    `contrasts` is the number that were tested, where that is known.
+    """
     seeds: dict[str, int] = {}
     for (name, _), count in Counter((t.predictor, t.case) for t in trials).items():
         seeds[name] = max(count, seeds.get(name, 0))
@@ -30,12 +28,6 @@ def methods_paragraph(
         f"{', made elsewhere by means unknown to simkit' * (name in outside)})"
         for name, count in seeds.items()
     )
-    correction = "All contrasts shared a Holm correction."
-    if primary:
-        correction = (
-            f"The contrast of {primary[0]} on {label(primary[1])} was named as primary, and tested "
-            "unadjusted; the others shared a Holm correction."
-        )
     models = {"": manifest["model"]} | manifest.get("models", {})
     used = [
         f"The model{' of ' * bool(owner)}{owner} was {m['name']} (digest {m['digest'][:12]})."
@@ -45,9 +37,26 @@ def methods_paragraph(
     sentences = [
         f"We used simkit {manifest['packages']['simkit']} to compare {names} on {size}.",
         scoring,
-        PAIRED.format(baseline=manifest["parameters"]["baseline"], primary=correction),
+        "Seeds were averaged within each case." * (max(seeds.values(), default=0) > 1),
+        "The 95% confidence intervals came from a bootstrap of cases, or of their clusters.",
+        _comparisons(manifest["parameters"]["baseline"], primary, contrasts),
         f"Of {manifest['trials']:,} trials, {manifest['failures']:,} failed; a failed trial is "
         "recorded and left out.",
         *(used or ["simkit itself called no language model."]),
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
+
+
+def _comparisons(baseline: str, primary: tuple[str, str] | None, count: int | None) -> str:
+    if count == 0:
+        return ""
+    correction = "All contrasts shared a Holm correction. " * (count != 1)
+    if primary:
+        correction = (
+            f"The contrast of {primary[0]} on {label(primary[1])} was named as primary, and tested "
+            f"unadjusted{'; the others shared a Holm correction' * (count != 1)}. "
+        )
+    return (
+        f"Comparisons with {baseline} were paired by case. {correction}The equivalence test (TOST) "
+        "required the 90% confidence interval to lie inside the metric's margin."
+    )

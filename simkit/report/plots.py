@@ -1,10 +1,6 @@
 """The plots that all studies share, and their style."""
 
-import io
-import math
-import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,9 +8,12 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from simkit.report.sentences import Row, claim, label
+from simkit.report.figures import add_legend as add_legend
+from simkit.report.figures import panels as panels
+from simkit.report.figures import png as png
+from simkit.report.sentences import Row, capitalized, claim, label
+from simkit.stats.verdicts import WITHHELD
 
-WIDTH = 9.5
 PALETTE = sns.color_palette("colorblind")
 GREY = "0.45"
 
@@ -26,50 +25,16 @@ MARKS = {
     "differs": (PALETTE[3], "X"),
     "matches": (PALETTE[2], "s"),
     "undecided": (GREY, "o"),
+    "no verdict": (GREY, "x"),
 }
 BAND = "0.87"
 SHAPES = "osD^vP*Xph"
-
-
-@contextmanager
-def panels(
-    title: str, count: int = 1, columns: int = 1, height: float = 3.6, **options: object
-) -> Iterator[tuple[Figure, list[plt.Axes]]]:
-    """A titled figure of `count` panels, each `height` inches tall, shown only if returned."""
-    columns = max(1, min(columns, count))
-    rows = math.ceil(max(count, 1) / columns)
-    style = sns.axes_style("whitegrid") | {"text.parse_math": False, "grid.color": "0.92"}
-    with plt.rc_context(style):
-        figure = plt.figure(figsize=(WIDTH, 0.7 + height * rows), dpi=110, layout="constrained")
-        try:
-            axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)  # type: ignore[call-overload]
-            for unused in axes[count:]:
-                unused.set_axis_off()
-            lines = [textwrap.fill(line, 100) for line in title.split("\n")]
-            figure.suptitle("\n".join(lines), fontweight="bold", fontsize=11)
-            figure.set_layout_engine("constrained", hspace=0.06)
-            yield figure, axes[:count]
-        finally:
-            plt.close(figure)
-
-
-def png(figure: Figure) -> bytes:
-    figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
-    return buffer.getvalue()
+MOST_ROWS = 6
 
 
 def series_style(index: int) -> dict[str, Any]:
     """A colour and a shape that tell one series from the others."""
     return {"color": PALETTE[index % len(PALETTE)], "marker": SHAPES[index % len(SHAPES)]}
-
-
-def add_legend(figure: Figure) -> None:
-    """One legend under the figure, for whatever its panels have labelled."""
-    pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
-    figure.legends.clear()
-    if keys := {name: handle for pair in pairs for handle, name in pair}:
-        with plt.rc_context({"text.parse_math": False}):
-            figure.legend(keys.values(), keys, loc="outside lower center", ncols=6, frameon=False)
 
 
 def interval_plot(
@@ -114,7 +79,9 @@ def interval_plot(
         return None
     lines = rows[y].nunique() if share_y else max(map(len, parts))
     legend = legend or {}
-    with panels(title, len(parts), columns, 1.0 + 0.3 * lines, sharey=share_y) as (figure, axes):
+    margins = 1.0 if parts[0][panel].iloc[0] else 0.6
+    grid = title, len(parts), columns, margins + 0.3 * lines
+    with panels(*grid, narrow_columns=1, sharey=share_y) as (figure, axes):
         for ax, part in zip(axes, parts, strict=True):
             names = list((rows if share_y else part)[y].unique())
             for row in part.to_dict("records"):
@@ -153,15 +120,17 @@ def _draw_interval(
 def with_margin(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Contrasts for `interval_plot`, with zero and the margin marked. Untested ones are blank."""
     margin, tested = contrasts["margin"], contrasts["difference"].where(contrasts["p"].notna())
-    return contrasts.assign(difference=tested, reference=0.0, band_low=-margin, band_high=margin)
+    withheld = contrasts["warning"].astype(str).str.startswith(WITHHELD)
+    marked = contrasts.assign(verdict=contrasts["verdict"].mask(withheld, "no verdict"))
+    return marked.assign(difference=tested, reference=0.0, band_low=-margin, band_high=margin)
 
 
 def forest(contrasts: pd.DataFrame) -> Figure | None:
-    """Paired differences from the baseline with their 95% intervals, a panel for each metric."""
+    """Paired differences from the baseline with 95% confidence intervals, a panel a metric."""
     tested = contrasts[contrasts["p"].notna()]
     if tested.empty:
         return None
-    baseline, counts = tested["baseline"].iloc[0], tested["verdict"].value_counts()
+    baseline, counts = tested["baseline"].iloc[0], with_margin(tested)["verdict"].value_counts()
     title = f"Against {baseline}: " + ", ".join(f"{counts[v]} {v}" for v in MARKS if v in counts)
     for row in tested[tested["primary"]].to_dict("records"):
         title = f"Primary contrast: {claim(row)}\n{title}"
@@ -181,6 +150,34 @@ def main_plot(summary: pd.DataFrame, contrasts: pd.DataFrame) -> Figure:
         return figure
     with panels("This run has no estimate to show", height=0.2) as (figure, (ax,)):
         ax.set_axis_off()
+    return figure
+
+
+def overview_plot(summary: pd.DataFrame, contrasts: pd.DataFrame, metric: str) -> Figure | None:
+    """One small panel: each predictor's paired difference from the baseline on one metric.
+
+    The primary contrast comes first. Where nothing was tested, it shows the estimates.
+    """
+    rows = contrasts[(contrasts["metric"] == metric) & contrasts["p"].notna()]
+    if rows.empty:
+        own = summary[summary["metric"] == metric].head(MOST_ROWS).assign(panel="")
+        return interval_plot(own, f"{capitalized(label(metric))} (95%\u00a0CI)", panel="panel")
+    rows = rows.sort_values("primary", ascending=False, kind="stable")
+    baseline, lower = rows["baseline"].iloc[0], rows["direction"].iloc[0] == "lower"
+    rows = rows[rows["baseline"] == baseline]
+    some = f" ({MOST_ROWS} of {len(rows)} predictors)" * (len(rows) > MOST_ROWS)
+    figure = interval_plot(
+        with_margin(rows.head(MOST_ROWS)).assign(panel=""),
+        f"{capitalized(label(metric))} minus that of {baseline} (95%\u00a0CI){some}",
+        "difference",
+        panel="panel",
+        xlabel="← better    worse →" if lower else "← worse    better →",
+        legend={"band": "too small to matter"},
+    )
+    assert figure
+    # Zero stands in the middle, between the two words of the axis label.
+    reach = max(map(abs, figure.axes[0].get_xlim()))
+    figure.axes[0].set_xlim(-reach, reach)
     return figure
 
 
@@ -207,7 +204,7 @@ def cost_plot(
     best = first.sort_values("estimate", ascending=metrics[metric] == "lower").iloc[0]
     title = (
         f"{best['predictor']} has the best estimate of {label(metric)}, at "
-        f"{best['cost'] / first['cost'].min():.1f} times the cost of the cheapest (95% intervals)"
+        f"{best['cost'] / first['cost'].min():.1f} times the cost of the cheapest (95% CI)"
     )
     with panels(title, rows["metric"].nunique(), 2, sharex=True) as (figure, axes):
         for ax, (name, own) in zip(axes, rows.groupby("metric", sort=False), strict=True):

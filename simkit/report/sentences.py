@@ -43,10 +43,20 @@ def with_interval(value: float, low: float, high: float, signed: bool = False) -
     return f"{number(value, signed)} [{number(low, signed)}, {number(high, signed)}]"
 
 
-def listed(names: Iterable[str]) -> str:
-    """Metrics' labels as a phrase: a, b and c."""
-    *others, last = map(label, names)
+def capitalized(text: str) -> str:
+    """The text with a capital first letter. A Greek letter is a symbol, and stays as it is."""
+    return text[:1].upper() + text[1:] if text[:1].isascii() else text
+
+
+def joined(words: Iterable[str]) -> str:
+    """The words as a phrase: a, b and c."""
+    *others, last = words
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def listed(names: Iterable[str]) -> str:
+    """Metrics' labels as a phrase."""
+    return joined(map(label, names))
 
 
 def gap(row: Row) -> str:
@@ -65,18 +75,25 @@ def by_verdict(rows: pd.DataFrame, wording: Mapping[str, str]) -> list[str]:
     return [f"{words} on {metrics[v]}" for v, words in wording.items() if v in metrics]
 
 
+def difference_sentence(row: Row, unit: str = "cases") -> str:
+    """A contrast's difference, its confidence interval, its p-value and its sample size."""
+    p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
+    difference, low, high = (number(row[key], True) for key in ("difference", "low", "high"))
+    return (
+        f"The difference is {difference} (95% confidence interval {low} to {high}; "
+        f"{'' if row['primary'] else 'adjusted '}{p}), on {row['n']:,} {unit}."
+    )
+
+
 def sentence(row: Row, unit: str = "cases") -> str:
     """One contrast's verdict, how sure it is, and what would settle it."""
     if pd.isna(row["p"]):
         if cause := row["warning"]:
             return f"{row['predictor']} cannot be tested on {label(row['metric'])}: {cause}"
         return f"{row['predictor']} has too few {unit} to be tested on {label(row['metric'])}."
-    p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
     text = (
-        f"{row['verdict'].capitalize()}: {claim(row)}. The difference is "
-        f"{number(row['difference'], True)} ({row['direction']} is better), with a 95% interval "
-        f"from {number(row['low'], True)} to {number(row['high'], True)}; "
-        f"{'' if row['primary'] else 'adjusted '}{p}, on {row['n']} {unit}."
+        f"{row['verdict'].capitalize()}: {claim(row)}. {row['direction'].capitalize()} is better. "
+        f"{difference_sentence(row, unit)}"
     )
     if row["verdict"] == "undecided" and pd.notna(row["cases_needed"]):
         text += f" About {row['cases_needed']:,} {unit} would settle a difference of "
@@ -159,7 +176,7 @@ def cautions(
 def plan_sentences(
     variance: Variance, plans: pd.DataFrame, effect: float, case_cost: float = 0
 ) -> list[str]:
-    """The cases needed, and whether more cases or more seeds is the cheaper way to a verdict."""
+    """The sample size, and whether more cases or more seeds is the cheaper way to a verdict."""
     first, last, best = plans.iloc[0], plans.iloc[-1], plans.loc[plans["cost"].idxmin()]
     need = (
         f"Finding a difference of {effect:g} takes {first['cases']:,.0f} cases with one seed each"

@@ -63,6 +63,23 @@ def summary_table(summary: pd.DataFrame, costs: pd.DataFrame | None = None) -> p
     return wide.reset_index()
 
 
+def chance_table(gains: pd.DataFrame) -> pd.DataFrame:
+    """A row a predictor and a column a metric: whether it is shown to beat knowing nothing.
+
+    Args:
+        gains: A run's table `chance`. "Yes" means that the 95% confidence interval of the gain
+            lies above zero, with no correction for the number of cells.
+    """
+    rows = gains.dropna(subset="low")
+    if rows.empty:
+        return rows
+    cells = [
+        "yes" if row.beats_chance else "no: worse" if row.high < 0 else "no evidence"
+        for row in rows.itertuples()
+    ]
+    return pivot(rows.assign(metric=rows["metric"].map(label)), cells, ["predictor"], "metric")
+
+
 def cost_table(costs: pd.DataFrame) -> pd.DataFrame:
     """Costs, rounded for reading."""
     places = {"calls": 1, "seconds": 2} | dict.fromkeys(costs.filter(like="_tokens"), 0)
@@ -87,14 +104,16 @@ def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame
         row = {
             "predictor": r.predictor,
             "metric": label(r.metric) + (" (primary)" if r.primary else ""),
-            "difference [95%]": gap(r._asdict()),
-            "adjusted p": "<0.001" if r.p_adjusted < 0.001 else number(r.p_adjusted),
             "verdict": "n/a"
             if untested
             else r.verdict + f" within ±{r.margin:g}" * (r.verdict == "equivalent"),
+            "difference [95% CI]": gap(r._asdict()),
+            "adjusted p-value": "<0.001" if r.p_adjusted < 0.001 else number(r.p_adjusted),
             "n": f"{r.n} ({r.clusters:.0f} clusters)" if r.clusters < r.n - 0.5 else r.n,
-            f"{unit} needed": f"{r.cases_needed:,}" if open_ else "",
+            "sample size needed": f"{r.cases_needed:,} {unit}" if open_ else "",
         }
+        if contrasts["baseline"].nunique() > 1:
+            row = {"predictor": r.predictor, "against": r.baseline} | row
         if failures.any():
             row["failed (it, baseline)"] = f"{r.failure_rate:.0%}, {r.baseline_failure_rate:.0%}"
         if contrasts["warning"].any():

@@ -37,4 +37,4 @@ def read_offline(report, plots=1):
         assert not re.search(r"Traceback|Warning:|Error:|\bnan\b|from simkit", text)
         assert "How to reproduce this" in text
         assert page.locator(".verdict").bounding_box()["y"] < 300
-        return page.inner_text(".verdict")
+        return "\n".join(page.locator(".verdict, .cautions, .findings").all_inner_texts())

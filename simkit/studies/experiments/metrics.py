@@ -60,13 +60,54 @@ def effect_rmse(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
 
 
 PER_TEST = (
-    Metric("winner_rate", "higher", winner_rate, bounds=(0, 1)),
-    Metric("regret", "lower", regret, bounds=(0, np.inf)),
-    Metric("pair_accuracy", "higher", pair_accuracy, bounds=(0, 1), margin=0.03),
+    Metric(
+        "winner_rate",
+        "higher",
+        winner_rate,
+        bounds=(0, 1),
+        description="How often the arm that was predicted to win really did best.",
+    ),
+    Metric(
+        "regret",
+        "lower",
+        regret,
+        bounds=(0, np.inf),
+        description="The outcome that is lost by choosing the predicted winner over the real one.",
+    ),
+    Metric(
+        "pair_accuracy",
+        "higher",
+        pair_accuracy,
+        bounds=(0, 1),
+        margin=0.03,
+        description="The share of pairs of arms that are put in the right order.",
+    ),
 )
 _POOLED: dict = {"estimator": "pooled", "can_lead": False}
 OF_EFFECTS = (
-    Metric("effect_correlation", "higher", effect_correlation, margin=0.1, chance=0, **_POOLED),
-    Metric("effect_slope", None, effect_slope, **_POOLED),
-    Metric("effect_rmse", "lower", effect_rmse, label="effect RMSE", **_POOLED),
+    Metric(
+        "effect_correlation",
+        "higher",
+        effect_correlation,
+        margin=0.1,
+        chance=0,
+        description="Pearson's r between the predicted and the real effects.",
+        **_POOLED,
+    ),
+    Metric(
+        "effect_slope",
+        None,
+        effect_slope,
+        description="Real effects regressed on predicted ones. 1 is best; under 1, they are too "
+        "large.",
+        **_POOLED,
+    ),
+    Metric(
+        "effect_rmse",
+        "lower",
+        effect_rmse,
+        label="effect RMSE",
+        description="The root mean square error of the predicted effects.",
+        **_POOLED,
+    ),
 )

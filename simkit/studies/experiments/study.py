@@ -32,6 +32,7 @@ from simkit.studies.experiments import effects, noise
 from simkit.studies.experiments.data import NAMES, Test, read_predictions, read_tests
 from simkit.studies.experiments.metrics import OF_EFFECTS, PER_TEST, regret
 from simkit.studies.experiments.predictors import BUILT_IN, SCORES_ONLY
+from simkit.studies.experiments.terms import TERMS
 
 CASES = "cases/experiments/headlines.csv"
 FOLDS = 5
@@ -69,10 +70,13 @@ class ExperimentStudy(Study):
     """Predictors read the arms of a randomised test, and give each a value."""
 
     name, unit = "experiments", "experiments"
-    question = "Who picks the winner of an A/B test best?"
     Params, metrics, built_in = ExperimentParams, (*PER_TEST, *OF_EFFECTS), BUILT_IN
+    terms = TERMS
     shared_options = ("agents", "together")
     plot_file = "winners.png"
+
+    def task(self, metric: str) -> str:
+        return "picking the winners of A/B tests"
 
     def load_cases(self) -> Sequence[Test]:
         """In a fixed shuffle, so that `n_cases` takes a random sample."""
@@ -263,8 +267,9 @@ class ExperimentStudy(Study):
     @classmethod
     def plot(cls, run: Run) -> Figure:
         """Each predictor's share of winners and of pairs, between chance and the ceiling."""
-        rows = run.summary[run.summary["metric"].isin(["winner_rate", "pair_accuracy"])]
-        primary = run.contrasts.query("primary and p >= 0").to_dict("records")
+        summary, contrasts = map(run.glossary.labelled, (run.summary, run.contrasts))
+        rows = summary[summary["metric"].isin(["winner_rate", "pair_accuracy"])]
+        primary = contrasts.query("primary and p >= 0").to_dict("records")
         return interval_plot(
             rows.assign(reference=rows["chance"]),
             ": ".join(["Picking the better arm", *map(claim, primary)]),

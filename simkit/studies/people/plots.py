@@ -98,7 +98,7 @@ def subgroup_gaps(subgroups: pd.DataFrame) -> Figure | None:
 
 
 def treatment_effects(effects: pd.DataFrame) -> Figure | None:
-    """Each arm's effect, predicted against real, with 95% intervals. The line is agreement."""
+    """Each arm's effect, predicted against real, with 95% CIs. The line is agreement."""
     if effects.empty:
         return None
     parts = dict(list(effects.groupby("predictor", sort=False)))
@@ -127,7 +127,7 @@ def reliability(bins: pd.DataFrame) -> Figure | None:
         return None
     parts = dict(list(bins.groupby("predictor", sort=False)))
     off = (bins["stated"] < bins["low"]) | (bins["stated"] > bins["high"])
-    title = f"In {off.sum()} of {len(bins)} bins, the stated probability is outside the interval"
+    title = f"In {off.sum()} of {len(bins)} bins, the stated probability is outside the 95% CI"
     with panels(title, len(parts), 4, 2.4, sharex=True, sharey=True) as (figure, axes):
         for ax, (name, part) in zip(axes, parts.items(), strict=True):
             ax.plot([0, 1], [0, 1], color="black", linewidth=1)

@@ -16,6 +16,7 @@ from simkit import stats
 from simkit.core import outputs
 from simkit.core.budgets import with_matches
 from simkit.core.entries import completed, is_a_runs_own, is_stored
+from simkit.core.overview import once_calibrated
 from simkit.core.predictors import Predictor
 from simkit.core.run import Run
 from simkit.core.soundness import CHANCE, Doubt
@@ -24,6 +25,8 @@ from simkit.core.trials import Trial, cost_table
 from simkit.io.files import stem_of
 from simkit.io.frames import TableSource, as_source
 from simkit.llm import Model
+from simkit.report.glossary import Glossary
+from simkit.report.overview import Overview
 from simkit.report.plots import main_plot
 from simkit.stats.calibration import MIN_OTHERS, fit_correction
 from simkit.stats.verdicts import CONTRASTS
@@ -41,6 +44,7 @@ from simkit.studies.people.predictors.asking import thinking_spent
 from simkit.studies.people.predictors.lineup import Calibrated, informed_among, is_calibrated
 from simkit.studies.people.predictors.world import Part
 from simkit.studies.people.results import Results
+from simkit.studies.people.terms import TERMS
 
 
 def _left_out(task: Task) -> str:
@@ -52,9 +56,8 @@ class PeopleStudy(Study):
     """Predictors read a person's profile and a question, and give each answer a probability."""
 
     name, unit = "people", "answers"
-    question = "Who predicts individual people's answers best?"
     Params, Stored = PeopleParams, PersonRow
-    metrics, built_in = (*SCORED, *POOLED), BUILT_IN
+    metrics, built_in, terms = (*SCORED, *POOLED), BUILT_IN, TERMS
     world: Predictor | None = None
     notebook_defaults = {
         "predictors": [*BUILT_IN, "calibrated_roleplay", "calibrated_world_model"],
@@ -85,7 +88,16 @@ class PeopleStudy(Study):
 
     @classmethod
     def plot(cls, run: Run) -> Figure:
-        return main_plot(run.summary, run.contrasts[~run.contrasts["metric"].isin(POPULATION)])
+        summary, contrasts = map(run.glossary.labelled, (run.summary, run.contrasts))
+        return main_plot(summary, contrasts[~contrasts["metric"].isin(POPULATION)])
+
+    def task(self, metric: str) -> str:
+        return "predicting individual people's answers"
+
+    def overview(self, found: Findings, glossary: Glossary) -> Overview:
+        leading = self.primary[0] if self.primary else ""
+        told = super().overview(found, glossary)
+        return once_calibrated(told, self.calibrated_contrasts, leading)
 
     def load_predictors(self) -> list[Predictor]:
         self.lineup = self.params.lineup()

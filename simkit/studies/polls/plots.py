@@ -5,21 +5,20 @@ from matplotlib.figure import Figure
 from simkit.core.calibrated import CALIBRATED
 from simkit.core.run import Run
 from simkit.report.plots import GREY, PALETTE, panels
-from simkit.report.sentences import claim, with_interval
+from simkit.report.sentences import claim, label, with_interval
 
 
 def shares_plot(run: Run) -> Figure:
     """The leading predictor beside the baseline, and below them the same once calibrated."""
     shares, baseline = run.table("shares"), run.manifest["parameters"]["baseline"]
-    contrasts = run.contrasts.dropna(subset="p").sort_values(
-        "primary", ascending=False, kind="stable"
-    )
+    contrasts = run.contrasts.dropna(subset="p")
+    contrasts = contrasts.sort_values("primary", ascending=False, kind="stable")
     others = [*contrasts["predictor"], *shares["predictor"].unique()]
     names = [*[name for name in others if name != baseline][:1], baseline]
     raw = len(names)
     names += [CALIBRATED + n for n in names if CALIBRATED + n in set(shares["predictor"])]
     title = "Predicted against real shares"
-    for row in contrasts[contrasts["primary"]].to_dict("records"):
+    for row in run.glossary.labelled(contrasts[contrasts["primary"]]).to_dict("records"):
         title = f"{title}: {claim(row)}"
     # Of two options, the second only mirrors the first.
     shares = shares[~shares.duplicated(["predictor", "case"]) | (shares["options"] > 2)]
@@ -30,12 +29,12 @@ def shares_plot(run: Run) -> Figure:
             colour = PALETTE[name.removeprefix(CALIBRATED) == baseline]
             ax.axline((0, 0), slope=1, color=GREY, lw=1)
             ax.scatter(own["real"], own["predicted"], 18, color=colour, alpha=0.7, linewidths=0)
-            said = ", ".join(
-                f"{r.metric.replace('rho', 'ρ')} {with_interval(r.estimate, r.low, r.high)}"
+            said = "\n".join(
+                f"{label(r.metric)} {with_interval(r.estimate, r.low, r.high)}"
                 for r in scores.itertuples()
             )
-            ax.set_title(f"{name}{' (baseline)' * (name == baseline)}\n{said}", fontsize=9.5)
+            who = run.glossary.label(name) + " (baseline)" * (name == baseline)
+            ax.set_title(f"{who}\n{said}", fontsize=9.5)
             ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), ylabel="predicted share")
             ax.set_xlabel(f"real share choosing {what}")
-            ax.label_outer()
     return figure

@@ -29,9 +29,24 @@ from simkit.stats.ranks import MIN_CASES
 from simkit.studies.polls import findings, plots
 from simkit.studies.polls.data import Poll, Question, read_polls, read_predictions
 from simkit.studies.polls.predictors import BUILT_IN, Agents, uniform
+from simkit.studies.polls.terms import TERMS
 
-DISTANCE = Metric("distance", "lower", bounds=(0, 1), margin=0.02)
-RHO = Metric("rho", "higher", float, label="ρ", margin=0.1, estimator="rank")
+DISTANCE = Metric(
+    "distance",
+    "lower",
+    bounds=(0, 1),
+    margin=0.02,
+    description="How far the predicted shares are from the real ones, from 0 to 1.",
+)
+RHO = Metric(
+    "rho",
+    "higher",
+    float,
+    label="rank correlation",
+    margin=0.1,
+    estimator="rank",
+    description="How well the items are put in order of their real shares (Spearman's ρ).",
+)
 
 
 class PollParams(SealingParams):
@@ -59,13 +74,15 @@ class PollStudy(SealingStudy, CalibratingStudy):
     """Predictors read a question, and give the share of people that will choose each option."""
 
     name, unit = "polls", "items"
-    question = "Who predicts the shares in a poll best?"
-    Params, metrics, built_in = PollParams, (DISTANCE, RHO), BUILT_IN
+    Params, metrics, built_in, terms = PollParams, (DISTANCE, RHO), BUILT_IN, TERMS
     shared_options = ("agents", "balanced")
     outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
     plot_file, plot = "shares.png", staticmethod(plots.shares_plot)
     constants, yardstick = (uniform,), "base_rate"
     fit_correction = staticmethod(fit_share_correction)  # type: ignore[assignment]
+
+    def task(self, metric: str) -> str:
+        return "predicting poll results"
 
     def load_cases(self) -> Sequence[Poll]:
         source = self.params.cases

@@ -12,6 +12,7 @@ from simkit.report.plots import PALETTE, add_legend, interval_plot, panels, seri
 from simkit.report.sentences import label, number
 from simkit.studies.reactions.metrics import DIRECTIONS
 from simkit.studies.reactions.reader_control import REAL_CROWD
+from simkit.studies.reactions.terms import TERMS
 
 ACCURACY = "sentiment_accuracy"
 CEILING = "the best that the labels allow"
@@ -69,7 +70,8 @@ def rho_plot(
     defined = rows.dropna(subset="estimate")
     if defined.empty:
         return None
-    clear = (defined["estimate"] > defined["floor"])[defined["predictor"] != REAL_CROWD]
+    is_control = defined["predictor"].isin([REAL_CROWD, TERMS[REAL_CROWD].label])
+    clear = (defined["estimate"] > defined["floor"])[~is_control]
     title = f"{clear.sum()} of {len(clear)} predicted rankings rise above the noise floor"
     rows = rows.assign(band_low=-rows["floor"], band_high=rows["floor"], reference=0.0)
     figure = interval_plot(
@@ -119,12 +121,12 @@ def score_against_cost(summary: pd.DataFrame, costs: pd.DataFrame, baseline: str
                 )
                 for size, *place in own[["size", cost, "high"]].itertuples(index=False):
                     text = size.replace(", ", "\n")
-                    ax.annotate(text, place, (0, 4), "data", "offset points", ha="center", size=6.5)
+                    ax.annotate(text, place, (0, 4), "data", "offset points", ha="center", size=9)
             for value in rows.loc[rows["predictor"] == baseline, "estimate"]:
                 ax.axhline(value, color="black", linewidth=1, label=f"{baseline}'s score")
             ax.set(xlabel=f"{cost} a trial", xlim=(0, 1.1 * paid[cost].fillna(1).max()))
             ax.margins(y=0.15)
-        axes[0].set_ylabel(f"{metric}, with 95% interval")
+        axes[0].set_ylabel(f"{metric}, with 95% CI")
         add_legend(figure)
     return figure
 
@@ -148,7 +150,7 @@ def side_by_side(case: Case, trials: Iterable[Any], names: Sequence[str]) -> pd.
             matched = {ours for ours, _ in trial.notes.get("matched", [])}
             percentile = None if guess.magnitude is None else f"percentile {guess.magnitude:.0%}"
             cells = [
-                _odds(guess.sentiment),
+                _probabilities(guess.sentiment),
                 guess.support,
                 _listed(guess.objections, matched),
                 percentile,
@@ -158,7 +160,7 @@ def side_by_side(case: Case, trials: Iterable[Any], names: Sequence[str]) -> pd.
     return pd.DataFrame({"": fields, **columns}).fillna("n/a")
 
 
-def _odds(sentiment: Mapping[str, float] | None) -> str | None:
+def _probabilities(sentiment: Mapping[str, float] | None) -> str | None:
     return ", ".join(f"{name} {p:.0%}" for name, p in sentiment.items()) if sentiment else None
 
 

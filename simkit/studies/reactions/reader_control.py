@@ -36,8 +36,8 @@ CROWDS = ("mini_swarm", "swarm_x", "oasis", "mirofish")
 
 # The classifier's figures, which the audit notebook measures.
 AUDITED = (
-    "On the real comments of the project's 120 test cases it has a support ρ of 0.74, and a "
-    "sentiment Brier score of 0.45."
+    "On the real comments of the project's 120 test cases it has a support correlation of 0.74, "
+    "and a sentiment Brier score of 0.45."
 )
 
 # What a reader must reach. The Brier score is that of equal probabilities.

@@ -20,6 +20,9 @@ from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
 from simkit.io.frames import TableSource
 from simkit.llm import Call, ModelInfo
 from simkit.report import sentences
+from simkit.report.glossary import Glossary
+from simkit.report.overview import Overview
+from simkit.studies.reactions import ingredients
 from simkit.studies.reactions.agreement import correction_notes, trust_notes
 from simkit.studies.reactions.controls import Controls
 from simkit.studies.reactions.data import decisions
@@ -48,12 +51,17 @@ from simkit.studies.reactions.metrics.scores import (
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 from simkit.studies.reactions.reader_control import REAL_CROWD, ReaderControl
+from simkit.studies.reactions.terms import TASKS, TERMS
 
 _FIELDS = set(FIELD_OF.values())
 
 
 def _given(trial: Trial) -> set[str]:
     return {field for field in _FIELDS if getattr(trial.prediction, field) is not None}
+
+
+def _counted(count: int, plural: str) -> str:
+    return f"{count} {plural.removesuffix('s') if count == 1 else plural}"
 
 
 def _fields_answered(trials: Sequence[Trial]) -> dict[str, set[str]]:
@@ -78,9 +86,9 @@ class ReactionStudy(Study):
     """Predictors read an announcement, and forecast how its audience reacted."""
 
     name = "reactions"
-    question = "Who predicts the public's reaction to an announcement best?"
     Params, Stored = ReactionParams, PredictionRow
-    metrics, built_in = METRICS, BUILT_IN
+    metrics, built_in, terms = METRICS, BUILT_IN, TERMS
+    explained = (*METRICS, WITHIN_TOPIC)
     shared_options = ("agents", "rounds", "topology")
     notebook_defaults = {"n_cases": 30, "runs": 2}
     controls = (REAL_CROWD,)
@@ -135,7 +143,7 @@ class ReactionStudy(Study):
             return primary
         if primary[1] == "support_rho" and "sentiment_brier" in known:
             self.notes.append(
-                "No case has the stances that support ρ needs, so the sentiment Brier score leads."
+                "No case has the stances that support needs, so the sentiment Brier score leads."
             )
             return primary[0], "sentiment_brier"
         if "primary" in self.params.model_fields_set:
@@ -272,6 +280,10 @@ class ReactionStudy(Study):
             again = upheld(again, found.tables["chance"], self._doubts)
             tested = again[again["primary"] & again["p"].notna()].to_dict("records")
             found.lines[1:1] = map(sentences.against_no_model, tested)
+        metric = self.leading_metric(found.tables["summary"])
+        if len(steps := ingredients.ingredient_contrasts(self, scored, metric)):
+            found.tables["ingredients"] = upheld(steps, found.tables["chance"], self._doubts)
+            found.lines[1:1] = ingredients.in_full(found.tables["ingredients"])
         self._add_controls(scored, found)
         f1 = found.tables["summary"].query("metric == 'objection_f1'")["estimate"].max()
         if f1 < self.params.margins["objection_f1"]:
@@ -280,6 +292,14 @@ class ReactionStudy(Study):
                 "so the objection scores say little about any predictor."
             )
         return found
+
+    def task(self, metric: str) -> str:
+        return TASKS.get(FIELD_OF.get(metric, ""), "predicting the reaction to a post")
+
+    def overview(self, found: Findings, glossary: Glossary) -> Overview:
+        told = super().overview(found, glossary)
+        added = ingredients.in_brief(found.tables.get("ingredients", pd.DataFrame()))
+        return replace(told, answer=f"{told.answer} {added}".strip())
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = list(self.notes) if self.material.forecast else super().run_notes(trials)
@@ -335,20 +355,30 @@ class ReactionStudy(Study):
         self, trials: Sequence[Trial], verdict: Sequence[str], more_calls: Sequence[Call] = ()
     ) -> dict[str, Any]:
         self._reader = self.reader.describe(trials)
+        known = {FIELD_OF[name] for case in self.cases.values() for name in metrics_for(case.truth)}
+        self._fields = known & set().union(*_fields_answered(trials).values())
         return super().manifest(trials, verdict, more_calls) | {"reader": self._reader}
 
     def methods(self) -> str:
         judge = self.judge.describe()
+        scoring = {
+            "sentiment": "Sentiment was scored by accuracy and Brier score.",
+            "objections": "Up to five objections were scored by precision, recall and F1, matched "
+            f"one to one by {judge['name']} at a threshold of {judge['threshold']}.",
+        }
+        told = [text for field, text in scoring.items() if field in self._fields]
+        if ranked := [field for field in RANKED.values() if field in self._fields]:
+            fields = sentences.joined(ranked)
+            told.append(f"Predictions of {fields} were scored by Spearman's ρ within platform.")
         sizes = [
             f"{each.name} had {' and '.join(own)}. "
             for each in self.predictors
-            if (own := [f"{n} {k}" for k, n in each.options.items() if k in ("agents", "rounds")])
+            if (
+                own := [
+                    _counted(n, k) for k, n in each.options.items() if k in ("agents", "rounds")
+                ]
+            )
         ]
         if crowds := self._reader["predictors"]:
             sizes.append(f"The comments of {', '.join(crowds)} were read by {self.reader.name}. ")
-        return (
-            f"{''.join(sizes)}Where the cases had that truth, sentiment was scored by accuracy and "
-            "Brier score; up to five objections by precision, recall and F1, matched one to one by "
-            f"{judge['name']} at a threshold of {judge['threshold']}; and the share in favour, "
-            "magnitude and polarization by Spearman's ρ within platform."
-        )
+        return "".join(sizes) + " ".join(told)

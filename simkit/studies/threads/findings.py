@@ -85,12 +85,17 @@ def analyse(study: Any, scored: Scored) -> Findings:
     return Findings(tables, lines, found, [doubt.reason for doubt in copy_doubts(scored)])
 
 
-def axis_plot(run: Run) -> Figure:
-    """Each simulator's gap on each axis, over the band that real against real fills."""
-    by_axis = run.summary[run.summary["metric"].isin(AXES)]
+def real_against_real(run: Run) -> pd.DataFrame:
+    """Each metric's δ between random samples of the run's real threads."""
     own = run.scores[run.scores["predictor"] == REAL]
     real = own.pivot(index="case", columns="metric", values="value")
-    axes = {axis: [name for name in real if AXIS_OF[name] == axis] for axis in AXES}
-    null = stats.real_against_real(real, seed=run.manifest["parameters"]["seed"])
+    return stats.real_against_real(real, seed=run.manifest["parameters"]["seed"])
+
+
+def axis_plot(run: Run) -> Figure:
+    """Each simulator's gap on each axis, over the band that real against real fills."""
+    by_axis = run.glossary.labelled(run.summary[run.summary["metric"].isin(AXES)])
+    null = real_against_real(run)
+    axes = {axis: [name for name in null if AXIS_OF[name] == axis] for axis in AXES}
     figure = gap_plot(by_axis, stats.noise_floors(null, axes), sentences.headline(by_axis))
     return figure or main_plot(run.summary, run.contrasts)

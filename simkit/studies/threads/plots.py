@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from simkit.io.threads.records import POST, POSTER, Thread
 from simkit.report.plots import BAND, PALETTE, add_legend, interval_plot, panels, with_margin
+from simkit.report.sentences import label
 from simkit.stats.distributions import ecdf_band
 from simkit.stats.separation import chance_band
 from simkit.studies.threads.metrics import METRICS
@@ -56,7 +57,7 @@ def steps_plot(steps: pd.DataFrame) -> Figure | None:
     title = f"Of {len(tested)} changes, {closer} moved closer to real threads and {further} away"
     rows, legend = with_margin(tested), {"band": "± margin"}
     return interval_plot(
-        rows, title, "difference", xlabel="change in mean |δ|", legend=legend, columns=4
+        rows, title, "difference", xlabel="change in mean |δ|", legend=legend, columns=3
     )
 
 
@@ -69,41 +70,48 @@ def heat_map(gaps: pd.DataFrame, null: pd.DataFrame) -> Figure:
         return gaps.pivot(index="metric", columns="predictor", values=column).loc[metrics, names]
 
     deltas = wide("cliffs_delta").astype(float)
-    signs = wide("verdict").map({"differs": " ✗", "matches": " ✓", "undecided": ""}.get)
-    texts = deltas.map(lambda delta: f"{round(delta, 2) + 0:+.2f}".replace("-", "−")) + signs
+    signs = wide("verdict").map({"differs": "✗", "matches": "✓", "undecided": ""}.get)
+    texts = deltas.map(_short) + signs
     band = null.abs().quantile(0.95).reindex(metrics)
-    column = "real against\nreal (95%)"
-    deltas[column], texts[column] = band * 0, band.map("±{:.2f}".format)
+    column = "real against real"
+    deltas[column], texts[column] = band * 0, "±" + band.map(_short)
     differing = (gaps["verdict"] == "differs").sum()
     title = (
         f"{differing} of {gaps['p'].notna().sum()} comparisons differ from real threads\n"
-        "✗ differs, ✓ matches, ‡ sampled directly by planned; blank where undefined"
+        "Cliff's δ: ✗ differs, ✓ matches, ‡ sampled by planned"
     )
-    with panels(title, height=0.9 + 0.26 * len(metrics)) as (figure, (ax,)):
-        sns.heatmap(
-            deltas,
-            annot=texts,
-            fmt="",
-            annot_kws={"fontsize": 8.5},
-            cmap="RdBu_r",
-            vmin=-1,
-            vmax=1,
-            linewidths=0.5,
-            yticklabels=[f"{name}{' ‡' * METRICS[name].sampled}" for name in metrics],
-            cbar_kws={"label": "Cliff's δ, simulated minus real", "shrink": 0.5},
-            ax=ax,
-        )
-        ax.set(xlabel="", ylabel="")
-        ax.grid(False)
-        ax.xaxis.tick_top()
-        ax.tick_params(length=0, labelrotation=0)
-        if len(names) > 6:
-            ax.tick_params(axis="x", labelrotation=90)
-        kinds = [(METRICS[name].sampled, METRICS[name].axis) for name in metrics]
-        for row in range(1, len(kinds)):
-            if kinds[row] != kinds[row - 1]:
-                ax.axhline(row, color="black", linewidth=0.8)
+    # No more than a phone can show side by side.
+    parts = [[*names[at : at + 5], column] for at in range(0, len(names), 5)]
+    kinds = [(METRICS[name].sampled, METRICS[name].axis) for name in metrics]
+    with panels(title, len(parts), height=1.5 + 0.26 * len(metrics)) as (figure, axes):
+        for ax, part in zip(axes, parts, strict=True):
+            sns.heatmap(
+                deltas[part],
+                annot=texts[part],
+                fmt="",
+                annot_kws={"fontsize": 8.5},
+                cmap="RdBu_r",
+                vmin=-1,
+                vmax=1,
+                linewidths=0.5,
+                xticklabels=part,
+                yticklabels=[label(name) + " ‡" * METRICS[name].sampled for name in metrics],
+                cbar=False,
+                ax=ax,
+            )
+            ax.set(xlabel="", ylabel="")
+            ax.grid(False)
+            ax.xaxis.tick_top()
+            ax.tick_params(length=0, labelrotation=0, labelsize=9)
+            for row in range(1, len(kinds)):
+                if kinds[row] != kinds[row - 1]:
+                    ax.axhline(row, color="black", linewidth=0.8)
     return figure
+
+
+def _short(delta: float) -> str:
+    """Two places in as few characters as possible, such as −.35."""
+    return f"{round(delta, 2) + 0:.2f}".replace("0.", ".").replace("1.00", "1").replace("-", "−")
 
 
 def distributions(
@@ -132,7 +140,7 @@ def distributions(
             for name, table in simulated.items():
                 if table[metric].notna().any():
                     ax.ecdf(table[metric].dropna(), linewidth=1.5, label=name, **styles[name])
-            ax.set_xlabel(metric + " ‡" * METRICS[metric].sampled)
+            ax.set_xlabel(label(metric) + " ‡" * METRICS[metric].sampled)
             ax.locator_params(axis="x", nbins=4)
         for ax in axes[::3]:
             ax.set_ylabel("share of threads below")
@@ -148,17 +156,18 @@ def trees(rows: Sequence[Mapping[str, Thread | None]]) -> Figure | None:
     deepest = max(max(thread.depths) for thread in drawn)
     depth = {n: np.mean([max(t.depths) for row in rows if (t := row[n])] or [0]) for n in names}
     title = (
-        f"The same posts, answered by each; the deepest trees here: {max(names, key=depth.get)}\n"  # type: ignore[arg-type]
+        f"The same posts, answered by each; deepest here: {max(names, key=depth.get)}\n"  # type: ignore[arg-type]
         "■ the post; a dot's area is the comment's length; orange is the poster"
     )
-    with panels(title, len(rows) * len(names), len(names), 1.5, sharey=True) as (figure, axes):
+    grid = title, len(rows) * len(names), len(names), 1.5
+    with panels(*grid, narrow_columns=3, sharey=True) as (figure, axes):
         for ax, thread in zip(axes, (row[name] for row in rows for name in names), strict=True):
             ax.set(xticks=[], ylim=(deepest + 0.6, -0.6))
             ax.locator_params(axis="y", integer=True, nbins=4)
             if thread:
                 _draw_tree(ax, thread)
-        for ax, name in zip(axes, names, strict=False):
-            ax.set_title(name, fontsize=10)
+        for at, ax in enumerate(axes):
+            ax.set_title(f"{at // len(names) + 1}: {names[at % len(names)]}", fontsize=9)
         for ax in axes[:: len(names)]:
             ax.set_ylabel("depth")
     return figure

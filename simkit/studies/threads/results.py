@@ -13,6 +13,7 @@ from simkit.io.threads import Comment, Thread
 from simkit.stats.axes import GAP_MARGIN
 from simkit.studies.threads.metrics import AXES, METRICS
 from simkit.studies.threads.metrics.catalogue import HELD_OUT_METRICS
+from simkit.studies.threads.terms import GROUPS
 
 WRITTEN, SAMPLED, RELEVANCE = "written_metrics", "sampled_metrics", "reply_relevance"
 HELD_OUT = "held_out_metrics"
@@ -21,7 +22,15 @@ HELD_OUT = "held_out_metrics"
 SHARES = {WRITTEN: {RELEVANCE: 0.5}}
 # Simulators are compared on the mean |δ| of a group of metrics.
 GAPS = tuple(
-    Metric(group, "lower", bounds=(0, 1), margin=GAP_MARGIN, estimator="pooled")
+    Metric(
+        group,
+        "lower",
+        bounds=(0, 1),
+        margin=GAP_MARGIN,
+        estimator="pooled",
+        label="held-out metrics" * (group == HELD_OUT),
+        description=f"The gap to real threads in {GROUPS[group]} (mean |δ|, from 0 to 1).",
+    )
     for group in (*AXES, WRITTEN, SAMPLED, RELEVANCE, HELD_OUT)
 )
 

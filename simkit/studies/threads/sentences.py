@@ -13,6 +13,7 @@ from simkit.report.sentences import (
     with_interval,
 )
 from simkit.stats.separation import MIN_THREADS
+from simkit.studies.threads.terms import TERMS
 
 # With fewer, even a perfect simulator seldom earns `matches`.
 ENOUGH_TO_MATCH = 150
@@ -62,7 +63,11 @@ def breaks_first(axes: pd.DataFrame) -> list[str]:
         first = broken.iloc[0]
         rivals = ranked[(ranked["high"] >= first["low"]) & (ranked["metric"] != first["metric"])]
         size = with_interval(first["estimate"], first["low"], first["high"])
-        doubt = f", though its interval overlaps {listed(rivals['metric'])}" if len(rivals) else ""
+        doubt = (
+            f", though its confidence interval overlaps {listed(rivals['metric'])}"
+            if len(rivals)
+            else ""
+        )
         lines.append(f"{name} breaks most on {first['metric']}: mean |δ| {size}{doubt}.")
     return lines
 
@@ -111,7 +116,7 @@ def control_sentences(gaps: pd.DataFrame, written: pd.DataFrame) -> list[str]:
 def closest(groups: pd.DataFrame) -> str:
     """Who has the lowest mean |δ| on the first group of metrics, the control aside."""
     first = groups[groups["metric"] == groups["metric"].iloc[0]].dropna(subset="estimate")
-    if (rows := first[first["predictor"] != CONTROL]).empty:
+    if (rows := first[~first["predictor"].isin([CONTROL, TERMS[CONTROL].label])]).empty:
         return "The gap to real threads, by kind of metric"
     best = rows.loc[rows["estimate"].idxmin()]
     state = {"differs": "differs from", "matches": "matches", "undecided": "may differ from"}
@@ -134,9 +139,9 @@ def size_caution(n: int) -> list[str]:
     if n >= ENOUGH_TO_MATCH:
         return []
     return [
-        f"{n} threads can convict a simulator, but seldom acquit one: a perfect simulator earns "
-        "`matches` on a metric almost never at 30 threads, about one time in five at 60, and four "
-        "in five at 150. Undecided is not a pass."
+        f"{n} threads can show that a simulator differs, but seldom that it matches: a perfect "
+        "one matches on a metric almost never at 30 threads, about one time in five at 60, and "
+        "four in five at 150. Undecided is not a pass."
     ]
 
 

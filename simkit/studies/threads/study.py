@@ -25,8 +25,10 @@ from simkit.io.threads.links import lost_parents
 from simkit.io.threads.native import as_row
 from simkit.io.threads.records import WITHHELD
 from simkit.progress import progress
+from simkit.report.glossary import Glossary
+from simkit.report.overview import Overview
 from simkit.seeds import derive_seed
-from simkit.studies.threads import findings
+from simkit.studies.threads import findings, overview
 from simkit.studies.threads.data.real import RealThread, in_drawn_order
 from simkit.studies.threads.data.withhold import RealText
 from simkit.studies.threads.metrics import METRICS, Instruments, score_threads, select, with_traits
@@ -43,6 +45,7 @@ from simkit.studies.threads.predictors import BUILT_IN, planned
 from simkit.studies.threads.results import GAPS, Scored, as_thread
 from simkit.studies.threads.scoring import counted, flat_note
 from simkit.studies.threads.sentences import CONTROL
+from simkit.studies.threads.terms import MEASUREMENTS, TERMS
 
 # The simulator that each one changes, for telling what the change did.
 STEP_BEFORE = {"agents": "flat", "prompted": "agents", "planned": "prompted"}
@@ -71,8 +74,9 @@ class ThreadStudy(Study):
     """
 
     name, unit = "threads", "threads"
-    question = "Do simulated threads look like real ones?"
-    Params, metrics, built_in = ThreadParams, GAPS, BUILT_IN
+    question = "Do simulated discussion threads look like real ones?"
+    Params, metrics, built_in, terms = ThreadParams, GAPS, BUILT_IN, TERMS
+    explained = (*GAPS, *MEASUREMENTS)
     offers = ("traits", "text")
     notebook_defaults = {"n_cases": 30}
     controls = (CONTROL,)
@@ -82,6 +86,13 @@ class ThreadStudy(Study):
     @classmethod
     def plot(cls, run: Run) -> Figure:
         return findings.axis_plot(run)
+
+    @classmethod
+    def plot_overview(cls, run: Run) -> Figure | None:
+        return overview.overview_plot(run)
+
+    def overview(self, found: Findings, glossary: Glossary) -> Overview:
+        return overview.overview_of(self, found, glossary)
 
     def load_cases(self) -> list[RealThread]:
         self._sources = self.params.real_threads(self.params.sources)
@@ -346,7 +357,7 @@ class ThreadStudy(Study):
             )
         if any(real.rewritten for real in self.real.values()):
             found.append(
-                "Simulators saw each case's own account of the post, and real commenters the "
+                "Simulators saw our paraphrase of each post, and real commenters the "
                 "post itself. That may move reply relevance and topic drift."
             )
         short = pd.Series(
@@ -369,7 +380,7 @@ class ThreadStudy(Study):
         return (
             f"Real threads were cut to their earliest {self.params.comments} comments. Real and "
             f"simulated ones were measured on {len(self.instruments.metrics)} metrics by the "
-            f"instruments {self.instruments.tag}. Each gap is Cliff's δ, and counts as a match "
+            f"scoring models {self.instruments.tag}. Each gap is Cliff's δ, and counts as a match "
             f"only within ±{self.params.margin}. A group of metrics is summarised by its mean |δ|, "
             "each metric counting with the larger of its δ in level and its δ in spread."
         )

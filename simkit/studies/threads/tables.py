@@ -1,6 +1,7 @@
 """The thread study's tables, as a reader wants them."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import shorten
 
 import pandas as pd
 
@@ -52,7 +53,7 @@ def needed_table(gaps: pd.DataFrame) -> pd.DataFrame:
 def sample_table(posts: Sequence[Mapping[str, Thread | None]], count: int = 4) -> pd.DataFrame:
     """The first comments that each simulator wrote for the first post. The real ones stay out."""
     rows = [
-        (name, f"{c.id}, to {c.parent or 'the post'}", c.text[:400])
+        (name, f"{c.id}, to {c.parent or 'the post'}", shorten(c.text, 400, placeholder=" …"))
         for name, thread in list(posts[0].items())[1:]
         if thread
         for c in thread.comments[:count]

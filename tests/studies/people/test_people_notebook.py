@@ -34,14 +34,14 @@ def test_a_whole_study(server):
     report = (folder / "report.html").read_text()
     primary = pd.read_csv(folder / "contrasts.csv").query("primary").iloc[0]
     assert primary[["predictor", "baseline", "n"]].tolist() == ["world_model", "roleplay", 60]
-    for text in (report[: report.index("<h2")], run.stdout):
+    for text in (report[: report.index(">The study</h2>")], run.stdout):
         assert f"{primary['verdict'].capitalize()}: " in text
         assert f"{abs(primary['difference']):.3f}" in text
         assert "Person level: " in text and "Population level: " in text
         assert "gives away the outcome: Receipt" in text and "acme comes from a file" in text
         assert "a constant can claim" in text and "two-point gain" in text
     assert "no vendor's product" in report and "&lt;script&gt;x" in report
-    assert report.count("data:image/png") == 9
+    assert report.count("<img") == 10
     assert not re.search(r"<script|Traceback|Warning:|>nan<", report)
 
     again = stats.contrast(read_scores(folder / "scores.csv"), "roleplay", 0.02)

@@ -185,7 +185,7 @@ def test_the_notebook_runs_on_the_shipped_cases(server):
     points = run.plot().axes[1].collections[0].get_offsets()
     own = run.table("shares").query("predictor == 'single_llm' and option == 'agree'")
     assert np.allclose(points, own[["real", "predicted"]])
-    assert run.path("report.html").read_text().count("data:image/png") == 3
+    assert run.path("report.html").read_text().count("<img") == 4
     assert set(entries_of([run])["metric"]) == {"distance", "rho"}
     assert main(["check", "outputs/polls/small"]) == 0
 

@@ -169,7 +169,7 @@ def test_the_notebook_runs_and_withholds_real_text(real, server):
     folder = Path("outputs/threads/small")
     report = (folder / "report.html").read_text()
     assert "&lt;script&gt;alert(1)" in report and "<script>alert(1)" not in report
-    assert report.count("data:image/png") >= 6
+    assert report.count("<img") >= 6
     written = "".join(file.read_text() for file in folder.iterdir() if file.suffix != ".png")
     assert not any(text in written for text in [*REMARKS[:3], "It orders soil"])
 

@@ -14,9 +14,27 @@ FLOOR = 0.001  # keeps the log loss of a sure, wrong answer finite
 MAX_GROUPS = 8
 CONSTANT = "best constant"
 SCORED = (
-    Metric("log_loss", "lower", bounds=(0, -np.log(FLOOR))),
-    Metric("brier", "lower", label="Brier score", bounds=(0, 2), margin=0.02),
-    Metric("accuracy", "higher", bounds=(0, 1), margin=0.02),
+    Metric(
+        "log_loss",
+        "lower",
+        bounds=(0, -np.log(FLOOR)),
+        description="Minus the log of the probability that was given to the real answer.",
+    ),
+    Metric(
+        "brier",
+        "lower",
+        label="Brier score",
+        bounds=(0, 2),
+        margin=0.02,
+        description="The squared error of the probabilities, from 0 to 2.",
+    ),
+    Metric(
+        "accuracy",
+        "higher",
+        bounds=(0, 1),
+        margin=0.02,
+        description="The share of answers that are right or, on a scale, 1 minus the error.",
+    ),
 )
 DIRECTIONS = directions_of(SCORED)
 

@@ -170,22 +170,36 @@ def normalised(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     return _mean_of("accuracy")(rows, weights) / np.where(ceiling > 0, ceiling, np.nan)
 
 
-def _population(estimate: Estimate, direction: Any = None) -> Metric:
+def _population(estimate: Estimate, direction: Any, description: str) -> Metric:
     """Tested alone, these name a false winner too often: see docs/people.md."""
-    name = estimate.__name__
-    return Metric(name, direction, estimate, margin=0.02, estimator="pooled", can_lead=False)
+    terms: dict[str, Any] = {"margin": 0.02, "estimator": "pooled", "can_lead": False}
+    return Metric(estimate.__name__, direction, estimate, description=description, **terms)
 
 
 # Those with no direction get no verdict. Two are best in the middle, and noise adds to calibration
 # error the more a predictor commits itself, so a test on it would reward hedging.
 POOLED = (
-    Metric("correlation", "higher", correlation, bounds=(-1, 1), estimator="pooled", chance=0),
-    Metric("calibration_error", None, calibration_error, estimator="pooled"),
-    _population(distance, "lower"),
-    _population(sd_ratio),
-    _population(subgroup_error, "lower"),
-    _population(exaggeration),
-    _population(effect_error, "lower"),
+    Metric(
+        "correlation",
+        "higher",
+        correlation,
+        bounds=(-1, 1),
+        estimator="pooled",
+        chance=0,
+        description="How well it knows who answers high and who low (Pearson's r).",
+    ),
+    Metric(
+        "calibration_error",
+        None,
+        calibration_error,
+        estimator="pooled",
+        description="The gap between stated probabilities and real frequencies. 0 is best.",
+    ),
+    _population(distance, "lower", "How far the predicted shares are from the real ones."),
+    _population(sd_ratio, None, "The spread of predicted answers over the real one. 1 is best."),
+    _population(subgroup_error, "lower", "How far a subgroup's predicted mean is from the real."),
+    _population(exaggeration, None, "Predicted minus real gaps between groups. 0 is best."),
+    _population(effect_error, "lower", "How far predicted treatment effects are from real ones."),
 )
 PERSON: dict[str, Any] = {metric.name: metric.score for metric in POOLED if metric.can_lead}
 POPULATION: dict[str, Any] = {metric.name: metric.score for metric in POOLED if not metric.can_lead}

@@ -10,21 +10,45 @@ from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.metrics.judges import Judge, Pair, match
 
 
-def _ranked(field: str) -> Metric:
-    return Metric(f"{field}_rho", "higher", attrgetter(field), f"{field} ρ", (-1, 1), 0.1, "rank")
+def _share(name: str, description: str, label: str = "") -> Metric:
+    return Metric(name, "higher", label=label, bounds=(0, 1), description=description)
+
+
+def _ranked(field: str, by: str) -> Metric:
+    return Metric(
+        f"{field}_rho",
+        "higher",
+        attrgetter(field),
+        label=f"{field} correlation",
+        bounds=(-1, 1),
+        margin=0.1,
+        estimator="rank",
+        description=f"How well posts are ranked by {by} (Spearman's ρ).",
+    )
 
 
 METRICS = (
-    Metric("sentiment_accuracy", "higher", bounds=(0, 1)),
-    Metric("sentiment_brier", "lower", label="sentiment Brier score", bounds=(0, 2)),
-    Metric("objection_recall", "higher", bounds=(0, 1)),
-    Metric("objection_precision", "higher", bounds=(0, 1)),
-    Metric("objection_f1", "higher", label="objection F1", bounds=(0, 1)),
-    _ranked("support"),
-    _ranked("magnitude"),
-    _ranked("polarization"),
+    _share("sentiment_accuracy", "How often the likeliest of three sentiments is the real one."),
+    Metric(
+        "sentiment_brier",
+        "lower",
+        label="sentiment Brier score",
+        bounds=(0, 2),
+        description="The squared error of the probabilities of three sentiments.",
+    ),
+    _share("objection_recall", "The share of the real objections that were predicted."),
+    _share("objection_precision", "The share of the predicted objections that were really made."),
+    _share("objection_f1", "The harmonic mean of objection recall and precision.", "objection F1"),
+    _ranked("support", "the share of comments in favour"),
+    _ranked("magnitude", "the size of their response"),
+    _ranked("polarization", "how divided their comments are"),
 )
-WITHIN_TOPIC = Metric("magnitude_rho_within_topic", None, label="magnitude ρ within topic")
+WITHIN_TOPIC = Metric(
+    "magnitude_rho_within_topic",
+    None,
+    label="magnitude correlation within topic",
+    description="The same, among posts on one topic. Higher is better; it gets no verdict.",
+)
 DIRECTIONS = directions_of(metric for metric in METRICS if metric.estimator == "mean")
 MARGINS = {metric.name: metric.margin for metric in METRICS}
 # The field of a prediction that each metric scores.
@@ -44,7 +68,7 @@ def accuracy(sentiment: Mapping[str, float], true: str) -> float:
 
 
 def brier(sentiment: Mapping[str, float], true: str) -> float:
-    """Squared error, summed over the three labels: 0 is perfect, 2/3 is even odds, 2 is worst."""
+    """Squared error, summed over the three labels: 0 is perfect, 2/3 is guessing, 2 is worst."""
     return sum((p - (label == true)) ** 2 for label, p in sentiment.items())
 
 

@@ -1,0 +1,82 @@
+"""Readable labels for a run's predictors, and what its predictors and metrics are."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import pandas as pd
+
+from simkit.report.sentences import capitalized
+
+
+class Term(NamedTuple):
+    """What a report calls a predictor or a metric, and a sentence that explains it."""
+
+    label: str
+    description: str = ""
+
+    def __str__(self) -> str:
+        return f"{capitalized(self.label)}: {self.description}"
+
+
+@dataclass(frozen=True)
+class Glossary:
+    """The terms of one run, by the names that its tables and parameters use.
+
+    Example:
+        >>> run.glossary.label("mini_swarm")
+        'persona panel'
+        >>> report.forest(run.glossary.labelled(run.contrasts))
+    """
+
+    predictors: Mapping[str, Term] = field(default_factory=dict)
+    metrics: Mapping[str, Term] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, manifest: Mapping[str, Any]) -> Self:
+        """A run's own. That of an earlier release is empty, so its names stand as they are."""
+        stored = manifest.get("glossary", {})
+        parts = (stored.get(part, {}).items() for part in ("predictors", "metrics"))
+        return cls(*({name: Term(*map(str, term)) for name, term in part} for part in parts))
+
+    def label(self, predictor: str) -> str:
+        """The predictor's label, or else its name."""
+        return self.predictors.get(predictor, Term(predictor)).label
+
+    def phrase(self, predictor: str) -> str:
+        """The predictor as the subject of a sentence: "the persona panel", or a user's name."""
+        label = self.label(predictor)
+        return label if label == predictor else f"the {label}"
+
+    def describe(self, predictors: Iterable[str]) -> str:
+        """A sentence on each of those predictors that has a description."""
+        terms = (self.predictors.get(name, Term(name)) for name in predictors)
+        return " ".join(str(term) for term in terms if term.description)
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A copy, with labels in its `predictor`, `baseline` and `warning` columns."""
+        changes = {"predictor": self.label, "baseline": self.label, "warning": self.reworded}
+        found = (name for name in changes if name in table and len(table))
+        return table.assign(**{n: table[n].map(changes[n], na_action="ignore") for n in found})
+
+    def reworded(self, text: str) -> str:
+        """The text with labels for names like `mini_swarm`. One that is also a word stays."""
+        names = sorted((name for name in self.predictors if "_" in name), key=len, reverse=True)
+        if not names:
+            return text
+        pattern = rf"(?<![\w`'/])({'|'.join(map(re.escape, names))})(?![\w`/])"
+        return re.sub(pattern, lambda found: self.label(found[0]), text)
+
+    def predictor_table(self) -> pd.DataFrame:
+        """A row for each predictor: its label, what it does, and its name in the tables."""
+        rows = [
+            (label if label == name else f"{label}\n({name})", about)
+            for name, (label, about) in self.predictors.items()
+        ]
+        return pd.DataFrame(rows, columns=["predictor", "what it does"])
+
+    def metric_table(self) -> pd.DataFrame:
+        """A row for each metric: its label, and what it means and which way is good."""
+        rows = [(capitalized(label), about) for label, about in self.metrics.values()]
+        return pd.DataFrame(rows, columns=["metric", "what it means"])

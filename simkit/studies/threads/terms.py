@@ -1,0 +1,74 @@
+"""What reports call the thread study's simulators and measurements."""
+
+from simkit.core.metric import Metric
+from simkit.report.glossary import Term
+from simkit.studies.threads.metrics.catalogue import HARMS, OFFENCE
+
+TERMS = {
+    "flat": Term("flat simulator", "LLM personas reply to the post, each alone."),
+    "agents": Term(
+        "agents simulator",
+        "Personas read the thread so far, and choose whether and where to reply.",
+    ),
+    "prompted": Term("prompted simulator", "Those agents, told to vary their voices and disagree."),
+    "planned": Term(
+        "planned simulator",
+        "The tree, the authors and each comment's length, stance and tone are drawn from real "
+        "training threads, and the model writes each comment.",
+    ),
+    "shuffled": Term("shuffled control", "A planned tree, filled with unrelated real comments."),
+    "oasis": Term("OASIS simulator", "Personas discuss the post in the OASIS social simulator."),
+    "mirofish": Term("MiroFish simulator", "The comments of a social simulation in MiroFish."),
+}
+# What each group of metrics covers.
+GROUPS = {
+    "repetition": "how alike the comments are",
+    "narrative": "stories, emotion and staying on the topic",
+    "toxicity": "offence, politeness and disagreement",
+    "structure": "the shape of the reply tree",
+    "written_metrics": "the style and relevance of comments",
+    "sampled_metrics": "what the planned simulator draws from real threads",
+    "reply_relevance": "whether a comment answers the one above it",
+    "held_out_metrics": "what no simulator chose its comments by",
+}
+_SUMMARIES = {"mean": "mean", "max": "highest", "p90": "90th percentile of"}
+_MEASUREMENTS = {
+    **{
+        f"self_bleu_{n}": (f"{n}-word overlap", f"Mean BLEU-{n} between pairs of comments.")
+        for n in (2, 3, 4)
+    },
+    "semantic_mean_cosine": ("similar meaning", "Mean cosine between the comments' embeddings."),
+    "self_bertscore_mean_f1": ("similar wording", "Mean BERTScore F1 between pairs of comments."),
+    "length_cv": ("length variation", "The sd of the comments' lengths over their mean."),
+    "mean_story_probability": ("story probability", "Mean probability that a comment is a story."),
+    "story_rate": ("story rate", "The share of comments that tell a story."),
+    "emotion_entropy": ("emotion variety", "The entropy of the comments' top emotions."),
+    "dominant_emotion_share": ("top emotion's share", "The share with the commonest emotion."),
+    "emotion_shift_rate": ("emotion shifts", "How often neighbouring comments differ in emotion."),
+    "tone_arc": ("tone over time", "The slope of valence from the first comment to the last."),
+    "topic_drift": ("topic drift", "How much further from the post comments get with depth."),
+    **{
+        f"{harm}_{way}": (f"{word} {name}", f"The {word} {name} score among the comments.")
+        for harm in (*HARMS, OFFENCE)
+        for name in [harm.replace("_", " ")]
+        for way, word in _SUMMARIES.items()
+    },
+    "aggression_score_mean": ("aggression", "The mean of Detoxify's six scores."),
+    **{
+        f"{kind}_rate": (f"{kind} rate", f"The share of comments that are classed as {kind}.")
+        for kind in ("polite", "neutral", "impolite")
+    },
+    "hard_disagree_rate": ("disagreement rate", "The share of replies that disagree."),
+    "mean_disagree_probability": ("mean disagreement", "Mean probability that a reply disagrees."),
+    "max_depth": ("greatest depth", "The depth of the deepest comment."),
+    "avg_depth": ("mean depth", "The mean depth of the comments."),
+    "avg_branching_factor": ("branching", "The mean number of replies to a comment that has any."),
+    "structural_virality": ("structural virality", "Mean distance between connected comments."),
+    "wiener_index": ("Wiener index", "Mean distance between comments, by way of the post too."),
+    "dead_end_rate": ("dead-end rate", "The share of top-level comments that get no reply."),
+    "author_gini": ("author inequality", "The Gini coefficient of comments among the authors."),
+}
+MEASUREMENTS = tuple(
+    Metric(name, None, label=label, description=f"{about} Closest to real is best.")
+    for name, (label, about) in _MEASUREMENTS.items()
+)
