@@ -32,5 +32,5 @@ class Overview:
         """A run's own. One from an earlier release has only its verdict's first lines."""
         if stored := manifest.get("overview"):
             return cls(*(str(stored.get(each.name, "")) for each in fields(cls)))
-        basis, answer, *_ = [*manifest.get("verdict", []), "", ""]
+        basis, answer = [*manifest.get("verdict", []), "", ""][:2]
         return cls(manifest.get("question", ""), answer, basis=basis)

@@ -49,7 +49,7 @@ def _alike(study: Any, pair: tuple[str, str]) -> bool:
 
 
 def _effects(contrasts: pd.DataFrame) -> list[tuple[str, dict[str, Any]]]:
-    told = []
+    told: list[tuple[str, dict[str, Any]]] = []
     for row in contrasts.to_dict("records"):
         judged = pd.notna(row["p"]) and not row["warning"].startswith(WITHHELD)
         effect = EFFECTS[row["verdict"]] if judged else "cannot be judged"
