@@ -107,7 +107,9 @@ def test_a_run_on_magnitude_alone_speaks_of_nothing_else():
     def backwards(stimulus, context):
         return Reaction(magnitude=1 - by_number(stimulus, context).magnitude)
 
-    run = simkit.run("reactions", predictors=[by_number, backwards], baseline="by_number", judge="embedding")
+    run = simkit.run(
+        "reactions", predictors=[by_number, backwards], baseline="by_number", judge="embedding"
+    )
     assert run.overview.question == (
         "Is backwards better than by_number at predicting which posts get a big response?"
     )
@@ -126,7 +128,10 @@ def test_personas_and_discussion_are_each_tested_against_what_lacks_only_that(mo
     pairs = [("mini_swarm", "single_llm_repeated"), ("swarm_x", "mini_swarm")]
     assert list(zip(steps["predictor"], steps["baseline"], strict=True)) == pairs
     assert list(steps["difference"]) == pytest.approx([means[a] - means[b] for a, b in pairs])
-    assert "Using personas " in run.overview.answer and ", and their discussion " in run.overview.answer
+    assert (
+        "Using personas " in run.overview.answer
+        and ", and their discussion " in run.overview.answer
+    )
 
     names = ["single_llm", "mini_swarm", {"use": "swarm_x", "agents": 3}]
     unequal = simkit.run("reactions", predictors=names, reader="release", **terms)
@@ -170,7 +175,9 @@ def test_a_section_with_nothing_to_show_is_left_out_and_listed(monkeypatch):
     assert "Gone" in missing and "Child" in missing and "No <b>plot</b> here." in missing
     text = page.body.get_text()
     assert "But this." in text and "Code with no output stays." in text
-    assert [gone for gone in ("plot below", "Parent", "Its table", "Not this") if gone in text] == []
+    assert [
+        gone for gone in ("plot below", "Parent", "Its table", "Not this") if gone in text
+    ] == []
 
 
 def test_names_stay_text_in_every_part_of_a_saved_report():
@@ -187,7 +194,13 @@ def test_names_stay_text_in_every_part_of_a_saved_report():
 def test_the_narrow_layout_keeps_its_text_inside_and_leaves_the_wide_one_alone():
     names = ["a predictor with a rather long name (on a-model-1.7B-Instruct)", "short"]
     rows = pd.DataFrame(
-        {"predictor": name, "metric": f"metric number {at}", "estimate": 0.5, "low": 0.1, "high": 0.9}
+        {
+            "predictor": name,
+            "metric": f"metric number {at}",
+            "estimate": 0.5,
+            "low": 0.1,
+            "high": 0.9,
+        }
         for at in range(3)
         for name in names
     )

@@ -84,7 +84,9 @@ def test_a_perfect_simulator_wins(model, cases, at_hand, request):
     if at_hand:
         request.getfixturevalue("source")
     run = study(model, "single_llm")
-    assert run.verdict.startswith("Better: perfect is better than single_llm on support correlation")
+    assert run.verdict.startswith(
+        "Better: perfect is better than single_llm on support correlation"
+    )
     assert run.table("reader")["passed"].all()
     assert not any("Is this comment" in each.prompt for each in model.backend.requests)
     assert "real_crowd" not in set(run.contrasts["predictor"])
