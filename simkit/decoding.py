@@ -14,8 +14,11 @@ UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 ENCODINGS = (*UNICODE, "cp1252", "cp1251", "gb18030")
 
 
-def decode(raw: bytes, where: object) -> str:
-    """The text, in whichever of `ENCODINGS` chardet finds. An older code page gets a warning."""
+def decode(raw: bytes, where: object, secret: bool = False) -> str:
+    """The text, in whichever of `ENCODINGS` chardet finds. An older code page gets a warning.
+
+    The warning quotes the first doubtful words, unless the text is `secret`.
+    """
     found = chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=len(raw) or 1)
     encoding = found["encoding"] or "utf-8"
     try:
@@ -27,9 +30,10 @@ def decode(raw: bytes, where: object) -> str:
         ) from None
     if encoding.lower() not in UNICODE and (sample := re.search(r"[^\0-\x7f].{0,30}", text)):
         line = text.count("\n", 0, sample.start()) + 1
+        found_there = "a character outside ASCII" if secret else repr(sample[0].strip())
         warn(
             f"{where}: it is not UTF-8, and was read as {encoding}. Line {line} then has "
-            f"{sample[0].strip()!r}. If that is garbled, correct the file and save it as UTF-8."
+            f"{found_there}. If that is garbled, correct the file and save it as UTF-8."
         )
     return text
 

@@ -40,7 +40,8 @@ def setting(name: str) -> str | None:
     file = workspace() / ".env"
     if not file.is_file():
         return None
-    values = dotenv_values(stream=io.StringIO(decode(file.read_bytes(), file), newline=None))
+    text = decode(file.read_bytes(), file, secret=True)
+    values = dotenv_values(stream=io.StringIO(text, newline=None))
     return {key.upper(): value for key, value in values.items()}.get(name) or None
 
 
