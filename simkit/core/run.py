@@ -330,7 +330,8 @@ def find_runs(
                 seen.add(file.resolve())
                 try:
                     run = Run.read(file.parent)
-                    if "trials" in run.manifest:  # other notebooks save forms to be filled in
+                    # Notebooks that are no study save forms to be filled in.
+                    if "trials" in run.manifest or run.notebook == "evaluate":
                         run.verify()
                     runs.append(run)
                 except InputError as error:

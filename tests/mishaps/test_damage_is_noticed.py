@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support.inputs import ROOT
 from support.mishaps import asking, command, cut_short, edit_manifest, lengths, write_notebook
@@ -26,6 +27,15 @@ def test_the_leaderboard_leaves_out_a_truncated_run(name):
     kept, left_out = LeaderboardParams(folders=["runs"]).gather()
     assert [run.name for run in kept["reactions"]] == ["runs/whole"]
     assert f"runs/cut: {name} has been changed" in left_out["why it is left out"].item()
+
+
+def test_check_refuses_a_damaged_evaluation(capsys):
+    answers = pd.DataFrame({"likes": ["yes", "no", "yes"] * 20})
+    simkit.evaluate(answers, answers[::-1], output_dir="out")
+    assert command(capsys, "check", "out")[0] == 0
+    cut_short("out/summary.csv")
+    status, said = command(capsys, "check", "out")
+    assert status == 1 and "summary.csv has been changed" in said
 
 
 def with_a_conflict(file):

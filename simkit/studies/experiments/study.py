@@ -128,9 +128,9 @@ class ExperimentStudy(Study):
             for each in self.metrics
         ]
         usual = {"regret": (blind or 1) / 10, "effect_rmse": self._typical / 10}
-        given = self.params.margin if isinstance(self.params.margin, dict) else {}
+        given = self.params.margins if isinstance(self.params.margin, float) else self.params.margin
         self._margins = (
-            self.params.margins | {k: float(f"{v:.2g}") for k, v in usual.items()} | given
+            self.params.margins | {k: float(f"{v:.2g}") for k, v in usual.items()} | (given or {})
         )
         for name in self.params.on_scale.keys() - set(self.names):
             raise InputError(f"on_scale: unknown predictor '{name}'. {suggest(name, self.names)}")

@@ -180,3 +180,10 @@ def test_on_the_upworthy_tests_chance_scores_a_quarter_and_an_oracle_one(data):
     found = estimates(run)
     assert (len(tests), len(oracle)) == (rows["experiment"].nunique(), len(rows))
     assert (round(found["chance", "winner_rate"], 3), found["oracle", "winner_rate"]) == (0.254, 1)
+
+
+def test_one_number_is_the_margin_of_every_metric():
+    truth = {"predictions": entered(TESTS, oracle=TESTS["true"])}
+    contrasts = run_on(margin=0.004, **truth).contrasts
+    assert "regret" in set(contrasts["metric"])
+    assert contrasts["margin"].to_numpy() == pytest.approx(0.004)
