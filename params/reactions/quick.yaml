@@ -5,7 +5,8 @@ baseline: single_llm
 primary: [swarm_x, support_rho]
 cases: cases
 n_cases: 30
-runs: 2
+runs: 1
 seed: 0
 agents: 4
 rounds: 1
+short_objections: true

@@ -17,8 +17,9 @@ from simkit.settings import setting
 RECOMMENDED = "ollama/qwen2.5:7b"
 EMBEDDED = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 QUANTISED = "gguf/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+QUANTISED_SMALL = "gguf/HuggingFaceTB/SmolLM2-360M-Instruct"
 # What each automatic name stands for where neither SIMKIT_MODEL nor Ollama supplies a model.
-AUTOMATIC = {"auto": QUANTISED, "auto-small": EMBEDDED}
+AUTOMATIC = {"auto": QUANTISED, "auto-small": QUANTISED_SMALL}
 BACKENDS = ("ollama", "openai", "gguf", "hf")
 OFFLINE = "SIMKIT_OFFLINE"
 TIMEOUT = 600.0

@@ -7,8 +7,9 @@ from pydantic import BaseModel
 from support.inputs import free_port
 
 from simkit.errors import InputError, ModelUnavailable, TrialFailed
-from simkit.llm import EMBEDDED, QUANTISED, names, ollama_server, open_model, retries
+from simkit.llm import QUANTISED, names, ollama_server, open_model, retries
 from simkit.llm.backend import ModelInfo, OfflineBackend
+from simkit.settings import setting
 
 both = pytest.mark.parametrize("name", ["ollama/tiny", "openai/tiny"])
 
@@ -115,6 +116,13 @@ def test_a_reasoning_reply_with_no_content_is_asked_again(server):
         assert model.write("Hi")
 
 
+def test_a_warning_about_the_settings_file_quotes_none_of_it(capsys):
+    Path(".env").write_bytes("OPENAI_API_KEY=“sk-secret”  # clé générée\n".encode("cp1252"))
+    assert "sk-secret" in setting("OPENAI_API_KEY")
+    said = capsys.readouterr().err
+    assert "not UTF-8" in said and "sk-" not in said
+
+
 @pytest.mark.parametrize("status", [400, 401, 500])
 def test_the_key_is_sent_and_never_shown(server, status):
     Path(".env").write_bytes(b"\xef\xbb\xbfOPENAI_API_KEY='sk-secret'\r\n")
@@ -128,7 +136,9 @@ def test_the_key_is_sent_and_never_shown(server, status):
     assert "sk-secret" not in f"{error.value} {model.info} {model.calls}"
 
 
-@pytest.mark.parametrize(("auto", "local"), [("auto", QUANTISED), ("auto-small", EMBEDDED)])
+@pytest.mark.parametrize(
+    ("auto", "local"), [("auto", QUANTISED), ("auto-small", names.QUANTISED_SMALL)]
+)
 def test_auto_prefers_the_setting_then_ollama_then_a_local_model(server, monkeypatch, auto, local):
     for kind, place in {"gguf": "gguf_backend.GGUFBackend", "hf": "hf_backend.HFBackend"}.items():
         monkeypatch.setattr(

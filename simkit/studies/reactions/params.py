@@ -45,6 +45,7 @@ class ReactionParams(StudyParams):
     rounds: Rounds = 1
     topology: Topology = "small_world"
     sweep: lineup.Sweep | None = None
+    short_objections: bool = False
     reader: str = CLASSIFIER
     judge: Literal["nli", "embedding", "llm"] | None = None
     judge_model: ModelName | None = None
@@ -91,5 +92,6 @@ class ReactionParams(StudyParams):
         return as_planned(self, Forecast, control_cases=0, decisions=self.decisions)
 
     def lineup(self) -> list[Predictor]:
-        listed = [replace(each, settings={"reader": self.reader}) for each in super().lineup()]
+        settings = {"reader": self.reader, "short_objections": self.short_objections}
+        listed = [replace(each, settings=settings) for each in super().lineup()]
         return lineup.with_sizes(listed, self.sweep)

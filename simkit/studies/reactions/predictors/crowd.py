@@ -11,7 +11,7 @@ from simkit.core.prompts import post_text
 from simkit.errors import TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stances, Stimulus
 from simkit.studies.reactions.data.predictions import Reaction
-from simkit.studies.reactions.predictors.shared import list_objections
+from simkit.studies.reactions.predictors.shared import objections_to
 from simkit.studies.reactions.predictors.stance import STANCES, classify
 
 # The readers that have a name. Any other is the name of a model.
@@ -62,7 +62,7 @@ def read_crowd(stimulus: Stimulus, crowd: Crowd, context: Context) -> Reaction:
     net_votes = (crowd.upvotes - crowd.downvotes) / crowd.size
     return from_stances(stances).model_copy(
         update={
-            "objections": list_objections(context.model, post_text(stimulus) + question),
+            "objections": objections_to(post_text(stimulus) + question, context.model, context),
             "magnitude": float(np.clip((1 + net_votes) / 2, 0, 1)),
         }
     )

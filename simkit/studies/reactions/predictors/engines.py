@@ -12,7 +12,7 @@ from simkit.errors import TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stimulus
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.crowd import MAX_READ_WORDS, Crowd, read_crowd
-from simkit.studies.reactions.predictors.shared import implied_support, list_objections
+from simkit.studies.reactions.predictors.shared import implied_support, objections_to
 from simkit.studies.reactions.predictors.single import DISAGREEMENT, UPVOTES, expected
 
 # The post is left out, so that the model reads the report and makes no forecast of its own.
@@ -85,10 +85,12 @@ def mirofish_report(
         return min(1.0, float(np.average(values, weights=weights)))
 
     odds = [model.choose(p + REPORT_SENTIMENT, SENTIMENTS, balanced=True) for p in prompts]
-    objections = [text for p in prompts for text in list_objections(model, p + REPORT_OBJECTIONS)]
+    objections = [
+        text for p in prompts for text in objections_to(p + REPORT_OBJECTIONS, model, context)
+    ]
     if len(parts) > 1:
         listed = REPORT.format(part="\n".join(f"- {text}" for text in objections))
-        objections = list(list_objections(model, listed + REPORT_OBJECTIONS))
+        objections = list(objections_to(listed + REPORT_OBJECTIONS, model, context))
     return Reaction(
         sentiment={label: mean([each[label] for each in odds]) for label in SENTIMENTS},
         support=mean(list(map(implied_support, odds))),

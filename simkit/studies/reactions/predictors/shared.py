@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from simkit.core.context import Context
 from simkit.io.case_records import MAJORITY, MAX_OBJECTIONS
 from simkit.llm import Model
 
@@ -13,6 +14,10 @@ SUPPORT_OF = {"positive": (1 + MAJORITY) / 2, "mixed": 0.5, "negative": (1 - MAJ
 
 LIST_FORMAT = """ \
 Give three to five different ones, each as one short sentence. \
+Reply in JSON, with the list under "objections"."""
+
+SHORT_FORMAT = """ \
+Give three different ones, each in under twelve words. \
 Reply in JSON, with the list under "objections"."""
 
 # This steers the decoding of small models, which ramble or stop early. It refuses no reply.
@@ -37,15 +42,26 @@ class ShortObjections(Objections):
     )
 
 
-def list_objections(model: Model, prompt: str) -> tuple[str, ...]:
-    """The objections that the model gives in answer to `prompt`, without repeats."""
+def list_objections(model: Model, prompt: str, short: bool = False) -> tuple[str, ...]:
+    """The objections that the model gives in answer to `prompt`, without repeats.
+
+    A `short` list has three, of a few words each. Writing is most of a small model's time.
+    """
     schema, stricter = (
         (SteeredObjections, ShortObjections) if model.info.small else (Objections, None)
     )
+    if short and stricter:
+        schema = stricter
+    prompt += SHORT_FORMAT if short else LIST_FORMAT
     reply: Objections = model.fill(
-        prompt + LIST_FORMAT, schema, max_tokens=250, temperature=0.6, stricter=stricter
+        prompt, schema, max_tokens=250, temperature=0.6, stricter=stricter
     )
     return tuple(dict.fromkeys(text.strip() for text in reply.objections if text.strip()))
+
+
+def objections_to(prompt: str, model: Model, context: Context) -> tuple[str, ...]:
+    """`list_objections`, at the length that the run sets for all its predictors."""
+    return list_objections(model, prompt, context.settings.get("short_objections", False))
 
 
 def implied_support(sentiment: Mapping[str, float]) -> float:

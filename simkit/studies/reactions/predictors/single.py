@@ -16,7 +16,7 @@ from simkit.io.records import Whole
 from simkit.llm import Model
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.baselines import typical_objections
-from simkit.studies.reactions.predictors.shared import implied_support, list_objections
+from simkit.studies.reactions.predictors.shared import implied_support, objections_to
 
 SENTIMENT = Prompt(
     "sentiment",
@@ -85,7 +85,7 @@ def _forecast(
         ),
         "magnitude": lambda: expected(model, post + context.prompt(MAGNITUDE), UPVOTES),
         "polarization": lambda: expected(model, post + context.prompt(POLARIZATION), DISAGREEMENT),
-        "objections": lambda: list_objections(model, post + context.prompt(OBJECTIONS)),
+        "objections": lambda: objections_to(post + context.prompt(OBJECTIONS), model, context),
     }
     answers = {name: questions[name]() for name in fields}
     if "sentiment" in answers:
