@@ -294,17 +294,6 @@ def test_threads_are_read_and_guessed(page):
     picture(game, "game")
 
 
-def test_a_forecast(page, lab):
-    box, server, seen = page.locator(".simkit-forecast"), lab[2], threading.Event()
-    server.intercept = lambda body: seen.wait(120) and None
-    box.locator("textarea").fill("Our app now costs more.")
-    press(box, "Forecast")
-    expect(box.locator(".progress")).to_be_visible()
-    seen.set()
-    expect(box).to_contain_text(re.compile("swarm_x.*no track record", re.S))
-    picture(box, "forecast")
-
-
 def ticked(box):
     return [each.is_checked() for each in box.get_by_role("checkbox").all()]
 
@@ -384,3 +373,15 @@ def test_corrections_outlive_the_kernel_and_count(page, lab):
     report = again.path("report.html").read_text()
     assert "corrected the labels of 1 of the 5 cases" in report
     assert "decisions on objections and corrected 1," in report
+
+
+def test_a_forecast(page, lab):
+    """It comes last, when the kernel has loaded the scoring models for another test."""
+    box, server, seen = page.locator(".simkit-forecast"), lab[2], threading.Event()
+    server.intercept = lambda body: seen.wait(120) and None
+    box.locator("textarea").fill("Our app now costs more.")
+    press(box, "Forecast")
+    expect(box.locator(".progress")).to_be_visible()
+    seen.set()
+    expect(box).to_contain_text(re.compile("swarm_x.*no track record", re.S))
+    picture(box, "forecast")
