@@ -13,6 +13,7 @@ from simkit.core.run import PREDICTIONS, Run
 from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError
 from simkit.report.sentences import label
+from simkit.studies.experiments.study import ExperimentParams
 from simkit.studies.people.data import load_tasks
 from simkit.studies.people.params import PUBLISHED
 from simkit.studies.threads.params import REAL
@@ -141,12 +142,23 @@ class ExperimentItems(Items):
     unit = "Experiment"
 
     @cached_property
+    def _texts(self) -> dict[str, dict[str, str]]:
+        """Each experiment's texts by arm. Those that the run withheld come from its cases."""
+        if "text" in (arms := self.run.table("arms")):
+            return {c: dict(own[["arm", "text"]].to_numpy()) for c, own in arms.groupby("case")}
+        plan, digests = self.run.manifest["parameters"], self.run.manifest["cases"]
+        terms = {name: plan[name] for name in ("cases", "columns", "context", "outcome", "n_cases")}
+        try:
+            params = ExperimentParams(predictors=["chance"], baseline="chance", **terms)
+            tests = (self.run.study or params.prepare()).cases
+        except InputError:
+            return {}
+        return {c: test.stimulus.arms for c, test in tests.items() if test.digest == digests.get(c)}
+
+    @cached_property
     def titles(self) -> dict[str, str]:
-        arms = self.run.table("arms").drop_duplicates("case")
-        texts = dict(zip(arms["case"], arms["text"], strict=True)) if "text" in arms else {}
-        return {
-            c: f"{texts[c]} ({c})" if c in texts else c for c in self.run.table("cases")["case"]
-        }
+        first = {case: f"{next(iter(own.values()))} ({case})" for case, own in self._texts.items()}
+        return {case: first.get(case, case) for case in self.run.table("cases")["case"]}
 
     @cached_property
     def plots(self) -> dict[str, Points]:
@@ -160,11 +172,8 @@ class ExperimentItems(Items):
     def about(self, case: str) -> list[str]:
         outcome = self.run.table("cases").set_index("case").fillna("").at[case, "outcome"]
         lines = [f"Outcome: {outcome}."] * bool(outcome)
-        arms = self.run.table("arms").query("case == @case").drop_duplicates("arm")
-        if "text" in arms:
-            lines += [f"Arm {row.arm}: {row.text}" for row in arms.itertuples()]
-        else:
-            lines.append("This run withheld the text of the arms.")
+        arms = [f"Arm {arm}: {text}" for arm, text in self._texts.get(case, {}).items()]
+        lines += arms or ["This run withheld the text of the arms, and its cases are not here."]
         return [*lines, "▲ marks the arm that did best, and the arm that each predictor picked."]
 
     def answers(self, case: str) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from pathlib import Path
 import ipywidgets as widgets
 import pandas as pd
 import pytest
+from support.experiments import ab_tests
 from support.inputs import ROOT
 
 import simkit
@@ -23,6 +24,12 @@ def release():
 def text_of(widget):
     own = widget.value if isinstance(widget, widgets.HTML) else ""
     return own + "".join(map(text_of, getattr(widget, "children", ())))
+
+
+def saved(run):
+    """The run as it is read from a folder. The report, which is slow to render, is left out."""
+    tables = {name: table for name, table in run.tables.items() if len(table.columns)}
+    return simkit.load_run(outputs.save_run(run.manifest, tables, run.lines, folder="saved"))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +69,14 @@ def test_a_run_whose_cases_were_a_dataframe_opens_with_or_without_them():
     terms = {"predictors": ["dumb"], "baseline": "dumb", "judge": "embedding"}
     run = simkit.run("reactions", cases=cases, **terms)
     assert "A new kettle." in text_of(run.explore())
-    tables = {name: table for name, table in run.tables.items() if len(table.columns)}
-    saved = simkit.load_run(outputs.save_run(run.manifest, tables, run.lines, folder="saved"))
-    shown = text_of(saved.explore())
+    shown = text_of(saved(run).explore())
     assert "its cases were a DataFrame" in shown and "<td" in shown
+
+
+def test_withheld_arms_are_read_from_the_cases_while_those_are_unchanged():
+    (tests := ab_tests(3).drop(columns="true")).to_csv("ab.csv", index=False)
+    terms = {"predictors": ["chance"], "baseline": "chance", "withhold_real_text": True}
+    run = saved(simkit.run("experiments", cases="ab.csv", **terms))
+    assert "offer, number" in text_of(run.explore())
+    tests.assign(text=tests["text"] + "!").to_csv("ab.csv", index=False)
+    assert "withheld the text of the arms" in text_of(run.explore())

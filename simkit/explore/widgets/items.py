@@ -19,7 +19,9 @@ def item_browser(items: Items) -> Panel:
     predictor, plot = menu("Predictor", names), menu("Plot", items.plots)
     case = numbered_menu(items.unit, items.titles)
     scatter = Scatter()
-    about, heading = widgets.HTML(layout=COLUMN), widgets.HTML()
+    # A table that is too wide to stand beside the plot moves below it.
+    about = widgets.HTML(layout=COLUMN | {"min_width": "auto", "max_width": "100%"})
+    heading = widgets.HTML()
     calls = CallReader(items.no_calls)
     _start_on_leading_contrast(items, predictor, plot)
 
