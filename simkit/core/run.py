@@ -27,7 +27,7 @@ from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
 from simkit.settings import resolve
 
-_TEXT = ("case", "predictor", "baseline", "metric", "cluster")
+_TEXT = ("case", "predictor", "baseline", "metric", "cluster", "option")
 # Manifests of format 1 have their cautions among the other lines of the verdict.
 _CAUTION = re.compile("trial run|under 3B|failed|elsewhere|from a file|was not run|gives away")
 PREDICTIONS, CALLS = "predictions.jsonl", "calls.jsonl.gz"

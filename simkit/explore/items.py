@@ -109,7 +109,7 @@ class PollItems(Items):
 
     @cached_property
     def _cases(self) -> pd.DataFrame:
-        return self.run.table("cases").set_index("case").fillna("")
+        return self.run.table("cases").set_index("case").astype(object).fillna("")
 
     @cached_property
     def titles(self) -> dict[str, str]:
@@ -170,7 +170,9 @@ class ExperimentItems(Items):
         return {"arms": Points(rows, next(labels), next(labels), same_scale=False)}
 
     def about(self, case: str) -> list[str]:
-        outcome = self.run.table("cases").set_index("case").fillna("").at[case, "outcome"]
+        outcome = (
+            self.run.table("cases").set_index("case").astype(object).fillna("").at[case, "outcome"]
+        )
         lines = [f"Outcome: {outcome}."] * bool(outcome)
         arms = [f"Arm {arm}: {text}" for arm, text in self._texts.get(case, {}).items()]
         lines += arms or ["This run withheld the text of the arms, and its cases are not here."]
@@ -208,7 +210,7 @@ class QuestionItems(Items):
 
     def about(self, case: str) -> list[str]:
         questions = self.run.table("questions").astype({"question": str}).set_index("question")
-        row = questions.fillna("").loc[case]
+        row = questions.astype(object).fillna("").loc[case]
         counts = (f"{name[2:]} {count:,}" for name, count in row.filter(regex="^n ").items())
         return [f"Answers: {', '.join(counts)}.", *filter(None, [row["notes"]])]
 

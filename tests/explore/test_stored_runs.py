@@ -80,3 +80,9 @@ def test_withheld_arms_are_read_from_the_cases_while_those_are_unchanged():
     assert "offer, number" in text_of(run.explore())
     tests.assign(text=tests["text"] + "!").to_csv("ab.csv", index=False)
     assert "withheld the text of the arms" in text_of(run.explore())
+
+
+def test_an_option_called_none_is_not_lost():
+    votes = pd.DataFrame({"question": "Which pet?", "option": ["Cat", "None"], "count": [1, 3]})
+    run = saved(simkit.run("polls", cases=votes, predictors=["uniform"], baseline="uniform"))
+    assert "75.0%" in text_of(run.explore())
