@@ -308,7 +308,9 @@ class Run:
 def _read_table(path: Path) -> pd.DataFrame:
     text = io.StringIO(read_text(path))
     try:
-        table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape))
+        # Only a blank is missing: "None" and "N/A" are options that polls offer.
+        blanks = {"keep_default_na": False, "na_values": [""]}
+        table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape), **blanks)
     except ValueError as error:
         raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
     for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):

@@ -153,7 +153,7 @@ def press(box, name):
 def open_run(page, folder):
     picker = page.locator(".simkit-runs")
     choose(picker, "Run", label=folder)
-    expect(picker).to_contain_text(simkit.load_run(folder).verdict.split("\n")[0])
+    expect(picker).to_contain_text(simkit.load_run(folder).overview.answer.replace("`", ""))
     return picker
 
 
@@ -270,10 +270,10 @@ def test_threads_are_read_and_guessed(page):
     assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
     assert real.evaluate("column => column.scrollWidth <= column.clientWidth")
     picture(offer, "threads")
-    last = real.get_by_text("The last word.")
-    expect(last).not_to_be_in_viewport()
-    real.get_by_text("Whole text").click()
-    expect(last).to_be_in_viewport()
+    last, fold = real.get_by_text("The last word."), real.get_by_text("Whole text")
+    assert last.bounding_box()["y"] > fold.bounding_box()["y"]
+    fold.click()
+    assert last.bounding_box()["y"] < fold.bounding_box()["y"]
     read = re.search(r"Genuine remark (\d)", real.inner_text())[1]
 
     game = open_tab(page, THREADS, "Real or simulated?", "game")

@@ -17,7 +17,7 @@ from simkit.explore.widgets.game import guessing_game
 from simkit.explore.widgets.items import item_browser
 from simkit.explore.widgets.labels import label_review
 from simkit.explore.widgets.matches import match_review
-from simkit.explore.widgets.parts import Panel, follow, say
+from simkit.explore.widgets.parts import Panel, follow, say, sentences_html
 from simkit.explore.widgets.planning import power_sliders
 from simkit.explore.widgets.rescoring import score_again
 from simkit.explore.widgets.threads import needs_text, thread_reader
@@ -35,7 +35,7 @@ def explore(run: Run, decisions: str | Path | None = None) -> widgets.VBox:
     if "scores" not in run.table_names:
         raise InputError(f"{run.name}: it is no study's run, for it has no scores. Choose another.")
     builders: Builders = {"Plot": lambda: item_browser(items_of(run))}
-    lines = run.verdict.split("\n")[:1]
+    lines = [run.overview.answer]
     if run.notebook == "reactions":
         file = str(decisions or run.manifest["parameters"].get("decisions") or DECISIONS)
         try:
@@ -48,7 +48,9 @@ def explore(run: Run, decisions: str | Path | None = None) -> widgets.VBox:
                 lines.append(f"⚠ {len(study.changed)} of its cases have changed since this run.")
     elif run.notebook == "threads":
         builders |= _thread_panels(run)
-    return Panel("explorer", say(*lines), _tabs(builders | _planning_panel(run)))
+    return Panel(
+        "explorer", widgets.HTML(sentences_html(lines)), _tabs(builders | _planning_panel(run))
+    )
 
 
 def _reaction_panels(study: sources.Reactions, decisions: str) -> Builders:
@@ -101,7 +103,7 @@ def _or_its_error(build: Callable[[], widgets.Widget]) -> widgets.Widget:
     try:
         return build()
     except (SimkitError, OSError) as error:
-        return say(f"⚠ {error}")
+        return widgets.HTML(sentences_html([f"⚠ {error}"]))
 
 
 def _tabs(builders: Mapping[str, Callable[[], widgets.Widget]]) -> widgets.Tab:

@@ -8,7 +8,7 @@ import ipywidgets as widgets
 
 from simkit.errors import SimkitError
 from simkit.io.case_records import Case
-from simkit.report.display import paragraphs_html
+from simkit.report.display import paragraphs_html, plain_html, prose_html
 
 WIDE = {"width": "96%"}
 # Two of these stand side by side where there is room, and neither can push the other aside.
@@ -19,6 +19,11 @@ _STYLE = f"<style>{Path(__file__).with_name('panel.css').read_text(encoding='utf
 def say(*paragraphs: str) -> widgets.HTML:
     """A widget of plain text."""
     return widgets.HTML(paragraphs_html(paragraphs))
+
+
+def sentences_html(lines: Iterable[str]) -> str:
+    """simkit's own messages, in which backticks mark the names of parameters."""
+    return plain_html("".join(f"<p>{prose_html(line)}</p>" for line in lines))
 
 
 def numbered_menu(name: str, titles: Mapping[str, str]) -> widgets.Dropdown:
@@ -56,7 +61,7 @@ def button(name: str, act: Callable[[], str], status: widgets.HTML) -> widgets.B
             said = "Stopped. Finished model calls are cached, so pressing again resumes."
         finally:
             pressed.disabled = False
-        status.value = paragraphs_html([said])
+        status.value = sentences_html([said])
 
     pressed.on_click(on_click)
     return pressed

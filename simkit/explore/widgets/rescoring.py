@@ -6,7 +6,7 @@ import pandas as pd
 
 from simkit.api import rescore
 from simkit.core.run import Run
-from simkit.explore.widgets.parts import Panel, button, say
+from simkit.explore.widgets.parts import Panel, button, say, sentences_html
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.sentences import label
 from simkit.settings import resolve
@@ -37,7 +37,8 @@ def score_again(run: Run, decisions: str) -> Panel:
         again.save(folder)
         moved = moved_estimates(run, again)
         result.value = table_html(moved) if len(moved) else paragraphs_html(["No estimate moved."])
-        result.value += paragraphs_html(again.verdict.split("\n"), "The verdict now")
+        result.value += paragraphs_html([], "The verdict now")
+        result.value += sentences_html([again.overview.answer, *again.cautions])
         return f"Saved in {folder}."
 
     how = say(HOW.format(folder=folder))
