@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from simkit.api import rescore as rescore
     from simkit.api import run as run
     from simkit.api import seal as seal
+    from simkit.bundle import replay as replay
     from simkit.core.context import Context as Context
     from simkit.core.metric import Metric as Metric
     from simkit.core.predictors import Budget as Budget
@@ -46,6 +47,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "api": "run evaluate load_run rescore seal",
+    "bundle": "replay",
     "core.run": "Run",
     "core.study": "Study Item",
     "core.sealing": "SealingStudy",

@@ -209,12 +209,24 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
         >>> simkit.rescore("outputs/reference/reactions-quick", baseline="base_rate")
     """
     stored = saved if isinstance(saved, Run) else load_run(saved)
+    return prepared(stored, study, True, **parameters).run()
+
+
+def prepared(
+    stored: Run, study: type[Study] | None = None, ready: bool = False, /, **parameters: Any
+) -> Any:
+    """The study that scores a stored run again. Only if `ready` does it open what scores."""
+    if stored.kind is Evaluation:
+        params = EvaluateParams.parse(stored.manifest["parameters"] | parameters, stored.name)
+        return Evaluation(params, stored.snapshot)
     kind = find_study(study or stored.kind or stored.notebook)
     given = {**kind.Params.when_absent, **stored.manifest["parameters"]}
     for name, value in given.items():
         if name not in ("predictions", "files", "predictors", *parameters) and IN_MEMORY in str(
             value
         ):
+            if stored.snapshot:
+                continue
             if not stored.study:
                 raise InputError(f"{name}: it was {IN_MEMORY}, which is not saved. Pass it again.")
             given[name] = getattr(stored.study.params, name)
@@ -231,7 +243,7 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
         for name in (listed or outside)
     ]
     checked = read_params(kind, given, parameters)
-    return kind.suited_to(checked)(checked, stored=stored).run()
+    return kind.suited_to(checked)(checked, ready=ready, stored=stored)
 
 
 def _without_personas(entry: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -37,12 +38,27 @@ def setting(name: str) -> str | None:
     """A variable from the environment, else from the workspace's `.env`. Blank counts as unset."""
     if value := os.environ.get(name, "").strip():
         return value
+    return _env_file().get(name) or None
+
+
+def _env_file() -> dict[str, str | None]:
     file = workspace() / ".env"
     if not file.is_file():
-        return None
+        return {}
     text = decode(file.read_bytes(), file, secret=True)
     values = dotenv_values(stream=io.StringIO(text, newline=None))
-    return {key.upper(): value for key, value in values.items()}.get(name) or None
+    return {key.upper(): value for key, value in values.items()}
+
+
+def secrets() -> list[str]:
+    """The keys, tokens and passwords in the environment and in `.env`, longest first."""
+    found = (
+        value.strip()
+        for name, value in [*os.environ.items(), *_env_file().items()]
+        if value and re.search("KEY|TOKEN|SECRET|PASSWORD", name.upper())
+    )
+    # A short one, such as a local server's stand-in for a key, may be an ordinary word.
+    return sorted({value for value in found if len(value) >= 12}, key=len, reverse=True)
 
 
 def user_cache() -> Path:

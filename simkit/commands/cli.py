@@ -82,11 +82,22 @@ def build_parser() -> argparse.ArgumentParser:
     _takes_parameters(command)
     command.add_argument("--out", type=Path, metavar="DIR", help="default: outputs/evaluate/NAME")
 
-    command = commands.add_parser("export", help="a run's table as Markdown, LaTeX or CSV")
+    command = commands.add_parser("export", help="a run's table, or a whole bundle for a paper")
     command.set_defaults(action=_later("export", "export"))
     command.add_argument("run", type=Path, metavar="DIR")
     command.add_argument("table", nargs="?", default="summary", metavar="TABLE")
     command.add_argument("--out", type=Path, metavar="FILE", help=".md, .tex or .csv")
+    command.add_argument(
+        "--bundle",
+        type=Path,
+        metavar="FOLDER",
+        help="tables, figures, methods, BibTeX and a replay",
+    )
+
+    command = commands.add_parser("replay", help="compute a bundle's tables again, offline")
+    command.set_defaults(action=_later("export", "replay"))
+    command.add_argument("bundle", type=Path, metavar="FOLDER")
+    command.add_argument("--out", type=Path, metavar="DIR", help="save the new run there")
 
     command = commands.add_parser("forecast", help="seal forecasts of outcomes still to come")
     command.set_defaults(action=_later("cases", "seal"))

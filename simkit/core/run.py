@@ -44,6 +44,7 @@ class Run:
         manifest: What was run, on what, and at what cost.
         tables: DataFrames by name. One that you add here is saved with the rest.
         study: The `Study` that ran, with its cases. A run that was read from a folder has none.
+        snapshot: Its cases, as `Study.snapshot` gave them, if it is being replayed from a bundle.
 
     Example:
         >>> run = simkit.run("reactions", predictors=["dumb", "base_rate"], baseline="dumb")
@@ -57,6 +58,7 @@ class Run:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     lines: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     study: Any = None
+    snapshot: dict[str, Any] | None = None
 
     @classmethod
     def read(cls, folder: str | Path) -> "Run":
@@ -292,6 +294,23 @@ class Run:
         saved = outputs.save_run(self.manifest, tables, records, files, folder)
         self.folder = resolve(saved)
         return saved
+
+    def export(self, folder: str | Path) -> Path:
+        """Writes a bundle for a paper, which `simkit.replay` can check offline.
+
+        It has the tables as CSV and LaTeX, the figures as PDF and SVG, a paragraph of methods,
+        BibTeX, the predictions and the cases. Keys and withheld text are left out.
+
+        Args:
+            folder: A new or empty folder, or an earlier bundle to replace.
+
+        Returns:
+            The folder's path.
+
+        Example:
+            >>> run.export("paper")
+        """
+        return resolve_name("simkit.bundle:export")(self, folder)
 
     def _repr_html_(self) -> str:
         lines, cautions = self.manifest["verdict"], self.manifest.get("cautions", [])

@@ -145,6 +145,7 @@ class Study:
         `more_failures` what failed outside the trials that are scored, as in a control.
         """
         self.params, self.stored, self._start = params, stored, time.monotonic()
+        self.bundled = stored.snapshot if stored else None
         self.notes: list[str] = []
         self.more_calls: list[Call] = []
         self.more_failures: list[Trial] = []
@@ -465,7 +466,18 @@ class Study:
 
     def facts(self) -> dict[str, Any]:
         """What the manifest says of the inputs."""
-        return {"cases": {name: case.digest for name, case in self.cases.items()}}
+        return {"cases": self.digests()}
+
+    def digests(self) -> dict[str, str]:
+        """A hash of each case, which tells whether it has changed."""
+        return {name: case.digest for name, case in self.cases.items()}
+
+    def snapshot(self) -> dict[str, Any] | None:
+        """The cases as JSON, for a bundle. On a replay, `load_cases` finds it in `self.bundled`.
+
+        It must hold nothing that the run withheld. Under `needs` it may list what it lacks.
+        """
+        return None
 
     def model_facts(self) -> dict[str, Any]:
         if not self.stored:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from simkit.core import outputs
 from simkit.core.run import Run
-from simkit.evaluation import diagnosis, individuals, overview, plots, population
+from simkit.evaluation import diagnosis, individuals, overview, plots, population, snapshot
 from simkit.evaluation.params import EvaluateParams
 from simkit.evaluation.population import Answers
 from simkit.evaluation.survey import BASELINES, read_survey
@@ -42,8 +42,10 @@ class Evaluation:
     plot_file, plot = "questions.png", staticmethod(plots.questions_plot)
     plot_overview = staticmethod(plots.distance_plot)
 
-    def __init__(self, params: EvaluateParams) -> None:
-        self.params, self.survey = params, (survey := read_survey(params))
+    def __init__(self, params: EvaluateParams, bundled: Mapping[str, Any] | None = None) -> None:
+        """With a `bundled` snapshot, the tables that the parameters name are not read."""
+        survey = snapshot.survey_of(bundled) if bundled else read_survey(params)
+        self.params, self.survey = params, survey
         self.rng = np.random.default_rng(params.seed)
         self.sides: dict[str, Answers] = {}
         for at, (table, own) in enumerate(zip(survey.tables, survey.weights, strict=True)):
@@ -225,13 +227,21 @@ class Evaluation:
             glossary=vars(overview.glossary_of(self.sides, tables["summary"])),
             cautions=cautions,
             warnings=[],
-            cases={
-                each.name: hashlib.sha256(each.codes[0].tobytes()).hexdigest()[:16]
-                for each in self.survey.questions
-            },
+            cases=self.digests(),
             methods=self._methods(people),
         )
         return Run(None, manifest, type(self), tables, {}, self)
+
+    def digests(self) -> dict[str, str]:
+        """A hash of the real answers to each question."""
+        return {
+            each.name: hashlib.sha256(each.codes[0].tobytes()).hexdigest()[:16]
+            for each in self.survey.questions
+        }
+
+    def snapshot(self) -> dict[str, Any]:
+        """The answers as JSON, for a bundle."""
+        return snapshot.snapshot_of(self.survey)
 
     def _methods(self, people: int) -> str:
         weighted = f", weighted by {self.params.weight}" * bool(self.params.weight)

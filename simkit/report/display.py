@@ -142,6 +142,7 @@ class VerdictBox:
         lines: Sequence[str],
         cautions: Sequence[str] = (),
         figure: Figure | None = None,
+        soundness: str = "",
     ) -> list[str]:
         """Shows the verdict.
 
@@ -150,10 +151,11 @@ class VerdictBox:
             lines: The verdict, and then any further findings.
             cautions: What a reader must know before trusting it.
             figure: One small plot to show beside it.
+            soundness: Whether the analysis could have found anything.
 
         Returns:
             All the lines, for the manifest.
         """
-        overview = Overview("", lines[0], basis=heading)
+        overview = Overview("", lines[0], soundness=soundness, basis=heading)
         self._handle.update(HTML(overview_html(overview, figure, cautions, lines[1:])))
         return [heading, lines[0], *cautions, *lines[1:]]

@@ -30,15 +30,21 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "ρ": r"$\rho$",
     "δ": r"$\delta$",
     "κ": r"$\kappa$",
+    "±": r"$\pm$",
+    "†": r"\dag{}",
+    "→": r"$\rightarrow$",
+    "\u00a0": "~",
     "\n": " ",
 }
 
 
 def for_readers(table: pd.DataFrame) -> pd.DataFrame:
-    """Rounded text, with each interval beside its estimate, and less a contrast's workings."""
+    """Rounded text, with each interval beside its estimate, and without a contrast's workings."""
     shown = table.dropna(axis="columns", how="all") if len(table) else table
     if "warning" in shown and not shown["warning"].any():
         shown = shown.drop(columns="warning")
+    elif "warning" in shown:
+        shown = shown.fillna({"warning": ""})
     if "p_adjusted" in shown:
         rates = [name for name in shown if name.endswith("failure_rate")]
         unused = [] if shown[rates].fillna(0).to_numpy().any() else rates
@@ -66,13 +72,14 @@ def markdown(table: pd.DataFrame) -> str:
     )
 
 
+def latex_text(text: str) -> str:
+    """The text with every character that LaTeX would act on escaped."""
+    return text.translate(str.maketrans(_LATEX))
+
+
 def latex(table: pd.DataFrame) -> str:
     """A `tabular`, which needs the booktabs package."""
-
-    def escaped(text: str) -> str:
-        return text.translate(str.maketrans(_LATEX))
-
-    return str(table.map(escaped).rename(columns=escaped).to_latex(index=False))
+    return str(table.map(latex_text).rename(columns=latex_text).to_latex(index=False))
 
 
 FORMS = {".md": markdown, ".tex": latex}

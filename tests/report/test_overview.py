@@ -10,7 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.text import Text
 from nbformat import v4
-from support.inputs import case_fields, write_cases, write_yaml
+from support.inputs import case_fields, write_yaml
 
 import simkit
 from simkit import report
@@ -117,25 +117,29 @@ def test_a_run_on_magnitude_alone_speaks_of_nothing_else():
     assert [word for word in ("swarm", "sentiment", "objection", "holm") if word in said] == []
 
 
-def test_personas_and_discussion_are_each_tested_against_what_lacks_only_that(model):
-    write_cases(Path("cases"), 6)
-    repeated = {"use": "single_llm_repeated", "match": "mini_swarm"}
-    terms = {"model": model, "agents": 2, "control_cases": 0, "judge": "embedding"}
-    names = ["single_llm", "mini_swarm", "swarm_x", repeated]
-    run = simkit.run("reactions", predictors=names, reader="release", **terms)
-    steps = run.table("ingredients")
-    means = run.summary.query("metric == 'sentiment_brier'").set_index("predictor")["estimate"]
-    pairs = [("mini_swarm", "single_llm_repeated"), ("swarm_x", "mini_swarm")]
-    assert list(zip(steps["predictor"], steps["baseline"], strict=True)) == pairs
-    assert list(steps["difference"]) == pytest.approx([means[a] - means[b] for a, b in pairs])
-    assert (
-        "Using personas " in run.overview.answer
-        and ", and their discussion " in run.overview.answer
-    )
+@pytest.mark.parametrize(
+    ("agents", "said"),
+    [(4, "Using personas helps, and their discussion hurts."), (3, "Using personas helps.")],
+)
+def test_personas_and_discussion_are_each_tested_against_what_lacks_only_that(agents, said):
+    truths = ["positive", "mixed", "negative"]
+    cases = pd.DataFrame({"stimulus": f"Post {i}", "sentiment": truths[i % 3]} for i in range(30))
 
-    names = ["single_llm", "mini_swarm", {"use": "swarm_x", "agents": 3}]
-    unequal = simkit.run("reactions", predictors=names, reader="release", **terms)
-    assert "ingredients" not in unequal.table_names
+    def knowing(stimulus, context, *, sure, agents):
+        right = truths[int(stimulus.text.split()[1]) % 3]
+        return Reaction(sentiment={t: sure if t == right else (1 - sure) / 2 for t in truths})
+
+    entries = [
+        {"use": knowing, "name": "single_llm_repeated", "sure": 0.5},
+        {"use": knowing, "name": "mini_swarm", "sure": 0.9},
+        {"use": knowing, "name": "swarm_x", "sure": 0.7, "agents": agents},
+    ]
+    terms = {"baseline": "single_llm_repeated", "judge": "embedding"}
+    run = simkit.run("reactions", cases=cases, predictors=entries, **terms)
+    assert run.overview.answer == f"Yes. swarm_x is better than single_llm_repeated. {said}"
+    # The Brier score is 1.5 (1 - sure)².
+    differences = list(run.table("ingredients")["difference"])
+    assert differences == pytest.approx([0.015 - 0.375, 0.135 - 0.015][: 1 + (agents == 4)])
 
 
 @pytest.mark.parametrize("study", STUDIES.values(), ids=list(STUDIES))

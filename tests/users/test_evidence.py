@@ -53,6 +53,7 @@ def test_a_notebook_gives_the_published_values_and_shows_them(name, data):
         ("evaluate", "its variance is collapsed"),
         ("experiments", "longest against chance: better"),
         ("polls", "by_price"),
+        ("export", "The base rate is better than the uniform guess"),
     ],
 )
 def test_a_pages_first_example_runs(page, said, capsys):

@@ -57,11 +57,8 @@ def check_layout(page, width):
     assert sizes and [(title, size) for title, size in sizes if not size >= SMALLEST_TEXT] == []
 
 
-def check_first_screen(page, height, overview):
+def check_first_screen(page, height):
     """It holds the question, the verdict, whether the run could find anything, and one plot."""
-    assert page.inner_text("h1") == overview["question"]
-    assert page.inner_text(".verdict .answer") == overview["answer"]
-    assert overview["soundness"].replace("`", "") in page.inner_text(".verdict .soundness")
     for part in ("h1", ".verdict .answer", ".verdict .soundness", ".verdict img"):
         (box,) = page.locator(part).evaluate_all(BOXES)
         assert box["height"] > 0 and 0 <= box["top"] < box["bottom"] <= height, part
@@ -76,8 +73,11 @@ def test_a_report_can_be_read_on_this_screen(page, report, screen):
     width, height = open_at(page, report, screen)
     if SCREENSHOTS:
         page.screenshot(path=Path(SCREENSHOTS, f"{report.parent.name}-{screen}.png"))
-    manifest = json.loads(report.with_name("manifest.json").read_text())
-    check_first_screen(page, height, manifest["overview"])
+    overview = json.loads(report.with_name("manifest.json").read_text())["overview"]
+    assert page.inner_text("h1") == overview["question"]
+    assert page.inner_text(".verdict .answer") == overview["answer"]
+    assert overview["soundness"].replace("`", "") in page.inner_text(".verdict .soundness")
+    check_first_screen(page, height)
     check_layout(page, width)
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate(SCROLLING) == []
@@ -97,3 +97,13 @@ def test_a_report_has_contents_and_no_empty_section_or_raw_markup(page, report):
     assert [first for first, second in pairs if first in headings and second in headings] == []
     for part in page.locator(".verdict, .cautions, .findings").all_inner_texts():
         assert "`" not in part
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+@pytest.mark.parametrize(
+    "evidence", sorted(ROOT.glob("notebooks/evidence/*.html")), ids=lambda path: path.stem
+)
+def test_a_page_of_evidence_can_be_read_on_this_screen(page, evidence, screen):
+    width, height = open_at(page, evidence, screen)
+    check_first_screen(page, height)
+    check_layout(page, width)

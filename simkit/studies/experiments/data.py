@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -61,6 +61,16 @@ class Test(Item):
     """One outcome of one `Experiment`. Its `truth` has an `Outcome` for each arm."""
 
     __test__ = False  # for pytest, which would collect it
+
+    @classmethod
+    def from_json(cls, row: Mapping[str, Any]) -> "Test":
+        truth = {arm: Outcome(**outcome) for arm, outcome in row["truth"].items()}
+        return cls(row["id"], Experiment(**row["stimulus"]), truth, row["cluster"])
+
+    def blank(self) -> "Test":
+        """The same results, with each arm's name in place of its text."""
+        shown = {"arms": {arm: arm for arm in self.truth}, "context": ""}
+        return replace(self, stimulus=self.stimulus.model_copy(update=shown))
 
     @property
     def values(self) -> np.ndarray:

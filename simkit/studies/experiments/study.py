@@ -19,7 +19,7 @@ from simkit.core.predictors import Predictor
 from simkit.core.run import Run
 from simkit.core.scoring import Scored, bounds_by_name
 from simkit.core.study import Findings, Study
-from simkit.core.trials import Trial
+from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError, placed, suggest
 from simkit.io.datasets import DATASETS, find_dataset, locate_table
 from simkit.io.files import stem_of
@@ -81,12 +81,23 @@ class ExperimentStudy(Study):
     def load_cases(self) -> Sequence[Test]:
         """In a fixed shuffle, so that `n_cases` takes a random sample."""
         params = self.params
-        source = bundled(CASES) if params.cases == CASES else locate_table(params.cases)
-        tests, self.dev = (
-            [*map(self._described, part)] for part in read_tests(source, params.columns)
-        )
+        if self.bundled:
+            parts = [[*map(Test.from_json, self.bundled[part])] for part in ("cases", "dev")]
+        else:
+            source = bundled(CASES) if params.cases == CASES else locate_table(params.cases)
+            parts = [*read_tests(source, params.columns)]
+        tests, self.dev = ([*map(self._described, part)] for part in parts)
         self.tests = {test.id: test for test in [*tests, *self.dev]}
         return sorted(tests, key=lambda test: derive_seed(test.cluster))
+
+    def snapshot(self) -> dict[str, Any]:
+        """Every experiment, since the ceiling is fitted on those that were not drawn too."""
+        withhold, dev = self.params.withhold_real_text, {test.id for test in self.dev}
+        parts: dict[str, list[Test]] = {"cases": [], "dev": []}
+        for test in self.tests.values():
+            hidden = withhold or test.id not in self.cases
+            parts["dev" if test.id in dev else "cases"].append(test.blank() if hidden else test)
+        return as_json(parts)
 
     def _described(self, test: Test) -> Test:
         shown = test.stimulus

@@ -172,12 +172,18 @@ class PublishedStudy(PeopleStudy):
         found.lines.insert(1, reproduced(table))
         return found
 
-    def facts(self) -> dict[str, Any]:
-        digests = {
+    def snapshot(self) -> None:
+        """The published table is fetched from its authors."""
+
+    def digests(self) -> dict[str, str]:
+        return {
             task: sha256(rows.to_csv(index=False).encode()).hexdigest()[:16]
             for task, rows in self._questions.items()
         }
-        return {"cases": digests, "credits": self.credits, "saw_answers": sorted(self.informed)}
+
+    def facts(self) -> dict[str, Any]:
+        informed = sorted(self.informed)
+        return {"cases": self.digests(), "credits": self.credits, "saw_answers": informed}
 
     def methods(self) -> str:
         return (

@@ -11,6 +11,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from pydantic import TypeAdapter
 
 from simkit import stats
 from simkit.core import outputs
@@ -45,6 +46,8 @@ from simkit.studies.people.predictors.lineup import Calibrated, informed_among, 
 from simkit.studies.people.predictors.world import Part
 from simkit.studies.people.results import Results
 from simkit.studies.people.terms import TERMS
+
+_TASK = TypeAdapter(Task)
 
 
 def _left_out(task: Task) -> str:
@@ -108,12 +111,29 @@ class PeopleStudy(Study):
         return with_matches(self.lineup.functions)
 
     def load_cases(self) -> dict[str, Person]:
-        self.tasks = self.tasks or {task.name: task for task in self.params.load_tasks()}
+        self.tasks = self.tasks or {task.name: task for task in self._load_tasks()}
         self._folds = {name: task.folds(self.params.seed) for name, task in self.tasks.items()}
         self._others = cache(self._examples_outside)
         if lost := [_left_out(task) for task in self.tasks.values() if task.reasons]:
             self.notes.append(f"Rows that are left out: {'; '.join(lost)}.")
         return {person.case: person for task in self.tasks.values() for person in task.people}
+
+    def _load_tasks(self) -> list[Task]:
+        """A bundle lacks the tasks whose people may not be shown, so those are read again."""
+        if not self.bundled:
+            return self.params.load_tasks()
+        rows = self.bundled["tasks"]
+        hidden = {"tasks": [name for name in rows if not rows[name]], "show_people": None}
+        read = self.params.model_copy(update=hidden).load_tasks() if hidden["tasks"] else []
+        found = {task.name: task for task in read}
+        return [_TASK.validate_python(row) if row else found[name] for name, row in rows.items()]
+
+    def snapshot(self) -> dict[str, Any] | None:
+        shown = self.tasks if self.params.show_people is None else self.params.show_people
+        rows = {n: _TASK.dump_python(t) if n in shown else None for n, t in self.tasks.items()}
+        hidden = ", ".join(name for name in rows if name not in shown)
+        needs = f"It needs the task files and tables of {hidden}, which `show_people` leaves out."
+        return {"tasks": rows, "needs": [needs] * bool(hidden)}
 
     def select(self, cases: Mapping[str, Person]) -> dict[str, Person]:
         """`n_cases` people of each task, at random."""
@@ -367,9 +387,12 @@ class PeopleStudy(Study):
         """A state of mind can repeat the profile that it was inferred from."""
         return [t if self._shown(t) else replace(t, notes={}, calls=()) for t in trials]
 
+    def digests(self) -> dict[str, str]:
+        return {name: task.digest for name, task in self.tasks.items()}
+
     def facts(self) -> dict[str, Any]:
         return {
-            "cases": {name: task.digest for name, task in self.tasks.items()},
+            "cases": self.digests(),
             "people": {name: len(drawn) for name, drawn in self._drawn.items()},
             "credits": self.credits,
             "saw_answers": sorted(self.informed),

@@ -16,7 +16,7 @@ from simkit.core.params import AnyList, Positive, PrimaryContrast, Table
 from simkit.core.scoring import Scored, score_row, score_tables
 from simkit.core.sealing import SealingParams, SealingStudy
 from simkit.core.study import Findings
-from simkit.core.trials import Trial
+from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError, placed
 from simkit.io import polis
 from simkit.io.datasets import DATASETS, find_dataset, locate_table
@@ -85,6 +85,25 @@ class PollStudy(SealingStudy, CalibratingStudy):
         return "predicting poll results"
 
     def load_cases(self) -> Sequence[Poll]:
+        polls, dev = self._unbundled(self.bundled) if self.bundled else self._read()
+        taken = {key for poll in polls for key in (poll.id, poll.stimulus)}
+        self.dev = [poll for poll in dev if not {poll.id, poll.stimulus} & taken]
+        self.polls = {poll.id: poll for poll in [*polls, *self.dev]}
+        if not self.dev and self.params.predictors == list(BUILT_IN):
+            self.predictors = [each for each in self.predictors if not each.uses_answers]
+        return polls
+
+    def snapshot(self) -> dict[str, Any]:
+        return as_json({"cases": list(self.cases.values()), "dev": self.examples})
+
+    @staticmethod
+    def _unbundled(snapshot: Mapping[str, Any]) -> list[list[Poll]]:
+        return [
+            [Poll(**row | {"stimulus": Question(**row["stimulus"])}) for row in snapshot[part]]
+            for part in ("cases", "dev")
+        ]
+
+    def _read(self) -> list[list[Poll]]:
         source = self.params.cases
         source = bundled(source) if source == polis.CASES else locate_table(source)
         polls, dev = read_polls(source, votes=not self.sealing)
@@ -93,12 +112,7 @@ class PollStudy(SealingStudy, CalibratingStudy):
         if self.params.dev_cases is not None:
             test, dev = read_polls(locate_table(self.params.dev_cases))
             dev = dev or test
-        taken = {key for poll in polls for key in (poll.id, poll.stimulus)}
-        self.dev = [poll for poll in dev if not {poll.id, poll.stimulus} & taken]
-        self.polls = {poll.id: poll for poll in [*polls, *self.dev]}
-        if not self.dev and self.params.predictors == list(BUILT_IN):
-            self.predictors = [each for each in self.predictors if not each.uses_answers]
-        return polls
+        return [polls, dev]
 
     def load_examples(self) -> Sequence[Poll]:
         return self.dev[: self.params.n_dev]

@@ -62,8 +62,11 @@ class Controls:
         for name, doubt in product(("shuffle", "wording"), doubts):
             if len(table := tables[name]):
                 tables[name] = withhold(table, doubt.touches(table), doubt.reason)
-        if stored := self.study.stored:  # these two need the model
-            tables |= {n: stored.table(n) for n in ("probe", "wording") if n in stored.table_names}
+        if stored := self.study.stored:
+            # These two need the model, and the permutation needs the judge and the objections.
+            unjudged = self.study.bundled or stored.manifest["parameters"].get("withhold_real_text")
+            kept = ["probe", "wording", *["shuffle"] * bool(unjudged)]
+            tables |= {name: stored.table(name) for name in kept if name in stored.table_names}
         found.tables |= tables
         found.tables["cases"]["seen"] = sides = self.sides().to_numpy()
         self.study.more_calls += self.calls

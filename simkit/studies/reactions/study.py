@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -22,7 +23,7 @@ from simkit.llm import Call, ModelInfo
 from simkit.report import sentences
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
-from simkit.studies.reactions import ingredients
+from simkit.studies.reactions import ingredients, snapshot
 from simkit.studies.reactions.agreement import correction_notes, trust_notes
 from simkit.studies.reactions.controls import Controls
 from simkit.studies.reactions.data import decisions
@@ -54,6 +55,7 @@ from simkit.studies.reactions.reader_control import REAL_CROWD, ReaderControl
 from simkit.studies.reactions.terms import TASKS, TERMS
 
 _FIELDS = set(FIELD_OF.values())
+OF_OBJECTIONS = [name for name, field in FIELD_OF.items() if field == "objections"]
 
 
 def _given(trial: Trial) -> set[str]:
@@ -96,7 +98,7 @@ class ReactionStudy(Study):
     def prepare(self) -> None:
         self.params = params = self.params.as_planned()
         terms = params.cases, params.n_cases, params.dev_cases, params.stimulus == "original"
-        self.material = gather(*terms)
+        self.material = snapshot.material_of(self.bundled) if self.bundled else gather(*terms)
         self.notes += self.material.notes
         self.decisions = decisions.load_decisions(params.decisions, self.stored)
         self.review = Review({}, 0, 0)
@@ -156,7 +158,9 @@ class ReactionStudy(Study):
     def get_ready(self) -> None:
         super().get_ready()
         self.judge: Judge
-        if self.params.judge == "llm":
+        if self.stored and self.bundled:
+            self.judge = snapshot.RecordedJudge(self.stored.manifest["judge"])
+        elif self.params.judge == "llm":
             model = self.models.get(self.params.judge_model)
             self.judge = judge = LLMJudge(model, self.params.judge_threshold)
             judge.model.calls = self.more_calls
@@ -188,19 +192,24 @@ class ReactionStudy(Study):
         case = self.cases[trial.case]
         judge = ReviewedJudge(self.judge, self.decisions, case.id)
         values, pairs = score_reaction(trial.prediction, case.truth, judge, case.subject)
-        if self.stored and decisions.is_withheld(trial):
-            values |= self._stored_objection_scores(trial)
+        if self.bundled or (self.stored and decisions.is_withheld(trial)):
+            values |= self._stored_objection_scores.get(
+                (trial.case, trial.predictor, trial.seed), {}
+            )
         ranked = {name: getattr(trial.prediction, field) for name, field in RANKED.items()}
+        if self.bundled:
+            return trial, values | ranked
         return decisions.with_matched(trial, pairs, case.truth.objections or ()), values | ranked
 
-    def _stored_objection_scores(self, trial: Trial) -> dict[str, float]:
-        """Objections whose text was withheld cannot be judged again, so their scores stand."""
-        rows = self.stored.scores if self.stored else pd.DataFrame()
-        own = (
-            rows[["case", "predictor", "seed"]] == (trial.case, trial.predictor, trial.seed)
-        ).all(axis=1)
-        rows = rows[own & rows["metric"].str.startswith("objection")]
-        return dict(zip(rows["metric"], rows["value"], strict=True))
+    @cached_property
+    def _stored_objection_scores(self) -> dict[tuple[Any, ...], dict[str, float]]:
+        """By trial. Objections that cannot be judged again keep the scores that they got."""
+        assert self.stored
+        rows = self.stored.scores[self.stored.scores["metric"].isin(OF_OBJECTIONS)]
+        return {
+            trial: dict(zip(own["metric"], own["value"], strict=True))
+            for trial, own in rows.groupby(["case", "predictor", "seed"])
+        }
 
     def tables(self, trials: Sequence[Trial], threads: int = 1) -> Scored:
         self._answered = _fields_answered(trials)
@@ -223,7 +232,8 @@ class ReactionStudy(Study):
 
     def score(self, trials: Sequence[Trial]) -> Scored:
         scored = super().score(trials)
-        self.review = Review.of(scored.trials, self.cases, self.judge, self.decisions)
+        if not self.bundled:
+            self.review = Review.of(scored.trials, self.cases, self.judge, self.decisions)
         return scored
 
     def _add_controls(self, scored: Scored, found: Findings) -> None:
@@ -267,6 +277,9 @@ class ReactionStudy(Study):
             "reader": self._checks,
             "ceilings": ceiling_table(cases, second, self.judge),
         }
+        if self.stored and self.bundled:  # these need the judge, or the cases' corrections
+            kept = (name for name in ("ceilings", "cases") if name in self.stored.table_names)
+            found.tables |= {name: self.stored.table(name).copy() for name in kept}
         if blind := [doubt.reason for doubt in self._doubts if not doubt.metrics]:
             found.warnings = list(dict.fromkeys([*blind, *found.warnings]))
             found.cautions = [line for line in found.cautions if line not in blind]
@@ -304,7 +317,7 @@ class ReactionStudy(Study):
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = list(self.notes) if self.material.forecast else super().run_notes(trials)
         found += [*correction_notes(list(self.cases.values())), *self.review.notes]
-        found += trust_notes(list(self.cases.values()), self.judge)
+        found += [] if self.bundled else trust_notes(list(self.cases.values()), self.judge)
         answered = _fields_answered(trials)
         blanks = Counter(
             (trial.predictor, field)
@@ -344,6 +357,9 @@ class ReactionStudy(Study):
             if row["prediction"] and (listed := row["prediction"]["objections"]):
                 row["prediction"]["objections"] = [WITHHELD] * len(listed)
         return files
+
+    def snapshot(self) -> dict[str, Any]:
+        return snapshot.snapshot_of(self.material, self.params.withhold_real_text)
 
     def facts(self) -> dict[str, Any]:
         examples = {case.id: case.digest for case in self.examples}

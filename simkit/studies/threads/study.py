@@ -28,7 +28,7 @@ from simkit.progress import progress
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
 from simkit.seeds import derive_seed
-from simkit.studies.threads import findings, overview
+from simkit.studies.threads import findings, overview, snapshot
 from simkit.studies.threads.data.real import RealThread, in_drawn_order
 from simkit.studies.threads.data.withhold import RealText
 from simkit.studies.threads.metrics import METRICS, Instruments, score_threads, select, with_traits
@@ -94,7 +94,16 @@ class ThreadStudy(Study):
     def overview(self, found: Findings, glossary: Glossary) -> Overview:
         return overview.overview_of(self, found, glossary)
 
+    def snapshot(self) -> dict[str, Any]:
+        """Who copied the real comments is kept too, since only their text could tell it."""
+        trials = self.scored.trials if hasattr(self, "scored") else self._stored_trials()
+        copies = self._copies([trial for trial in trials if not trial.error])
+        threads = snapshot.snapshot_of(self.real.values(), self.params.withhold_real_text)
+        return {"threads": threads, "copies": copies}
+
     def load_cases(self) -> list[RealThread]:
+        if self.bundled:
+            return snapshot.threads_of(self.bundled["threads"])
         self._sources = self.params.real_threads(self.params.sources)
         self.notes += self._sources.notes
         return self._sources.found
@@ -104,7 +113,7 @@ class ThreadStudy(Study):
 
     def load_examples(self) -> list[Thread]:
         self.real = self.cases
-        examples = self._sources.examples(self.real, self.params.train)
+        examples = [] if self.bundled else self._sources.examples(self.real, self.params.train)
         self._has_text = any(c.readable for thread in examples for c in thread.comments)
         for each in [p for p in self.predictors if "text" in p.declared("needs", ())]:
             if self._has_text or self.stored:
@@ -132,6 +141,8 @@ class ThreadStudy(Study):
     def _open_instruments(self) -> Instruments:
         """Only for metrics that the real side has, where that is a table of stored scores."""
         params = self.params
+        if self.stored and self.bundled:
+            return snapshot.RecordedInstruments(self.stored)
         if self.stored and self._withheld:
             return Instruments(params.instruments, list(self.stored.scores["metric"].unique()))
         metrics = select(params.metrics, params.leave_out)
@@ -219,7 +230,7 @@ class ThreadStudy(Study):
             scores,
             self.describe_cases().drop(columns="case").set_axis(real.index),
             trials,
-            self._copies(done),
+            self.bundled["copies"] if self.bundled else self._copies(done),
             steered,
         )
 
@@ -233,7 +244,8 @@ class ThreadStudy(Study):
     @property
     def _withheld(self) -> bool:
         """Whether the trials are stored ones, which lack the text that they were measured on."""
-        return bool(self.stored and self.stored.manifest["parameters"]["withhold_real_text"])
+        withheld = self.stored and self.stored.manifest["parameters"]["withhold_real_text"]
+        return bool(withheld or self.bundled)
 
     def _measure(self, done: Sequence[Trial]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A row for each real thread, and one for each of those trials."""

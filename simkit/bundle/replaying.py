@@ -1,0 +1,78 @@
+"""Computing a bundle's tables again, and checking them against those that it holds."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit import api
+from simkit.bundle.contents import FORECAST, RUN, SNAPSHOT, read_contents
+from simkit.core.manifests import checksum
+from simkit.core.run import Run
+from simkit.core.study import Study
+from simkit.errors import InputError, SimkitError
+from simkit.io.files import read_jsonl
+from simkit.settings import resolve
+
+
+def replay(bundle: str | Path, study: type[Study] | None = None, **parameters: Any) -> Run:
+    """Computes a bundle's tables again from its predictions and cases, and checks that they agree.
+
+    No predictor runs, and no code in the bundle. What a judge or a scoring model said of each
+    text is taken from the bundle, so no model is opened.
+
+    Args:
+        bundle: A folder that `Run.export` or `simkit export --bundle` wrote.
+        study: The run's class, if it is a study of your own.
+        **parameters: Where the bundle lacks the cases, the parameters that find them.
+
+    Returns:
+        The new `Run`, which has not been saved.
+
+    Raises:
+        SimkitError: If a table differs from the bundle's.
+
+    Example:
+        >>> simkit.replay("paper").contrasts
+    """
+    folder = resolve(bundle)
+    contents = read_contents(folder)
+    for name in (name for name in (SNAPSHOT, FORECAST) if name in contents["files"]):
+        if not (folder / name).is_file() or checksum(folder / name) != contents["files"][name]:
+            raise InputError(f"{folder}: {name} is missing or has been changed. Restore it.")
+    stored = api.load_run(folder / RUN)
+    if SNAPSHOT in contents["files"]:
+        stored = replace(stored, snapshot=next(read_jsonl(folder / SNAPSHOT))[1])
+    elif FORECAST in contents["files"]:
+        parameters.setdefault("cases", str(folder / FORECAST))
+    try:
+        again = api.prepared(stored, study, True, **parameters).run()
+    except InputError as error:
+        raise InputError("\n".join([str(error), *contents["needs"]])) from None
+    shared = (name for name in stored.table_names if name in again.tables)
+    if differing := [name for name in shared if not _same(stored.table(name), again.table(name))]:
+        versions = (run.manifest["packages"]["simkit"] for run in (stored, again))
+        raise SimkitError(
+            f"{folder}: these tables differ from the bundle's: {', '.join(differing)}. It was made "
+            "with simkit {}, and this is {}: compare the packages in its manifest.".format(
+                *versions
+            )
+        )
+    return again
+
+
+def _same(saved: pd.DataFrame, new: pd.DataFrame) -> bool:
+    """Whether the new table has the saved one's cells, allowing for their passage through CSV."""
+    if len(saved) != len(new) or not set(saved) <= set(new):
+        return saved.empty and new.empty
+    for name in saved:
+        texts = [
+            table[name].astype(object).fillna("").astype(str).to_numpy() for table in (saved, new)
+        ]
+        unlike = texts[0] != texts[1]
+        then, now = (pd.to_numeric(each[unlike], errors="coerce") for each in texts)
+        if not np.allclose(then, now, rtol=1e-6, atol=1e-9):
+            return False
+    return True
