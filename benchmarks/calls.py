@@ -4,12 +4,14 @@ Usage: python benchmarks/calls.py [--ollama NAME] [--hf NAME] [--cases 8] [--age
 """
 
 import argparse
+import functools
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +20,9 @@ from pydantic import BaseModel
 from simkit import load_cases
 from simkit.core.prompts import post_text
 from simkit.llm import EMBEDDED, Cache, Model
+from simkit.llm.backend import Continuation, Request
 from simkit.llm.cache import cache_key
+from simkit.llm.local.gguf_backend import GGUFBackend
 from simkit.llm.local.hardware import best_precision
 from simkit.llm.local.hub import model_folder
 from simkit.llm.names import CONTEXT_TOKENS
@@ -66,12 +70,17 @@ def swarm(backend=None, score=False, **fields):
             study.close()
 
 
+@functools.cache
+def timed_swarm(model, cases, agents):
+    return swarm(model=model, n_cases=cases, agents=agents)
+
+
 def against_a_plain_loop(name, model, ask, options, target):
     """The loop hears from the same personas, and asks for the panel and the objections as we do.
 
     `ask(chat, most tokens, schema)` returns the number of tokens written.
     """
-    ours, trials = swarm(model=model, n_cases=options.cases, agents=options.agents)
+    ours, trials = timed_swarm(model, options.cases, options.agents)
     if any(trial.error for trial in trials):
         sys.exit(f"{name}: a trial failed, so the two sides would not do the same work.")
     posts = {case.id: post_text(case.as_stimulus()) for case in load_cases("cases")}
@@ -94,18 +103,21 @@ def against_a_plain_loop(name, model, ask, options, target):
     report(f"{name}, {size}; {tokens}", theirs, ours, f"{theirs / ours:.1f}×", target)
 
 
-def ollama(options):
+def ollama_loop(url, model):
     import ollama as client
 
+    def ask(chat, most, schema):
+        limits = {"num_predict": most, "num_ctx": CONTEXT_TOKENS}
+        return client.Client(url).chat(model, chat, format=schema, options=limits).eval_count
+
+    return ask
+
+
+def ollama(options):
     slots = int(os.environ.setdefault("OLLAMA_NUM_PARALLEL", "4"))
     with private_server() as url:
         os.environ["OLLAMA_HOST"] = url
-
-        def ask(chat, most, schema):
-            limits = {"num_predict": most, "num_ctx": CONTEXT_TOKENS}
-            reply = client.Client(url).chat(options.ollama, chat, format=schema, options=limits)
-            return reply.eval_count
-
+        ask = ollama_loop(url, options.ollama)
         name = f"Ollama with {slots} slots"
         against_a_plain_loop(name, f"ollama/{options.ollama}", ask, options, "2×")
 
@@ -122,10 +134,10 @@ def ollama(options):
         report(name, *rates, f"{rates[0] / rates[1]:.1f}×", "")
 
 
-def in_process(options):
+def transformers_loop(name):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    folder = model_folder(options.hf)
+    folder = model_folder(name)
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=best_precision())
 
@@ -136,8 +148,50 @@ def in_process(options):
         tokens = model.generate(**inputs, max_new_tokens=most, do_sample=True)
         return tokens.shape[1] - inputs["input_ids"].shape[1]
 
+    return ask
+
+
+def in_process(options):
     name = f"in process, both in {best_precision()}"
-    against_a_plain_loop(name, f"hf/{options.hf}", ask, options, "5×")
+    against_a_plain_loop(name, f"hf/{options.hf}", transformers_loop(options.hf), options, "5×")
+
+
+def quantised(options):
+    """`gguf/` beside both plain loops on the same model, and beside llama.cpp's own token rates."""
+    model, name = f"gguf/{options.hf}", f"4 bits, against transformers in {best_precision()}"
+    against_a_plain_loop(name, model, transformers_loop(options.hf), options, "")
+    if options.ollama:
+        with private_server() as url:
+            ask = ollama_loop(url, options.ollama)
+            against_a_plain_loop("4 bits, against a plain Ollama loop", model, ask, options, "")
+    ours, trials = timed_swarm(model, options.cases, options.agents)
+    calls = [call for trial in trials for call in trial.calls if call.sent]
+    read, written = distinct_tokens(options.hf, calls), sum(call.output_tokens for call in calls)
+    reading, writing = token_rates(options.hf)
+    least = read / reading + written / writing
+    name = (
+        f"llama.cpp's own time for {read:,} distinct prompt tokens at {reading:.0f} a second, "
+        f"and {written:,} written at {writing:.0f}"
+    )
+    report(name, least, ours, f"{least / ours:.0%} of its rate", "")
+
+
+def distinct_tokens(name, calls):
+    """The prompts' tokens, counting once an opening that several share."""
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(model_folder(name))
+    prompts = tokenizer([call.prompt for call in calls]).input_ids
+    return len({tuple(tokens[: end + 1]) for tokens in prompts for end in range(len(tokens))})
+
+
+def token_rates(name):
+    """Tokens a second that llama.cpp reads in one long prompt, and then writes after it."""
+    with closing(GGUFBackend(name, context_tokens=CONTEXT_TOKENS)) as backend:
+        backend.complete(Request("Hello.", 1))
+        text = ", ".join(map(str, range(100, 170))) + ","
+        read, written = (backend.complete(Continuation("", n, text=text)) for n in (1, 100))
+    return read.prompt_tokens / read.seconds, written.output_tokens / written.seconds
 
 
 def overhead(options):
@@ -192,7 +246,10 @@ def start(options):
     report("`simkit --help`, against bare Python", bare, ours, f"{ours:.2f} s", "under 1 s")
 
 
-ROWS = {row.__name__: row for row in (ollama, in_process, overhead, workers, scaling, cache, start)}
+ROWS = {
+    row.__name__: row
+    for row in (ollama, in_process, quantised, overhead, workers, scaling, cache, start)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
