@@ -50,8 +50,9 @@ def overview_of(
     rows = summary[summary["metric"] == "distance"]
     best = rows.nsmallest(1, "estimate").iloc[0]
     low, estimate, high, floor = (number(best[k]) for k in ("low", "estimate", "high", "floor"))
+    whose = f"The closest is {best['predictor']}. Its" if len(rows) > 1 else "Its"
     evidence = (
-        f"The distance of {best['predictor']}{', the closest,' * (len(rows) > 1)} from the real "
+        f"{whose} distance from the real "
         f"shares of answers is {estimate} (95% confidence interval {low} to {high}; lower is "
         f"better). Two real samples would be {floor} apart."
     )
@@ -61,6 +62,7 @@ def overview_of(
         soundness = "Not reliably. The real answers may have leaked."
     elif undecided:
         reply = "Only a large fault" if undecided == len(every) else "In part"
+        reply = "Yes" if all(map(diagnosis.faults, findings.values())) else reply
         soundness = f"{reply}. The sample size leaves {undecided} of {len(every)} checks undecided."
     else:
         soundness = f"Yes. The sample size was enough to decide all {len(every)} checks."

@@ -14,7 +14,7 @@ import seaborn as sns
 from IPython.display import display
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import AutoLocator, FixedLocator
 from PIL import Image
 
 # In inches. At `NARROW`, a screen of 390 pixels shows nine-point text at eleven pixels.
@@ -97,8 +97,10 @@ def _fit_text(ax: plt.Axes, inches: float) -> float:
         names = ax.xaxis.get_major_formatter().format_ticks(list(ax.get_xticks()))
         if LETTER * max(map(len, names), default=0) * len(names) > inches - 0.4:
             ax.tick_params(axis="x", labelrotation=90)
+    elif isinstance(ax.xaxis.get_major_locator(), AutoLocator):
+        ax.locator_params(axis="x", nbins=5 if inches > 2.5 else 3)
     letters = int((inches - 0.2) / LETTER)
-    for text, most in [(ax.title, letters), (ax.xaxis.label, letters), (ax.yaxis.label, 32)]:
+    for text, most in [(ax.title, letters), (ax.xaxis.label, letters), (ax.yaxis.label, 40)]:
         text.set(text=_wrapped(text.get_text(), most), fontsize=9.5)
     return height
 

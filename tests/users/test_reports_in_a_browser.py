@@ -88,6 +88,7 @@ def test_a_report_has_contents_and_no_empty_section_or_raw_markup(page, report):
     targets = page.locator("nav a").evaluate_all("all => all.map(link => link.hash)")
     assert len(targets) > 3 and all(page.locator(target).count() == 1 for target in targets)
     assert page.locator("details[open]").count() == 0
+    page.locator("picture").evaluate_all("all => all.forEach(each => each.replaceWith('plot'))")
     headings = page.locator("h2").all_inner_texts()
     lines = [
         line for line in page.inner_text("body").split("\n") if line.strip() not in ("", "Code")

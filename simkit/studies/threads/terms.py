@@ -10,7 +10,10 @@ TERMS = {
         "agents simulator",
         "Personas read the thread so far, and choose whether and where to reply.",
     ),
-    "prompted": Term("prompted simulator", "Those agents, told to vary their voices and disagree."),
+    "prompted": Term(
+        "prompted simulator",
+        "LLM personas reply to each other, and are told to vary their voices and to disagree.",
+    ),
     "planned": Term(
         "planned simulator",
         "The tree, the authors and each comment's length, stance and tone are drawn from real "
