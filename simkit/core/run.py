@@ -47,9 +47,8 @@ class Run:
         snapshot: Its cases, as `Study.snapshot` gave them, if it is being replayed from a bundle.
 
     Example:
-        >>> run = simkit.run("reactions", predictors=["dumb", "base_rate"], baseline="dumb")
+        >>> run = simkit.load_run("outputs/reference/polls")
         >>> run.contrasts.query("verdict == 'better'")
-        >>> run.save("outputs/first")
     """
 
     folder: Path | None
@@ -179,7 +178,17 @@ class Run:
         return list(dict.fromkeys([*self.tables, *saved]))
 
     def table(self, name: str) -> pd.DataFrame:
-        """Any of its tables, by the name of its CSV file."""
+        """Returns one of the run's tables.
+
+        Args:
+            name: One of `table_names`, which is the name of a CSV file without its suffix.
+
+        Returns:
+            A DataFrame.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").table("cases")
+        """
         if name not in self.tables:
             if name not in self.table_names and not (
                 self.folder and self.path(f"{name}.csv").exists()
@@ -215,22 +224,49 @@ class Run:
     def power(
         self, effect: float | None = None, predictor: str | None = None, metric: str | None = None
     ) -> pd.DataFrame:
-        """The sample size that gives 80% statistical power, for each number of seeds a case.
+        """Gives the sample size that a contrast needs for 80% statistical power.
+
+        The variance is that of this run, and the test is two-sided at the 5% level. Where the
+        metric is a mean over cases, there is a row for each number of seeds. A correlation, or a
+        gap between distributions as in the thread study, is not such a mean. Its sample size is
+        scaled from the contrast's own standard error, and holds for this run's number of seeds.
 
         Args:
             effect: The smallest difference that matters. The default is the metric's margin.
-            predictor: Who is compared with the baseline. The default is that of the primary
-                contrast, or else the first.
-            metric: A metric that is scored case by case, with the same default.
+            predictor: The predictor that is compared with the baseline. The default is that of the
+                primary contrast, or else the first.
+            metric: The metric, with the same default.
+
+        Returns:
+            A DataFrame with the `seeds` for each case, the `cases` needed, and the `trials` that
+            each predictor would run.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").power(effect=0.05)
         """
-        rows = self.contrasts[self.contrasts["metric"].isin(self.scores["metric"])]
+        rows = self.contrasts.dropna(subset="sd")
         for column, wanted in {"predictor": predictor, "metric": metric}.items():
             rows = rows[rows[column] == wanted] if wanted else rows
         if rows.empty:
-            raise InputError("This run has no such contrast that is scored case by case.")
+            raise InputError(
+                "This run has no such contrast with a variance to plan from. "
+                "Choose a predictor and a metric that have an `sd` in `run.contrasts`."
+            )
         row = rows.sort_values("primary", ascending=False, kind="stable").iloc[0]
-        variance = stats.variance_parts(self.scores, *row[["predictor", "baseline", "metric"]])
-        return variance.plans(effect or row["margin"]).drop(columns="cost")
+        effect = effect or row["margin"]
+        if self._is_mean(row["metric"]):
+            names = row[["predictor", "baseline", "metric"]]
+            return stats.variance_parts(self.scores, *names).plans(effect).drop(columns="cost")
+        cases = stats.cases_needed(effect, row["sd"])
+        seeds = self.manifest["parameters"].get("runs", 1)
+        return pd.DataFrame([{"seeds": seeds, "cases": cases, "trials": cases * seeds}])
+
+    def _is_mean(self, metric: str) -> bool:
+        """Whether its contrasts on that metric are differences of means of its `scores`."""
+        # Only contrasts of gaps between distributions have a ratio. Their `scores` describe
+        # each thread, and a higher one is no better.
+        scored = "scores" in self.table_names and metric in set(self.scores["metric"])
+        return scored and "ratio" not in self.contrasts
 
     def plot(self) -> Figure:
         """The study's main plot, as a matplotlib figure."""
@@ -272,10 +308,17 @@ class Run:
         return resolve_name("simkit.explore.widgets:explore")(self, decisions)
 
     def save(self, folder: str | Path | None = None) -> Path:
-        """Writes an ordinary output folder, with `report.html`, and returns its path.
+        """Writes an output folder with the tables, the manifest and `report.html`.
 
         Args:
-            folder: The default is the run's `output_dir`, or `outputs/STUDY/interactive`.
+            folder: Where to write. The default is the run's `output_dir`, or
+                `outputs/STUDY/interactive`.
+
+        Returns:
+            The folder's path.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").save("outputs/copy")
         """
         from simkit.report.html import render_run  # only saving needs its libraries
 
@@ -308,7 +351,7 @@ class Run:
             The folder's path.
 
         Example:
-            >>> run.export("paper")
+            >>> simkit.load_run("outputs/reference/polls").export("polls-bundle")
         """
         return resolve_name("simkit.bundle:export")(self, folder)
 

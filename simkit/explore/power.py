@@ -37,7 +37,12 @@ class PowerParams(Params):
             return None
         place = resolve(self.run)
         if (place / MANIFEST).is_file():
-            Run.read(place).verify("scores.csv")
+            (run := Run.read(place)).verify("scores.csv")
+            if run.notebook == "threads":
+                raise InputError(
+                    f"run: {self.run} compares distributions, and this notebook plans differences "
+                    "of means. Use `simkit.load_run(folder).power()` for its sample size."
+                )
         return read_scores(place / "scores.csv" if place.is_dir() else place)
 
     def check(self) -> None:
