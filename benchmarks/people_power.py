@@ -96,7 +96,7 @@ def run_study(baseline, people: int, rng: np.random.Generator) -> Results:
 
 
 def lead(results: Results, baseline: str) -> pd.Series:
-    return results.duel("keen", baseline, "brier").iloc[0]
+    return results.contrast_pair("keen", baseline, "brier").iloc[0]
 
 
 def power(target: float, studies: int, pilot: pd.Series) -> dict[str, float]:

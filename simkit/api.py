@@ -63,7 +63,7 @@ def run(
         A `Run`.
 
     Example:
-        >>> run = simkit.run("reactions", predictors=["base_rate", mine], baseline="base_rate")
+        >>> run = simkit.run("polls", predictors=["uniform", "base_rate"], baseline="uniform")
         >>> print(run.verdict)
     """
     kind = find_study(study)
@@ -93,13 +93,13 @@ def seal(
         The digest to publish. Later, write the outcomes in the file, and run it as `cases`.
 
     Example:
-        >>> digest = simkit.seal("polls", "forecast.yaml", cases=questions)
-        >>> simkit.run("polls", cases="forecast.yaml", digest=digest)
+        >>> questions = pd.DataFrame({"question": "Open on Sundays?", "option": ["yes", "no"]})
+        >>> simkit.seal("polls", "sealed.yaml", cases=questions, predictors=["single_llm"])
     """
     kind, path = find_study(study), new_file(resolve(file))
     if not issubclass(kind, SealingStudy):
         raise InputError(
-            f"study: {kind.name} is no simkit.SealingStudy. For reactions, use `simkit forecast`."
+            f"study: {kind.name} is not a SealingStudy. For reactions, use `simkit forecast`."
         )
     model = parameters.pop("model") if isinstance(parameters.get("model"), Model) else None
     sealed = kind.seal(read_params(kind, params, parameters), model)
@@ -139,8 +139,9 @@ def evaluate(
         A `Run`, whose tables include `diagnosis`, `by_question`, `questions` and `left_out`.
 
     Example:
-        >>> run = simkit.evaluate("survey.csv", "vendor.xlsx", id="person", profile=["age", "sex"])
-        >>> run.table("diagnosis")
+        >>> answers = np.random.default_rng(0).integers(1, 8, (2, 100, 2))
+        >>> human, synthetic = (pd.DataFrame(each, columns=["trust", "price"]) for each in answers)
+        >>> simkit.evaluate(human, synthetic).table("diagnosis")
     """
     given = {"human": human, "synthetic": synthetic, "id": id, "questions": questions}
     given |= {"profile": profile, "groups": groups, "weight": weight}
@@ -206,7 +207,8 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
         A new `Run`, which has not been saved.
 
     Example:
-        >>> simkit.rescore("outputs/reference/reactions-quick", baseline="base_rate")
+        >>> run = simkit.run("polls", predictors=["uniform", "base_rate"], baseline="uniform")
+        >>> simkit.rescore(run, margin=0.05).contrasts
     """
     stored = saved if isinstance(saved, Run) else load_run(saved)
     return prepared(stored, study, True, **parameters).run()

@@ -26,7 +26,9 @@ def socket_folder() -> "tempfile.TemporaryDirectory[str]":
 
 
 @contextmanager
-def tethered(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def supervised_process(
+    command: Sequence[str], **options: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
     """Runs `command`, with `Popen` options, until it ends, the block ends or this process dies."""
     supervisor = [sys.executable, "-I", __file__, *command]
     # Leaving the block closes the pipe and waits for the supervisor.
@@ -34,6 +36,9 @@ def tethered(command: Sequence[str], **options: Any) -> Iterator["subprocess.Pop
         supervisor, stdin=subprocess.PIPE, start_new_session=True, **options
     ) as process:
         yield process
+
+
+tethered = supervised_process
 
 
 def _supervise(command: list[str]) -> int:

@@ -35,7 +35,8 @@ def replay(bundle: str | Path, study: type[Study] | None = None, **parameters: A
         SimkitError: If a table differs from the bundle's.
 
     Example:
-        >>> simkit.replay("paper").contrasts
+        >>> run = simkit.run("polls", predictors=["uniform", "base_rate"], baseline="uniform")
+        >>> simkit.replay(run.export("paper")).contrasts
     """
     folder = resolve(bundle)
     contents = read_contents(folder)

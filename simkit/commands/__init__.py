@@ -1,1 +1,1 @@
-"""What the subcommands do. `simkit.cli` imports each only when it is run."""
+"""What the subcommands do. `cli` imports each only when it is run."""

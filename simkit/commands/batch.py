@@ -119,7 +119,7 @@ def is_finished(job: Job, folder: Path) -> bool:
     return whole and manifest.get("job") == fingerprint(job) and not damage(folder, manifest)
 
 
-def departures(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+def replay_differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     """How a replay differs from the run that it replays."""
     parts = ("model", "cases", "dev_cases", "judge", "instruments", "packages")
     if changed := [part for part in parts if before.get(part) != after.get(part)]:

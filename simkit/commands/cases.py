@@ -65,7 +65,7 @@ def _show_reactions(sealed: SealedReactions, records: Sequence[str]) -> None:
             print("      " + listed.replace("\n", "\n      "))
     if len(gaps := wording_gaps(sealed)):
         shown = views.gap_table(gaps)
-        print("\nEach variant, less its first wording, on the same personas:")
+        print("\nEach variant minus its first wording, on the same personas:")
         print(shown.to_string(index=False) if len(shown) else "No forecast changed.")
     record = track_record(model, records)
     print("", *views.record_lines(list(table["predictor"].unique()), record), sep="\n")

@@ -28,7 +28,7 @@ from simkit.studies.experiments.data import holds_tests, read_tests
 from simkit.studies.people.check import check_people_file, is_people_file
 from simkit.studies.polls.data import read_polls
 from simkit.studies.reactions.data.forecasts import read_forecast
-from simkit.studies.reactions.data.originals import departures, find_originals
+from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.data.predictions import read_predictions
 from simkit.studies.threads.data.profiles import is_profiles, read_profiles
 from simkit.studies.threads.metrics import METRICS
@@ -74,7 +74,7 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
             originals = find_originals(read) if kind == "case" else {}
             counts["checked source"] = counts.get("checked source", 0) + len(originals)
             for case in (case for case in read if case.id in originals):
-                found = departures(case, originals[case.id])
+                found = source_mismatches(case, originals[case.id])
                 problems += [f"{path}: the case {case.id}: {problem}" for problem in found]
         except InputError as error:
             problems.append(str(error))

@@ -55,13 +55,17 @@ def build_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("run", help="run a notebook on params files, and render it")
     command.set_defaults(action=_later("run", "run"))
     command.add_argument(
-        "params", nargs="+", type=Path, metavar="PARAMS", help="or a manifest.json"
+        "params",
+        nargs="+",
+        type=Path,
+        metavar="PARAMS",
+        help="params files, or a manifest.json to repeat",
     )
     _takes_parameters(command)
     command.add_argument("--out", type=Path, metavar="DIR", help="default: outputs/NOTEBOOK/NAME")
     command.add_argument("--notebook", help="a name or a path; default: the params file's folder")
     command.add_argument(
-        "--sweep", action="append", default=[], metavar="NAME=a,b", help="a run for each value"
+        "--sweep", action="append", default=[], metavar="NAME=a,b", help="run once for each value"
     )
     command.add_argument("--force", action="store_true", help="in a batch, redo finished runs")
     command.add_argument("--dry-run", action="store_true", help="estimate tokens, cost and time")
@@ -70,7 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("evaluate", help="compare synthetic respondents with real ones")
     command.set_defaults(action=_later("evaluate", "evaluate"))
     command.add_argument("human", metavar="HUMAN", help="a table with a row for each respondent")
-    command.add_argument("synthetic", nargs="+", metavar="SYNTHETIC", help="one for each panel")
+    command.add_argument("synthetic", nargs="+", metavar="SYNTHETIC", help="a table for each panel")
     command.add_argument("--id", metavar="COLUMN", help="matches people between the tables")
     command.add_argument("--weight", metavar="COLUMN", help="survey weights")
     for name, about in {
@@ -82,7 +86,7 @@ def build_parser() -> argparse.ArgumentParser:
     _takes_parameters(command)
     command.add_argument("--out", type=Path, metavar="DIR", help="default: outputs/evaluate/NAME")
 
-    command = commands.add_parser("export", help="a run's table, or a whole bundle for a paper")
+    command = commands.add_parser("export", help="write one table, or a bundle for a paper")
     command.set_defaults(action=_later("export", "export"))
     command.add_argument("run", type=Path, metavar="DIR")
     command.add_argument("table", nargs="?", default="summary", metavar="TABLE")
@@ -101,7 +105,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     command = commands.add_parser("forecast", help="seal forecasts of outcomes still to come")
     command.set_defaults(action=_later("cases", "seal"))
-    command.add_argument("announcements", type=Path, metavar="PATH", help="cases with no truth")
+    command.add_argument("announcements", type=Path, metavar="PATH", help="cases with no outcome")
     command.add_argument("--notebook", help="polls or reactions; default: the params file's folder")
     command.add_argument("--params", type=Path, help="default: params/reactions/quick.yaml")
     _takes_parameters(command)
@@ -111,15 +115,15 @@ def build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="runs to quote; default: outputs",
+        help="where to find earlier runs, for a track record; default: outputs",
     )
 
     command = commands.add_parser("case", help="draft cases from threads, for you to review")
     command.set_defaults(action=_later("cases", "draft"))
     command.add_argument("verb", choices=["new", "import", "agreement"])
     command.add_argument("source", metavar="SOURCE", help="a Reddit or Hacker News link, or a file")
-    command.add_argument("--thread", metavar="ID", help="where the file holds several")
-    command.add_argument("--model", default="auto", help="for import, none drafts no objections")
+    command.add_argument("--thread", metavar="ID", help="which one, if the file holds several")
+    command.add_argument("--model", default="auto", help="for import, 'none' skips objections")
     command.add_argument("--n-cases", type=_count, metavar="N", help="import only the first N")
     command.add_argument("--out", type=Path, metavar="PATH", help="default: in drafts/")
 
@@ -130,13 +134,17 @@ def build_parser() -> argparse.ArgumentParser:
         "--trust", action="store_true", help="import the predictors that params files name"
     )
 
-    command = commands.add_parser("compare", help="paired contrasts for any table of scores")
+    command = commands.add_parser(
+        "compare", help="compare predictors in any table of scores, with confidence intervals"
+    )
     command.set_defaults(action=_later("compare", "compare"))
     command.add_argument("scores", type=Path, metavar="SCORES.csv")
     command.add_argument("--baseline", default="single_llm", metavar="NAME")
     command.add_argument("--out", type=Path, metavar="FILE.csv")
     command.add_argument("--margin", help="a number, or '{metric: number, ...}'; default: 0.05")
-    command.add_argument("--primary", metavar="PREDICTOR:METRIC", help="tested unadjusted")
+    command.add_argument(
+        "--primary", metavar="PREDICTOR:METRIC", help="the contrast to test without adjustment"
+    )
     command.add_argument(
         "--direction",
         nargs=2,
@@ -146,26 +154,28 @@ def build_parser() -> argparse.ArgumentParser:
         help="which way is better, for a metric whose name does not tell",
     )
 
-    command = commands.add_parser("score", help="thread metrics, or their gaps to real threads")
+    command = commands.add_parser("score", help="measure threads, or compare them with real ones")
     command.set_defaults(action=_later("score", "score"))
     command.add_argument("threads", metavar="THREADS", help="a file, a folder or a dataset's name")
     command.add_argument("--against", metavar="REAL", help="real threads, or a table of scores")
     command.add_argument("--out", type=Path, metavar="FILE.csv")
     command.add_argument("--metrics", type=_names, metavar="a,b", help="metrics, axes or signals")
-    command.add_argument("--leave-out", type=_names, default=[], metavar="a,b", help="likewise")
+    command.add_argument(
+        "--leave-out", type=_names, default=[], metavar="a,b", help="those to skip"
+    )
     command.add_argument("--instruments", default="fast", choices=["fast", "mirobench"])
-    command.add_argument("--comments", type=_count, metavar="N", help="only the earliest N count")
+    command.add_argument("--comments", type=_count, metavar="N", help="score only the earliest N")
     command.add_argument(
         "--min-comments", type=_count, default=0, metavar="N", help="leave out smaller threads"
     )
-    command.add_argument("--predictor", metavar="NAME", help="one of those in a predictions.jsonl")
-    command.add_argument("--unpaired", action="store_true", help="even if thread ids are shared")
+    command.add_argument("--predictor", metavar="NAME", help="which one, in a predictions.jsonl")
+    command.add_argument("--unpaired", action="store_true", help="do not pair threads by their ids")
 
     command = commands.add_parser("fetch", help="download datasets, pinned and checksummed")
     command.set_defaults(action=_later("setup", "fetch"))
     command.add_argument("names", nargs="+", metavar="NAME", help="see docs/datasets.md")
 
-    command = commands.add_parser("doctor", help="what is installed, reachable and missing")
+    command = commands.add_parser("doctor", help="list what is installed, reachable and missing")
     command.set_defaults(action=_later("setup", "doctor"))
 
     command = commands.add_parser("engines", help="build a simulation engine's own environment")

@@ -81,7 +81,7 @@ def _datasets() -> str:
     if not (folder := setting("SIMKIT_DATA")):
         raise InputError("SIMKIT_DATA is not set. The quick studies do not need it.")
     if not resolve(folder).is_dir():
-        raise InputError(f"SIMKIT_DATA names {folder}, which is no folder. Correct or unset it.")
+        raise InputError(f"SIMKIT_DATA names {folder}, which is not a folder. Correct or unset it.")
     return folder
 
 

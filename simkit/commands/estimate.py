@@ -1,4 +1,4 @@
-"""What a run would cost, from a short trial on this machine."""
+"""What a run would cost, from a short pilot on this machine."""
 
 import tempfile
 from dataclasses import replace
@@ -18,7 +18,7 @@ def dry_run(job: Job) -> str:
     small = replace(job, parameters=job.parameters | sizes | {"runs": 1})
     whole = job.params
     if not isinstance(whole, StudyParams) or not isinstance(part := small.params, StudyParams):
-        return "it is no study, so there is nothing to estimate."
+        return "this notebook is not a study, so there is nothing to estimate."
     with tempfile.TemporaryDirectory(prefix="simkit-") as name:
         with environment({"SIMKIT_CACHE": str(Path(name, "cache"))}):
             execute(small, folder := Path(name, "run"), lambda *_: "")

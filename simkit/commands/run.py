@@ -55,7 +55,7 @@ def run_one(job: Job, folder: Path) -> list[str]:
     # A user's notebook may have written its own verdict, with no word of the failures.
     print("", *verdict, *(c for c in manifest.get("causes", []) if c not in verdict), sep="\n")
     if job.replays is not None:
-        print("", *batch.departures(job.replays, manifest), sep="\n")
+        print("", *batch.replay_differences(job.replays, manifest), sep="\n")
     print(f"\nReport: {folder / 'report.html'}", flush=True)
     if "lost" in manifest:
         raise SimkitError("\n".join([f"{job.file}: {manifest['lost']}", *manifest["causes"]]))

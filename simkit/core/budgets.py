@@ -33,8 +33,8 @@ def _matched(predictor: Predictor, others: dict[str, Predictor]) -> Predictor:
         )
     if match and (engine := others[match].declared("hides_tokens")):
         raise InputError(
-            f"{where}: match: {engine} does not tell its tokens. Read them from its model's "
-            f"server, and give them as `{budget.option}`."
+            f"{where}: match: {engine} does not report its token counts. Read them from its "
+            f"model's server, and give them as `{budget.option}`."
         )
     return predictor
 

@@ -16,12 +16,22 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Context:
-    """One trial's model and random generator, both seeded for it, and the training examples.
+    """A predictor's second argument, which holds what it may use in one trial.
 
-    Whatever a predictor puts in `notes` is saved beside its prediction, and must suit JSON.
-    `settings` are the run's choices for steps that its study's predictors share, and
-    `other_model(name)` gives a further model, whose calls count as this trial's.
-    `personas` and `prompts` are those that the predictor's entry gave, if any.
+    Attributes:
+        model: The language model, seeded for this trial.
+        rng: A NumPy random generator, seeded for this trial.
+        examples: The development cases, with their truth, to learn from.
+        notes: A dictionary that is saved beside the prediction. Its values must suit JSON.
+        settings: The run's choices for steps that all of a study's predictors share.
+        other_model: A function that opens a further model by name. Its calls count as this trial's.
+        personas: The personas that the predictor's entry gave, if any.
+        prompts: The replacement prompts that the predictor's entry gave, if any.
+
+    Example:
+        >>> def coin(question, context):
+        ...     context.notes["share"] = share = context.rng.random()
+        ...     return {"yes": share, "no": 1 - share}
     """
 
     model: Model

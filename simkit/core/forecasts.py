@@ -234,7 +234,7 @@ def as_planned(params: P, kind: type[Forecast] = Forecast, **changes: Any) -> P:
     digest = getattr(params, "digest", None)
     if not is_forecast(params.cases):
         if digest:
-            raise InputError(f"digest: {params.cases} is no sealed forecast. Remove `digest`.")
+            raise InputError(f"digest: {params.cases} is not a sealed forecast. Remove `digest`.")
         return params
     if params.predictions:
         raise InputError("predictions: they were not sealed with the forecast. Remove them.")

@@ -22,7 +22,7 @@ def read_manifest(folder: str | Path) -> dict[str, Any]:
     """The manifest of a finished run."""
     path = Path(folder) / MANIFEST
     if not path.is_file():
-        raise InputError(f"{folder}: no finished run is here, for it has no {MANIFEST}.")
+        raise InputError(f"{folder}: no finished run is here, because it has no {MANIFEST}.")
     try:
         manifest = json.loads(read_text(path))
         newer = manifest["format"] > FORMAT

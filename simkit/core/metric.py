@@ -32,7 +32,7 @@ class Metric:
         description: A sentence on what it means. Reports add which way is better.
 
     Example:
-        >>> Metric("error", "lower", lambda guess, truth: abs(guess - truth), bounds=(0, 1))
+        >>> simkit.Metric("error", "lower", lambda guess, truth: abs(guess - truth), bounds=(0, 1))
     """
 
     name: str

@@ -43,6 +43,9 @@ class Budget:
             the option keeps its default.
         count: Gives the tokens that count, from one trial's calls.
         by_case: Whether each case gets its own budget, rather than the mean over all.
+
+    Example:
+        >>> simkit.Budget("tokens", by_case=True)
     """
 
     option: str
@@ -81,24 +84,28 @@ def predictor(
 ) -> Any:
     """Declares what a function of `(stimulus, context)` needs, and lets `predictors` name it.
 
-    Its keyword-only arguments are its options. A function needs no mark to be passed to
-    `simkit.run`: the model is then opened only if the function uses it.
+    The function's keyword-only arguments are its options. You can also pass an undecorated function
+    to `simkit.run`, and the model is then opened only if the function uses it.
 
     Args:
+        function: The predictor, when the decorator is used without arguments.
         uses_model: Whether it calls `context.model`. A run in which nothing does opens no model.
-        uses_answers: Whether it learns from `context.examples`. A run that has none is refused.
-            In the people study, only such a predictor gets other people's answers.
+        uses_answers: Whether it learns from `context.examples`. A run that has none is refused. In
+            the people study, only such a predictor gets other people's answers.
         budget: The option that receives the tokens spent by another predictor, which the entry
-            names, as in `{use: mine, match: other}`. A `Budget` says more.
+            names, as in `{use: mine, match: other}`. Pass a `Budget` for more control.
         needs: Extras that a study prepares on request, which it lists in `Study.offers`.
         setup: Called with the model before any trial, to load or check something once.
         prompts: The templates that it fills with `context.prompt`, which an entry may replace.
-        personas: Whether an entry may give it a table of them, as `context.personas`.
+        personas: Whether an entry may give it a table of personas, as `context.personas`.
+
+    Returns:
+        The same function.
 
     Example:
-        >>> @predictor(uses_model=False, uses_answers=True)
+        >>> @simkit.predictor(uses_model=False, uses_answers=True)
         ... def usual(stimulus, context):
-        ...     return statistics.mean(example.truth for example in context.examples)
+        ...     return np.mean([example.truth for example in context.examples])
     """
 
     def register(function: F) -> F:
@@ -248,7 +255,7 @@ def _resolve(entry: Any, known: Mapping[str, Function], shared: Mapping[str, Any
 def _personas_and_prompts(
     function: Function, options: dict[str, Any], taken: Collection[str]
 ) -> dict[str, Any]:
-    """Takes them out of an entry's options. A table's rows are all agents, unless it says less."""
+    """Takes them out of an entry's options. Every persona is an agent, unless it sets `agents`."""
     own: dict[str, Any] = {}
     if "prompts" in options and "prompts" not in taken:
         own["prompts"] = checked_prompts(options.pop("prompts"), getattr(function, "prompts", ()))

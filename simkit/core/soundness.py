@@ -24,6 +24,9 @@ class Doubt:
             primary contrast.
         predictors: The contrasts in which one of these takes part. Empty is all.
         metrics: The metrics that it touches. Empty is all.
+
+    Example:
+        >>> simkit.Doubt("The judge failed its positive control.", metrics=["objection_f1"])
     """
 
     reason: str

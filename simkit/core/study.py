@@ -43,6 +43,9 @@ class Item:
         truth: What really happened. Only the metrics see it.
         cluster: Cases that share one are resampled together.
         platform: Rank correlations are computed among the cases that share one.
+
+    Example:
+        >>> simkit.Item(id="1", stimulus="What does a kettle cost?", truth=30)
     """
 
     id: str
@@ -104,12 +107,11 @@ class Study:
         notebook_defaults: Where its notebook's defaults differ from those of `Params`.
 
     Example:
-        >>> class Prices(Study):
-        ...     metrics = [Metric("error", "lower", lambda guess, price: abs(guess - price))]
+        >>> class Prices(simkit.Study):
+        ...     metrics = [simkit.Metric("error", "lower", lambda guess, price: abs(guess - price))]
         ...
         ...     def load_cases(self):
-        ...         return [Item(row.id, row.product, row.price) for row in table.itertuples()]
-        >>> simkit.run(Prices, predictors=[flat_guess, ask_model])
+        ...         return [simkit.Item("1", "a kettle", 30), simkit.Item("2", "a bicycle", 400)]
     """
 
     name: ClassVar[str] = ""

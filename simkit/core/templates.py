@@ -8,11 +8,16 @@ from simkit.errors import InputError, suggest
 
 
 class Prompt(str):
-    """A template with a name. A replacement may use its `{fields}`, and those in `also`.
+    """A named prompt template, which an entry of `predictors` can replace.
+
+    Args:
+        name: The name by which an entry's `prompts` replaces it.
+        text: The template, with `{fields}` in braces.
+        also: Further fields that a replacement may use.
 
     Example:
-        >>> ASK = Prompt("ask", "Will people like {thing}?")
-        >>> @predictor(prompts=[ASK])
+        >>> ASK = simkit.Prompt("ask", "Will people like {thing}?")
+        >>> @simkit.predictor(prompts=[ASK])
         ... def mine(stimulus, context):
         ...     return context.model.choose(context.prompt(ASK, thing=stimulus), ["yes", "no"])
     """

@@ -33,7 +33,7 @@ class Watchdog:
     def refusal(self, predictor: str) -> str:
         """Why that predictor is to run no more, if it is."""
         often = self._hangs[predictor] >= MOST_HANGS
-        return f"Not run, for it hung on {MOST_HANGS} earlier trials." if often else ""
+        return f"Not run, because it hung on {MOST_HANGS} earlier trials." if often else ""
 
     def overdue(self, predictor: str, case: str, activity: Activity) -> str:
         """The cause of failure, once that trial has to be given up."""

@@ -37,7 +37,7 @@ class Unreachable(TrialFailed):
 
 
 def server_url() -> str:
-    """`MIROFISH_URL`, less any `/api` that was pasted with it."""
+    """`MIROFISH_URL`, without any `/api` that was pasted with it."""
     url = (setting("MIROFISH_URL") or "").rstrip("/").removesuffix("/api")
     try:
         if url and httpx.URL(url := url if "://" in url else f"http://{url}").host:

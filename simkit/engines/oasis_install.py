@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from simkit.errors import ModelUnavailable
-from simkit.processes import tethered
+from simkit.processes import supervised_process
 from simkit.settings import resolve, setting, user_cache
 
 VERSION = "0.2.5"
@@ -89,7 +89,9 @@ def _failure(command: Sequence[str]) -> str:
     """The end of what the command said, if it failed."""
     # Importing OASIS makes a log folder wherever it runs.
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
-        with tethered(command, cwd=scratch, stdout=log, stderr=subprocess.STDOUT) as process:
+        with supervised_process(
+            command, cwd=scratch, stdout=log, stderr=subprocess.STDOUT
+        ) as process:
             status = process.wait()
         log.seek(0)
         said = log.read().decode(errors="replace").strip()[-600:]

@@ -166,7 +166,7 @@ def correlation_sums(human: Answers, panel: Answers) -> np.ndarray:
 
 
 def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, pd.DataFrame]:
-    """The same sums for each group's departure from the mean of groups, and each group's means."""
+    """The same sums for each group's deviation from the mean of groups, and each group's means."""
     sums, rows = np.zeros((3, REPLICATES + 1, len(human.questions))), []
     for grouping, column in human.groups.items():
         counts = column.value_counts()

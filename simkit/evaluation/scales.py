@@ -188,7 +188,9 @@ def infer(
         options, ordered = order or sorted(real, key=str), bool(order)
         if not (order or kind) and 3 < len(words) <= MAX_OPTIONS:
             strays = [word for word in words if in_order(set(words) - {word})]
-            notes += [f"{_some(strays)} is no point of its scale, which is lost"] * bool(strays)
+            notes += [
+                f"{_some(strays)} is not a point of its scale, so the scale cannot be inferred"
+            ] * bool(strays)
         if kind == "scale" and not order:
             raise LeftOut(f"the order of {_some(words)} is not known. {fix}")
     else:

@@ -35,7 +35,7 @@ CORRELATION_FREEDOM = 1 / 3
 
 
 class Evaluation:
-    """Measures each synthetic panel against the real respondents. People are the sampled unit."""
+    """Measures each synthetic panel against the real respondents. People are the sampling unit."""
 
     name, unit = "evaluate", "people"
     question = overview.QUESTION

@@ -173,7 +173,13 @@ def _candidates(survey: Survey, params: EvaluateParams) -> list[str]:
         if name in taken:
             continue
         if _NOT_ASKED.fullmatch(name) and name not in {*params.types, *params.scales}:
-            survey.left_out.append(("column", name, "it is no question. List it if it is one."))
+            survey.left_out.append(
+                (
+                    "column",
+                    name,
+                    "it does not seem to be a question. If it is one, list it in `questions`.",
+                )
+            )
         elif lacking:
             alone.append(name)
             survey.left_out.append(("column", name, f"{', '.join(lacking)} lacks it."))

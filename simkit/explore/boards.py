@@ -44,9 +44,7 @@ def board_plot(board: pd.DataFrame, study: str) -> Figure | None:
 
 def history_plot(entries: pd.DataFrame, study: str) -> Figure:
     """Every run's scores by the time that it finished. A line joins the runs of one predictor."""
-    title = (
-        f"{study.capitalize()}: {entries['folder'].nunique()} runs over time, with 95% intervals"
-    )
+    title = f"{study.capitalize()}: {entries['folder'].nunique()} runs over time, with 95% CIs"
     names = list(entries["predictor"].unique())
     with panels(title, entries["metric"].nunique(), 2, 2.8, sharex=True) as (figure, axes):
         for ax, (metric, rows) in zip(axes, entries.groupby("metric", sort=False), strict=True):

@@ -18,7 +18,7 @@ def power_curves(curves: pd.DataFrame, title: str) -> Figure:
         )
         ax.axhline(0.8, color="black", linewidth=1)
         ax.annotate("80% power", (0.01, 0.815), xycoords="axes fraction")
-        ax.set(xscale="log", ylim=(0, 1), xlabel="cases", ylabel="chance of finding the effect")
+        ax.set(xscale="log", ylim=(0, 1), xlabel="cases", ylabel="statistical power")
         ticks = [step * 10**power for power in range(9) for step in (1, 2, 5)]
         ax.set_xticks([t for t in ticks if curves["cases"].min() <= t <= curves["cases"].max()])
         ax.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())

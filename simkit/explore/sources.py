@@ -15,8 +15,8 @@ from simkit.io.datasets import find_dataset
 from simkit.io.sheets import has_column
 from simkit.io.threads import Thread, iter_threads
 from simkit.settings import resolve
+from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import MATCHED_TEXT, with_matched
-from simkit.studies.reactions.data.material import gather
 from simkit.studies.reactions.data.originals import PLATFORMS
 from simkit.studies.reactions.data.predictions import PredictionRow
 from simkit.studies.threads.data.profiles import is_profiles

@@ -19,7 +19,16 @@ Count = Annotated[Whole, Field(ge=0)]
 
 
 class Stimulus(Record):
-    """All that a predictor may know of a case."""
+    """An announcement as a predictor of the reaction study sees it, without its reaction.
+
+    Attributes:
+        title: The announcement's title.
+        text: Its text.
+        audience: Who reads it.
+        platform: Where it is posted.
+        topic: What it is about.
+        date: When it is posted, if that is known.
+    """
 
     title: str = ""
     text: str
@@ -149,7 +158,7 @@ class Announcement(Record):
 
 
 class Case(Announcement):
-    """One announcement and the reaction that it drew."""
+    """One announcement and the reaction that it drew, with the fields of a case's YAML file."""
 
     reaction: Truth
     labelled_by: str = ""

@@ -62,7 +62,7 @@ def gives_reactions(sheet: Path) -> bool:
 
 
 def case_files(folder: Path) -> list[Path]:
-    """The YAML files in a folder and below it, by name, less `dev/`, templates and hidden files."""
+    """The YAML files in a folder and below it, without `dev/`, templates and hidden files."""
     return sorted(
         file
         for file in folder.rglob("*")
@@ -81,7 +81,18 @@ def case_sheets(folder: Path) -> list[Path]:
 
 
 def load_cases(path: str | TableSource | pd.DataFrame) -> list[Case]:
-    """The cases in a file, a folder or a DataFrame. One error lists every broken case."""
+    """Reads and checks cases of the reaction study. One error lists every broken case.
+
+    Args:
+        path: A YAML file, a table, a folder of either, or a DataFrame.
+
+    Returns:
+        A list of `Case`s.
+
+    Example:
+        >>> table = pd.DataFrame({"stimulus": ["The app is now free."], "sentiment": ["positive"]})
+        >>> simkit.load_cases(table)
+    """
     return load_as(Case, path)
 
 

@@ -57,13 +57,16 @@ def locate(name: str | Path) -> Path:
 
 
 def fetch(name: str) -> Path:
-    """A public dataset's path. If it is not here it is downloaded, and appears only when whole.
+    """Downloads a public dataset, unless it is here already. It appears only when complete.
 
     Args:
-        name: One of those in docs/datasets.md.
+        name: One of the names in docs/datasets.md.
+
+    Returns:
+        The path of its file or folder.
 
     Example:
-        >>> pd.read_csv(simkit.fetch("upworthy"))
+        >>> pd.read_csv(simkit.fetch("upworthy"))  # doctest: +SKIP
     """
     if found := find_dataset(name):
         return found

@@ -67,7 +67,7 @@ def read_polis(source: TableSource) -> pd.DataFrame | None:
 def write_dataset(checkout: Path, target: Path) -> None:
     """Every statement with enough votes in the shipped cases' conversations.
 
-    The shipped ones keep their split and come first. The rest are for testing, in a fixed shuffle.
+    The shipped ones keep their split and come first. The rest are test cases, in a seeded order.
     """
     cases, parts = read_table(shipped() / CASES, ["id"]).drop_duplicates("id").set_index("id"), []
     for name in cases["cluster"].unique():

@@ -31,7 +31,7 @@ def refuse_misspelt(table: pd.DataFrame, known: Sequence[str], path: object) -> 
 
 
 def objections_in(cells: pd.Series) -> list[str] | None:
-    """From the columns objection_1, objection_2 ..., or one that parts them by line or by |."""
+    """From the columns objection_1, objection_2 ..., or one that separates them by line or by |."""
     texts = [text for name, text in cells.items() if _OBJECTIONS.fullmatch(name)]
     parts = (part.strip() for text in texts for part in _parts(text))
     return [part for part in parts if part.lower() not in _NO_OBJECTION] if texts else None

@@ -255,9 +255,11 @@ def numbers(column: pd.Series, path: object, counts: bool = False) -> pd.Series:
         look_whole = len(marked) < len(spellings) or all(cell.endswith("00") for cell in marked)
         marks = {decimal} if look_whole and all(group in cell for cell in marked) else marks
     if marked and not marks and column.attrs.get(_POINT_IN_DOUBT):
-        raise refuse(marked[0], "is ambiguous here. Write thousands with no mark.")
+        raise refuse(marked[0], "is ambiguous here. Write thousands with no separator.")
     if len(marks) != 1 and (commas := [cell for cell in marked if "," in cell]):
-        raise refuse(commas[0], "is ambiguous here. Use decimal points and no thousands marks.")
+        raise refuse(
+            commas[0], "is ambiguous here. Use decimal points and no thousands separators."
+        )
     decimal, group = (",", ".") if marks == {","} else (".", ",")
     grouped = re.compile(rf"[+-]?\d{{1,3}}(\{group}\d{{3}})+(\{decimal}\d*)?%?")
     values = {"true": 1.0, "false": 0.0}

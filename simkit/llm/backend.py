@@ -114,7 +114,9 @@ class NoBackend(Backend):
     info = ModelInfo("none", "")
 
     def complete(self, request: Request) -> Reply:
-        raise ModelUnavailable("A predictor marked uses_model=False called it. Remove the mark.")
+        raise ModelUnavailable(
+            "A predictor marked uses_model=False called the model. Remove that setting."
+        )
 
 
 class OfflineBackend(Backend):

@@ -25,7 +25,7 @@ class Endpoint:
         prefix = service.upper().replace(".", "_")
         given, key = setting(f"{prefix}_BASE_URL") or "", setting(f"{prefix}_API_KEY") or ""
         if not (key.isascii() and key.isprintable()):
-            raise ModelUnavailable(f"{prefix}_API_KEY holds a stray character. Paste it again.")
+            raise ModelUnavailable(f"{prefix}_API_KEY holds an invalid character. Paste it again.")
         try:
             url = httpx.URL(given if "://" in given else f"http://{given}")
         except httpx.InvalidURL:

@@ -104,7 +104,18 @@ class Model:
         return view
 
     def agent(self, label: int | str) -> Self:
-        """The same model with a seed for one agent, so that identical personas still differ."""
+        """Gives the same model with a seed for one agent, so that identical personas still differ.
+
+        Args:
+            label: The agent's number or name, which its calls are listed under.
+
+        Returns:
+            A `Model`.
+
+        Example:
+            >>> with simkit.open_model() as model:
+            ...     [model.agent(i).write("Comment on a price rise.") for i in range(2)]
+        """
         view = copy(self)
         view.seed, view._agent = derive_seed(self.seed, str(label)), str(label)
         return view
@@ -112,9 +123,19 @@ class Model:
     def each(
         self, prompts: Sequence[str], ask: Callable[[Self, str], T], label: str = ""
     ) -> list[T]:
-        """`ask(self.agent(i), prompts[i])` for every i, at once where the back end batches.
+        """Asks many agents, all at once where the back end batches requests.
 
-        A `label` goes before each agent's number. Calls are listed in the agents' order.
+        Args:
+            prompts: One prompt for each agent.
+            ask: A function of an agent's model and its prompt.
+            label: Goes before each agent's number in the list of calls.
+
+        Returns:
+            What `ask` returned for each agent, in order.
+
+        Example:
+            >>> with simkit.open_model() as model:
+            ...     model.each(["As a nurse, comment.", "As a farmer, comment."], type(model).write)
         """
         agents = [self.agent(f"{label}{i}") for i in range(len(prompts))]
         if not self.backend.batches:
@@ -135,7 +156,21 @@ class Model:
         temperature: float = 0.8,
         stop: Sequence[str] = (),
     ) -> str:
-        """Free text, up to any `stop` string. One that reaches `max_tokens` is counted as cut."""
+        """Asks for free text.
+
+        Args:
+            prompt: The user's message to the model.
+            max_tokens: The longest reply. Reports count the replies that reach it.
+            temperature: The sampling temperature.
+            stop: Strings at which the reply ends.
+
+        Returns:
+            The reply.
+
+        Example:
+            >>> with simkit.open_model() as model:
+            ...     model.write("Name one risk of raising prices.", max_tokens=30)
+        """
         stops = (stop,) if isinstance(stop, str) else tuple(stop)
         request = Request(prompt, max_tokens, temperature, self._draw(prompt), stops)
         return self._ask("write", request, replies.text_of)
@@ -148,9 +183,22 @@ class Model:
         temperature: float = 0.8,
         stop: Sequence[str] = (),
     ) -> str:
-        """What comes after `text`, in its voice and not an assistant's. The rest is as in `write`.
+        """Continues a text in its own voice, and not in an assistant's.
 
-        `hf/` and `gguf/` models go on from it with no chat template. Others are asked to.
+        `hf/` and `gguf/` models continue it with no chat template. Others are asked to continue it.
+
+        Args:
+            text: The text so far.
+            max_tokens: The longest continuation.
+            temperature: The sampling temperature.
+            stop: Strings at which the continuation ends.
+
+        Returns:
+            The continuation, without `text`.
+
+        Example:
+            >>> with simkit.open_model() as model:
+            ...     model.continue_text("Review: The kettle", max_tokens=30, stop=["."])
         """
         stops = (stop,) if isinstance(stop, str) else tuple(stop)
         terms = max_tokens, temperature, self._draw(text), stops
@@ -166,17 +214,28 @@ class Model:
         shuffle: bool = True,
         after: str = "",
     ) -> dict[str, float]:
-        """A probability for each option, read from the first token of the answer.
+        """Asks a multiple-choice question, and reads probabilities from the first token.
 
-        Where the model gives no log-probabilities, or too few, it is the option's share of
-        `samples` answers, with one more answer spread over the options.
+        Where the model gives no log-probabilities, or too few, an option's probability is its share
+        of `samples` answers, with one pseudo-observation spread over the options.
 
-        Against position bias the options are shuffled by seed; a scale (`ordered`) is only ever
-        reversed. `balanced` averages over each option in each position (or both directions of a
-        scale), at one call for each. Without it, `shuffle=False` keeps the order given.
+        Args:
+            prompt: The question. The options are listed below it.
+            options: 2 to 26 different answers.
+            ordered: Whether the options are a scale, which may be reversed but is never shuffled.
+            balanced: Whether to average over each option in each position (or over both directions
+                of a scale), at one call for each order.
+            shuffle: Whether to put the options in a seeded random order, against position bias.
+                `balanced` overrides it.
+            after: Text to put below the options. Put here what changes from call to call, and the
+                back end can reuse all that comes before it.
 
-        The options are listed below `prompt`, and above any text in `after`. Put there what
-        changes from call to call, and the back end can reuse all that comes before it.
+        Returns:
+            A dictionary from each option to its probability.
+
+        Example:
+            >>> with simkit.open_model() as model:
+            ...     model.choose("Would you pay $8 a month?", ["yes", "no"], balanced=True)
         """
         options = list(options)
         if not 2 <= len(set(options)) == len(options) <= replies.MAX_OPTIONS:
@@ -234,9 +293,24 @@ class Model:
         temperature: float = 0.8,
         stricter: type[replies.Schema] | None = None,
     ) -> replies.Schema:
-        """An instance of the pydantic class `schema`. Say in the prompt what its fields mean.
+        """Asks for structured output.
 
-        If the first reply is unusable, a `stricter` subclass steers the next.
+        Args:
+            prompt: The request. Say in it what the schema's fields mean.
+            schema: A pydantic class.
+            max_tokens: The longest reply.
+            temperature: The sampling temperature.
+            stricter: A subclass of `schema` that steers the next attempt, if the first is unusable.
+
+        Returns:
+            An instance of `schema`.
+
+        Example:
+            >>> import pydantic
+            >>> class Worry(pydantic.BaseModel):
+            ...     worry: str
+            >>> with simkit.open_model() as model:
+            ...     model.fill("In JSON, give one worry about a price rise.", Worry)
         """
         request = Request(prompt, max_tokens, temperature, self._draw(prompt))
         request = replace(request, schema=schema.model_json_schema())

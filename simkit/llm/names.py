@@ -84,13 +84,26 @@ def open_model(
     token_cap: int | None = None,
     offline: bool = False,
 ) -> Model:
-    """The named model, checked to exist. Use it in a `with` block, or `close()` it.
+    """Opens a language model, and checks that it exists. Use it in a `with` block, or close it.
 
-    `auto` is `SIMKIT_MODEL`, else the recommended model if Ollama has it, else SmolLM2-1.7B at 4
-    bits. `auto-small` ends at SmolLM2-360M instead, which is faster. `timeout` (seconds) is for
-    servers, `context_tokens` for Ollama and `gguf/`, and `precision` for `hf/`.
-    Calls are shared among Ollama `hosts`, or the workers of a Dask `scheduler`, and stop once
-    `token_cap` tokens have been spent. An `offline` model answers from the cache or not at all.
+    Args:
+        name: `ollama/NAME`, `openai/NAME`, `hf/NAME` or `gguf/NAME`. `auto` is `SIMKIT_MODEL`, else
+            the recommended model if Ollama has it, else SmolLM2-1.7B at 4 bits. `auto-small` falls
+            back to SmolLM2-360M at 4 bits instead, which is faster.
+        timeout: The seconds that a server may take over one request.
+        context_tokens: The context length, for Ollama and `gguf/`.
+        precision: `float32`, `bfloat16` or `auto`, for `hf/`.
+        hosts: Ollama servers among which calls are shared.
+        scheduler: The address of a Dask scheduler whose workers make the calls.
+        token_cap: Calls stop once this many tokens have been spent.
+        offline: Whether to answer only from the cache.
+
+    Returns:
+        A `Model`.
+
+    Example:
+        >>> with simkit.open_model("auto") as model:
+        ...     print(model.choose("Is water wet?", ["yes", "no"]))
     """
 
     def opened(name: str) -> Backend:

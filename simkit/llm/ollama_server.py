@@ -16,7 +16,7 @@ import httpx
 from simkit.errors import ModelUnavailable
 from simkit.llm.deadlines import within
 from simkit.llm.retries import CONNECT_TIMEOUT, without_secrets
-from simkit.processes import tethered
+from simkit.processes import supervised_process
 from simkit.settings import setting
 
 DEFAULT_PORT = 11434
@@ -31,7 +31,7 @@ def ollama_program() -> str | None:
 
 
 def configured_url(host: str | None = None) -> str:
-    """`host` or `OLLAMA_HOST` as a URL, less any `/api` or `/v1` that was pasted with it."""
+    """`host` or `OLLAMA_HOST` as a URL, without any `/api` or `/v1` that was pasted with it."""
     where = "hosts: an entry" if host else "OLLAMA_HOST"
     host = (host or setting("OLLAMA_HOST") or "127.0.0.1").rstrip("/")
     host = host.removesuffix("/api").removesuffix("/v1")
@@ -94,7 +94,9 @@ def private_server(models: Path | None = None) -> Iterator[str]:
     command = [ollama_program() or "ollama", "serve"]
     with (
         tempfile.TemporaryFile() as log,
-        tethered(command, env=environment, stdout=log, stderr=subprocess.STDOUT) as server,
+        supervised_process(
+            command, env=environment, stdout=log, stderr=subprocess.STDOUT
+        ) as server,
     ):
         deadline = time.monotonic() + START_TIMEOUT
         while not answers(f"http://{address}"):

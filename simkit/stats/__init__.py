@@ -1,4 +1,4 @@
-"""Intervals, contrasts and power. This package knows only tables."""
+"""Confidence intervals, contrasts, sample sizes and statistical power, from plain tables."""
 
 from simkit.stats.axes import contrast_axes, noise_floors, summarize_axes
 from simkit.stats.bootstrap import resampled

@@ -18,7 +18,7 @@ GAP_MARGIN = 0.1
 
 
 def _weights(metrics: Sequence[str], shares: Mapping[str, float] | None) -> np.ndarray:
-    """Those in `shares` weigh that much, and the others part the rest equally."""
+    """Those in `shares` weigh that much, and the others share the rest equally."""
     fixed = np.array([(shares or {}).get(name, np.nan) for name in metrics])
     rest = (1 - np.nansum(fixed)) / max(np.isnan(fixed).sum(), 1)
     return np.nan_to_num(fixed, nan=rest) / np.nan_to_num(fixed, nan=rest).sum()
@@ -56,10 +56,21 @@ def _widest(draws: np.ndarray, estimate: float, level: float = 0.95) -> tuple[fl
 
 
 def summarize_axes(gaps: Mapping[str, Gaps], groups: Groups, shares: Shares = None) -> pd.DataFrame:
-    """For each predictor and group: mean |δ| with a 95% interval, and the verdict.
+    """Gives each simulator's mean |δ| on each group of metrics, with a 95% confidence interval.
 
-    A group `differs` if any of its metrics does, and `matches` if all do. `shares` gives, by
-    group, the metrics that have a fixed share of its mean. `n` is the fewest threads of any metric.
+    Args:
+        gaps: By simulator, the result of `compare_distributions`.
+        groups: By group, the names of its metrics.
+        shares: By group, the metrics that have a fixed share of its mean.
+
+    Returns:
+        A row for each simulator and group. Its `verdict` is `differs` if any metric's is, and
+        `matches` if all are. `n` is the fewest threads of any metric.
+
+    Example:
+        >>> real = pd.DataFrame({"depth": np.random.default_rng(0).normal(2, 1, 60)})
+        >>> gaps = {"flat": stats.compare_distributions(real / 2, real)}
+        >>> stats.summarize_axes(gaps, {"structure": ["depth"]})
     """
     rows = []
     for name, found in gaps.items():
@@ -95,11 +106,25 @@ def contrast_axes(
     primary: Primary = None,
     shares: Shares = None,
 ) -> pd.DataFrame:
-    """Each predictor's mean |δ| less that of its baseline, in the columns of `stats.contrast`.
+    """Compares each simulator's mean |δ| with its baseline's, on the posts and metrics of both.
 
-    Both must have been compared with the same real table under one seed, so that their resamples
-    pair. Only posts and metrics that both have count. `ratio` is the one mean over the other, with
-    a 95% interval of its own.
+    Args:
+        gaps: By simulator, the result of `compare_distributions`. All must have been compared with
+            the same real table under one seed, so that their resamples pair.
+        baselines: By simulator, the one that it is compared with.
+        groups: By group, the names of its metrics.
+        margin: The smallest difference in mean |δ| that matters.
+        primary: A (simulator, group) pair that is tested unadjusted.
+        shares: By group, the metrics that have a fixed share of its mean.
+
+    Returns:
+        Rows like those of `contrast`. `ratio` is the one mean over the other, with a 95% confidence
+        interval of its own.
+
+    Example:
+        >>> real = pd.DataFrame({"depth": np.random.default_rng(0).normal(2, 1, 60)})
+        >>> gaps = {k: stats.compare_distributions(real / k, real) for k in (2, 3)}
+        >>> stats.contrast_axes(gaps, {2: 3}, {"structure": ["depth"]})
     """
     rows, ratios = [], []
     for name, baseline in baselines.items():
@@ -143,7 +168,20 @@ def _reading(difference: float, draws: np.ndarray, n: int) -> dict[str, Any]:
 
 
 def noise_floors(null: pd.DataFrame, groups: Groups, shares: Shares = None) -> pd.Series:
-    """The mean gap that real against real stays under 95% of the time, for each group."""
+    """Gives the mean |δ| that two real samples stay under 95% of the time.
+
+    Args:
+        null: The result of `real_against_real`.
+        groups: By group, the names of its metrics.
+        shares: By group, the metrics that have a fixed share of its mean.
+
+    Returns:
+        A number for each group.
+
+    Example:
+        >>> null = stats.real_against_real(pd.DataFrame({"depth": range(60)}))
+        >>> stats.noise_floors(null, {"structure": ["depth"]})
+    """
     # Between real samples, δ of the spread varies as δ of the shift does, and independently.
     gaps, floors = np.maximum(null.abs(), null.abs().to_numpy()[::-1]), {}
     for group, metrics in groups.items():

@@ -141,7 +141,19 @@ def tail_p(draws: np.ndarray) -> float:
 def resampled(
     statistic: Callable[..., float], *columns: ArrayLike, clusters: ArrayLike | None = None
 ) -> dict[str, float]:
-    """Any statistic of the columns, with a plain percentile interval over rows or clusters."""
+    """Gives any statistic a 95% confidence interval, by a plain percentile bootstrap.
+
+    Args:
+        statistic: A function of the columns that returns a number.
+        *columns: Arrays of one length.
+        clusters: A label for each row. Rows that share one are resampled together.
+
+    Returns:
+        A dictionary of `estimate`, `low`, `high` and `n`.
+
+    Example:
+        >>> stats.resampled(np.median, [3, 1, 4, 1, 5, 9, 2, 6])
+    """
     arrays = [np.asarray(column) for column in columns]
     keys = np.arange(len(arrays[0])) if clusters is None else np.asarray(clusters)
     members = list(pd.Series(keys).groupby(keys).indices.values())

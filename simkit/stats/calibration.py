@@ -1,4 +1,4 @@
-"""Correcting a predictor's odds with what other people answered."""
+"""Correcting a predictor's probabilities with what other people answered."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -14,16 +14,18 @@ SHIFT_SD = 1.0
 PEOPLE_A_POLL = 10
 
 
-def fit_correction(odds: np.ndarray, answers: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+def fit_correction(
+    probabilities: np.ndarray, answers: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
     """Learns one slope on the log odds, and a shift for each option, from people × options.
 
     `answers` are the options' positions, or rows of counts. Weak priors hold the slope near 1 and
     the mean prediction near equal probabilities. The slope cannot turn negative: it may silence a
     predictor, never invert it.
     """
-    logs = np.log(np.maximum(odds, FLOOR))
+    logs = np.log(np.maximum(probabilities, FLOOR))
     centre = logs.mean(axis=0)
-    chosen = answers if np.ndim(answers) == 2 else np.eye(odds.shape[1])[answers]
+    chosen = answers if np.ndim(answers) == 2 else np.eye(probabilities.shape[1])[answers]
 
     def logits(theta: np.ndarray, of: np.ndarray) -> np.ndarray:
         return theta[0] * (of - centre) + theta[1:]

@@ -63,7 +63,7 @@ class Gaps:
 
 
 def cliffs_delta(ours: np.ndarray, theirs: np.ndarray) -> float:
-    """The chance that one of ours is above one of theirs, less the chance that it is below."""
+    """The chance that one of ours is above one of theirs, minus the chance that it is below."""
     ones = np.ones((1, len(ours))), np.ones((1, len(theirs)))
     return float(weighted_delta(ours, theirs, *ones)[0])
 
@@ -102,7 +102,7 @@ class UnitWeights:
                 for w in parts
             ]
         )
-        # One imagined thread at either extreme gives width to a sample with no variation.
+        # One pseudo-observation at either extreme gives width to a sample with no variation.
         n, extreme = min(share.sum() for share in shares), np.tile([-1, 1], RESAMPLES // 2)
         return estimate, (n * draws + self._pad * extreme) / (n + self._pad)
 
@@ -110,10 +110,24 @@ class UnitWeights:
 def compare_distributions(
     simulated: pd.DataFrame, real: pd.DataFrame, margin: float = MARGIN, seed: int = 0
 ) -> Gaps:
-    """Cliff's δ (simulated minus real) with intervals and a verdict, for each shared metric.
+    """Tests whether simulated and real threads have the same distribution of each metric.
 
     Where every simulated row has a real one of the same index, the two are compared in pairs, on
     the posts for which both have a value. Otherwise they are independent samples.
+
+    Args:
+        simulated: A row for each thread and a column for each metric, indexed by post.
+        real: The real threads' table, in the same layout.
+        margin: The largest |δ| that still counts as a match.
+        seed: The seed of the bootstrap.
+
+    Returns:
+        A `Gaps`, whose `table` has each metric's Cliff's δ (simulated minus real), its 95%
+        confidence interval, its p-values and its verdict.
+
+    Example:
+        >>> real = pd.DataFrame({"depth": np.random.default_rng(0).normal(2, 1, 60)})
+        >>> stats.compare_distributions(real / 2, real).table
     """
     given, paired = (simulated, real), bool(simulated.index.isin(real.index).all())
     if not paired:
@@ -164,7 +178,7 @@ def _tests(ours: pd.Series, theirs: pd.Series, paired: bool) -> dict[str, float]
         ks = stats.ks_2samp(x, y).pvalue
     shift = mann_whitney
     if paired:
-        # δ is a sum of differences in pooled rank, whose signs are even odds if nothing differs.
+        # δ is a sum of differences in pooled rank, each as likely + as − if nothing differs.
         ranks = pd.concat([ours, theirs]).rank()
         sides = ranks.iloc[: len(ours)], ranks.iloc[len(ours) :]
         lead = sides[0].groupby(level=0).mean() - sides[1].groupby(level=0).mean()
@@ -196,9 +210,18 @@ def _decide(table: pd.DataFrame, draws: pd.DataFrame, margin: float) -> pd.DataF
 
 
 def real_against_real(real: pd.DataFrame, n: int | None = None, seed: int = 0) -> pd.DataFrame:
-    """δ between two samples of `n` real threads, or of as many as `real` has.
+    """Gives Cliff's δ between two samples of real threads, which is what noise alone causes.
 
-    It has a row a resample, and a column a metric.
+    Args:
+        real: A table as for `compare_distributions`.
+        n: The size of each sample. The default is that of `real`.
+        seed: The seed of the draws.
+
+    Returns:
+        A row for each resample, and a column for each metric.
+
+    Example:
+        >>> stats.real_against_real(pd.DataFrame({"depth": range(60)})).std()
     """
     rng, shares = np.random.default_rng(seed), np.full(len(real), 1 / len(real))
     counts = rng.multinomial(n or len(real), shares, (2, RESAMPLES)) + 1e-9
@@ -211,7 +234,19 @@ def real_against_real(real: pd.DataFrame, n: int | None = None, seed: int = 0) -
 
 
 def ecdf_band(real: np.ndarray, n: int, seed: int = 0) -> pd.DataFrame:
-    """The real curve, and where that of `n` other real threads would lie 95% of the time."""
+    """Gives the real values' cumulative distribution, with a band for another real sample's.
+
+    Args:
+        real: One metric's values.
+        n: The size of the other sample.
+        seed: The seed of the draws.
+
+    Returns:
+        For each `value`, the real `share`, and the `low` and `high` of a pointwise 95% band.
+
+    Example:
+        >>> stats.ecdf_band(np.arange(60.0), n=30)
+    """
     values, counts = np.unique(real[~np.isnan(real)], return_counts=True)
     rng, shares = np.random.default_rng(seed), counts / counts.sum()
     other, own = (

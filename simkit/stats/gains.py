@@ -7,7 +7,20 @@ from simkit.stats.verdicts import ALPHA
 
 
 def plan_gain(contrasts: pd.DataFrame, metric: str, gain: float) -> pd.DataFrame:
-    """The cases that find `gain` with 80% power: tested `alone`, and `in_family` with the rest."""
+    """Gives the sample sizes that find a gain with 80% statistical power.
+
+    Args:
+        contrasts: A table of contrasts, from a pilot.
+        metric: The metric to plan for.
+        gain: The smallest difference that matters.
+
+    Returns:
+        A row for each predictor, with the cases needed if its contrast is tested `alone`, and
+        `in_family` with the rest.
+
+    Example:
+        >>> stats.plan_gain(simkit.load_run("outputs/reference/polls").contrasts, "distance", 0.05)
+    """
     family = max(int((~contrasts["primary"] & contrasts["p"].notna()).sum()), 1)
     plans = []
     for row in contrasts[(contrasts["metric"] == metric) & contrasts["sd"].notna()].itertuples():

@@ -28,11 +28,20 @@ STEADY = 0.05
 
 
 def summarize(scores: pd.DataFrame, bounds: Mapping[str, Bounds] | None = None) -> pd.DataFrame:
-    """Each predictor's mean on each metric, with a 95% interval and the number of cases.
+    """Gives each predictor's mean on each metric, with a 95% confidence interval by bootstrap.
 
-    `scores` has columns case, predictor, seed, metric and value, and optionally direction,
-    cluster and status. Seeds are averaged within a case; then cases, or clusters, are resampled.
-    `bounds` gives the least and most that a case can score, by metric.
+    Seeds are averaged within a case, and then cases, or clusters, are resampled.
+
+    Args:
+        scores: A table with the columns `case`, `predictor`, `metric` and `value`, and optionally
+            `seed`, `direction`, `cluster` and `status`.
+        bounds: By metric, the least and the most that a case can score.
+
+    Returns:
+        A row for each `predictor` and `metric`, with `estimate`, `low`, `high` and `n` cases.
+
+    Example:
+        >>> stats.summarize(simkit.load_run("outputs/reference/polls").scores)
     """
     summary = []
     for metric, rows in checked(scores).groupby("metric", sort=False):
@@ -60,11 +69,25 @@ def contrast(
     primary: Primary = None,
     bounds: Mapping[str, Bounds] | None = None,
 ) -> pd.DataFrame:
-    """Each predictor against `baseline` on each metric, paired by case, with a verdict.
+    """Compares each predictor with a baseline on each metric, paired by case.
 
-    `difference` is the predictor's mean minus the baseline's. `margin` is the smallest difference
-    that matters: a number, or one for each metric. `primary`, a (predictor, metric) pair, is
-    tested unadjusted; the other contrasts share a Holm correction.
+    Args:
+        scores: A table as for `summarize`.
+        baseline: The predictor that the others are compared with.
+        margin: The smallest difference that matters, for the equivalence test and the sample size.
+            It is one number, or one for each metric.
+        primary: A (predictor, metric) pair that is tested unadjusted. The other contrasts share a
+            Holm correction.
+        bounds: By metric, the least and the most that a case can score.
+
+    Returns:
+        A row for each contrast, with its `difference` (the predictor's mean minus the baseline's),
+        the 95% confidence interval in `low` and `high`, the p-values `p` and `p_adjusted`, the
+        `verdict`, and the sample size that would settle it, `cases_needed`.
+
+    Example:
+        >>> scores = simkit.load_run("outputs/reference/polls").scores
+        >>> stats.contrast(scores, baseline="single_llm", margin=0.02)
     """
 
     def measure(rows: pd.DataFrame, name: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Planning a paired study: power, cases needed, and whether to add cases or seeds."""
+"""Planning a paired study: statistical power, sample size, and whether to add cases or seeds."""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +22,20 @@ def _check(power: float, alpha: float, sd: float = 1.0) -> None:
 
 
 def power(effect: float, n: float, sd: float = 1.0, alpha: float = 0.05) -> float:
-    """The chance that a two-sided paired test on `n` cases finds a true difference of `effect`."""
+    """Gives the statistical power of a two-sided paired t test.
+
+    Args:
+        effect: The true mean difference.
+        n: The sample size, in cases.
+        sd: The standard deviation of the paired differences.
+        alpha: The significance level.
+
+    Returns:
+        The probability that the test finds the difference.
+
+    Example:
+        >>> stats.power(effect=0.5, n=34)  # 0.81
+    """
     if not sd:
         return 1.0 if effect else alpha
     size = abs(effect) / sd
@@ -36,7 +49,20 @@ _power = power
 
 
 def cases_needed(effect: float, sd: float = 1.0, power: float = 0.8, alpha: float = 0.05) -> int:
-    """The fewest cases that give that power, where `sd` is that of the paired differences."""
+    """Gives the sample size for a two-sided paired t test.
+
+    Args:
+        effect: The smallest difference that matters.
+        sd: The standard deviation of the paired differences.
+        power: The statistical power that is wanted.
+        alpha: The significance level.
+
+    Returns:
+        The fewest cases that give that power.
+
+    Example:
+        >>> stats.cases_needed(effect=0.5)  # 34
+    """
     _check(power, alpha, sd)
     if not 0 < abs(effect) < math.inf:
         raise InputError(f"effect: found {effect}. Give the smallest difference that matters.")
@@ -48,7 +74,20 @@ def cases_needed(effect: float, sd: float = 1.0, power: float = 0.8, alpha: floa
 
 
 def detectable_effect(n: int, sd: float = 1.0, power: float = 0.8, alpha: float = 0.05) -> float:
-    """The smallest paired difference that `n` cases find with that power."""
+    """Gives the minimum detectable effect of a two-sided paired t test.
+
+    Args:
+        n: The sample size, in cases.
+        sd: The standard deviation of the paired differences.
+        power: The statistical power that is wanted.
+        alpha: The significance level.
+
+    Returns:
+        The smallest difference that is found with that power.
+
+    Example:
+        >>> stats.detectable_effect(n=34)  # 0.50
+    """
     _check(power, alpha, sd)
     if n < 2:
         raise InputError(f"n: found {n}. A paired test needs two cases or more.")
@@ -56,7 +95,19 @@ def detectable_effect(n: int, sd: float = 1.0, power: float = 0.8, alpha: float 
 
 
 def cases_for_correlation(rho: float, power: float = 0.8, alpha: float = 0.05) -> int:
-    """The cases needed to tell a correlation from none, by Fisher's z."""
+    """Gives the sample size that tells a correlation from zero, by Fisher's z.
+
+    Args:
+        rho: The true correlation.
+        power: The statistical power that is wanted.
+        alpha: The significance level.
+
+    Returns:
+        The number of cases.
+
+    Example:
+        >>> stats.cases_for_correlation(0.3)  # 85
+    """
     _check(power, alpha)
     if not 0 < abs(rho) < 1:
         raise InputError(f"rho: found {rho}. Give a correlation between 0 and 1.")
@@ -65,7 +116,17 @@ def cases_for_correlation(rho: float, power: float = 0.8, alpha: float = 0.05) -
 
 
 def null_delta_sd(n: int) -> float:
-    """The sd of Cliff's δ between two samples of `n` from one distribution."""
+    """Gives the standard deviation of Cliff's δ between two samples from one distribution.
+
+    Args:
+        n: The size of each sample.
+
+    Returns:
+        The standard deviation.
+
+    Example:
+        >>> stats.null_delta_sd(60)  # 0.106
+    """
     return 2 / n * math.sqrt((2 * n + 1) / 12)
 
 
@@ -110,7 +171,21 @@ class Variance:
 
 
 def variance_parts(scores: pd.DataFrame, predictor: str, baseline: str, metric: str) -> Variance:
-    """Splits the variance of `predictor` minus `baseline`, by the method of moments."""
+    """Splits the variance of a paired difference between cases and seeds, by their moments.
+
+    Args:
+        scores: A table as for `summarize`, from a pilot.
+        predictor: The predictor that is compared.
+        baseline: The predictor that it is compared with.
+        metric: A metric that is a mean over cases.
+
+    Returns:
+        A `Variance`, whose `plans(effect)` gives the sample size for each number of seeds.
+
+    Example:
+        >>> scores = simkit.load_run("outputs/reference/polls").scores
+        >>> stats.variance_parts(scores, "mini_swarm", "single_llm", "distance").plans(0.05)
+    """
     table = checked(scores)
     check_baseline(baseline, table)
     for column, name in [("predictor", predictor), ("metric", metric)]:

@@ -154,7 +154,19 @@ def _draws(cases: pd.DataFrame, columns: list[int]) -> np.ndarray:
 
 
 def summarize_rho(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Rows like those of `summarize`. A constant prediction has no ρ, and gets NaN."""
+    """Gives each predictor's Spearman's ρ with the truth, with a 95% confidence interval.
+
+    Args:
+        pairs: A table with the columns `case`, `predictor`, `seed`, `metric`, `predicted` and
+            `true`, and optionally `platform`, `cluster` and `status`. ρ is computed within a
+            platform, and pooled by size.
+
+    Returns:
+        Rows like those of `summarize`. A constant prediction has no ρ, and gets NaN.
+
+    Example:
+        >>> stats.summarize_rho(simkit.load_run("outputs/reference/polls").table("ranks"))
+    """
     summary = []
     for (metric, name), rows in _checked(pairs).groupby(["metric", "predictor"], sort=False):
         cases = _cases(rows, [name])
@@ -169,14 +181,34 @@ def summarize_rho(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def rho_by_seed(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The ρ that each seed would have given alone."""
+    """Gives the ρ that each seed would have had alone.
+
+    Args:
+        pairs: A table as for `summarize_rho`.
+
+    Returns:
+        A row for each predictor, metric and seed.
+
+    Example:
+        >>> stats.rho_by_seed(simkit.load_run("outputs/reference/polls").table("ranks"))
+    """
     groups = _checked(pairs).groupby(["predictor", "metric", "seed"], sort=False)
     rows = [(*key, _pooled(_cases(part, [key[0]]))) for key, part in groups]
     return pd.DataFrame(rows, columns=["predictor", "metric", "seed", "rho"])
 
 
 def noise_floor(pairs: pd.DataFrame) -> pd.DataFrame:
-    """`floor` is the |ρ| that predictions shuffled within a platform pass one time in twenty."""
+    """Gives the |ρ| that predictions exceed 5% of the time when permuted within a platform.
+
+    Args:
+        pairs: A table as for `summarize_rho`.
+
+    Returns:
+        A row for each `predictor` and `metric`, with that `floor`.
+
+    Example:
+        >>> stats.noise_floor(simkit.load_run("outputs/reference/polls").table("ranks"))
+    """
     floors = []
     for (metric, name), rows in _checked(pairs).groupby(["metric", "predictor"], sort=False):
         rng = np.random.default_rng(0)
@@ -190,7 +222,17 @@ def noise_floor(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def chance_rho(n: int) -> np.ndarray:
-    """The ρ of random rankings of `n` cases: all of them up to seven cases, else a sample."""
+    """Gives the distribution of Spearman's ρ for random rankings.
+
+    Args:
+        n: The number of cases.
+
+    Returns:
+        The ρ of every ranking for up to seven cases, and otherwise of a sample of them.
+
+    Example:
+        >>> (abs(stats.chance_rho(5)) >= 0.8).mean()
+    """
     order = np.arange(n, dtype=float)
     if n <= MAX_EXACT:
         return _spearman(np.array(list(permutations(order))), order)
@@ -204,7 +246,20 @@ def contrast_rho(
     margin: float | Mapping[str, float] = 0.1,
     primary: Primary = None,
 ) -> pd.DataFrame:
-    """Rows like those of `contrast`, for each predictor's ρ minus the baseline's."""
+    """Compares each predictor's Spearman's ρ with the baseline's.
+
+    Args:
+        pairs: A table as for `summarize_rho`.
+        baseline: The predictor that the others are compared with.
+        margin: The smallest difference in ρ that matters.
+        primary: A (predictor, metric) pair that is tested unadjusted.
+
+    Returns:
+        Rows like those of `contrast`.
+
+    Example:
+        >>> stats.contrast_rho(simkit.load_run("outputs/reference/polls").table("ranks"))
+    """
 
     def measure(rows: pd.DataFrame, name: str) -> dict[str, Any]:
         # The mean of more seeds ranks better, so each side gets as many.

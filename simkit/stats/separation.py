@@ -22,9 +22,22 @@ def chance_band(n: int) -> tuple[float, float]:
 
 
 def separation(simulated: pd.DataFrame, real: pd.DataFrame, seed: int = 0) -> dict[str, float]:
-    """The cross-validated AUC of a random forest, with a 95% interval. 0.5 is perfect realism.
+    """Measures how well a random forest tells simulated threads from real ones.
 
-    Both tables are indexed by post, and all the threads of one post share a fold.
+    All the threads of one post share a fold of the cross-validation.
+
+    Args:
+        simulated: A table as for `compare_distributions`.
+        real: The real threads' table.
+        seed: The seed of the forest and the folds.
+
+    Returns:
+        The cross-validated `auc`, where 0.5 is perfect realism; the `low` and `high` of its 95%
+        confidence interval; and `n`.
+
+    Example:
+        >>> real = pd.DataFrame({"depth": np.random.default_rng(0).normal(2, 1, 60)})
+        >>> stats.separation(real / 2, real)
     """
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
@@ -38,7 +51,7 @@ def separation(simulated: pd.DataFrame, real: pd.DataFrame, seed: int = 0) -> di
         return {"auc": np.nan, "low": np.nan, "high": np.nan, "n": n}
     both = pd.concat([simulated[shared], real[shared]])
     is_simulated = np.arange(len(both)) < len(simulated)
-    odds = cross_val_predict(
+    probabilities = cross_val_predict(
         RandomForestClassifier(TREES, min_samples_leaf=2, random_state=seed),
         both.to_numpy(float),
         is_simulated,
@@ -46,7 +59,7 @@ def separation(simulated: pd.DataFrame, real: pd.DataFrame, seed: int = 0) -> di
         cv=StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed),
         method="predict_proba",
     )
-    scores = pd.Series(odds[:, 1], both.index)
+    scores = pd.Series(probabilities[:, 1], both.index)
     delta, draws = UnitWeights(both.index, seed).delta(scores[is_simulated], scores[~is_simulated])
     low, high = percentile_interval((delta + FITTING_NOISE * (draws - delta)).clip(-1, 1), delta)
     return {"auc": (1 + delta) / 2, "low": (1 + low) / 2, "high": (1 + high) / 2, "n": n}

@@ -16,12 +16,20 @@ MIN_CLUSTERS = 3
 
 
 def share_distance(predicted: ArrayLike, real: ArrayLike, ordered: bool = False) -> np.ndarray:
-    """Total variation distance or, for `ordered` options, earth mover's over the scale's range.
+    """Gives the distance between two sets of shares, from 0 to 1.
 
-    Both lie between 0 and 1. With two options, both are the absolute error of either share.
+    With two options, it is the absolute error of either share.
+
+    Args:
+        predicted: A share for each option, along the last axis.
+        real: The real shares, in the same order.
+        ordered: Whether the options are a scale.
+
+    Returns:
+        The total variation distance or, on a scale, the earth mover's distance over its range.
 
     Example:
-        >>> share_distance([0.5, 0.5, 0], [0, 0.5, 0.5], ordered=True)  # 0.5
+        >>> stats.share_distance([0.5, 0.5, 0], [0, 0.5, 0.5], ordered=True)  # 0.5
     """
     gaps = np.subtract(predicted, real)
     if ordered:
@@ -30,13 +38,21 @@ def share_distance(predicted: ArrayLike, real: ArrayLike, ordered: bool = False)
 
 
 def sampling_floor(shares: ArrayLike, n: float, ordered: bool = False) -> float:
-    """The mean `share_distance` between these shares and those of `n` people drawn from them.
+    """Gives the `share_distance` that sampling noise alone causes, on average.
 
-    A predictor that knew the population would still score this. It is exact, by de Moivre's
-    formula for the mean absolute deviation of a binomial count.
+    A predictor that knew the population would still score this. It is exact, by de Moivre's formula
+    for the mean absolute deviation of a binomial count.
+
+    Args:
+        shares: The population's share for each option.
+        n: The number of people in the sample.
+        ordered: Whether the options are a scale.
+
+    Returns:
+        The mean distance between the population and such a sample.
 
     Example:
-        >>> sampling_floor([0.5, 0.5], n=100)  # 0.040
+        >>> stats.sampling_floor([0.5, 0.5], n=100)  # 0.040
     """
     n = max(round(n), 1)
     p = (np.cumsum(shares)[:-1] if ordered else np.asarray(shares)).clip(0, 1)
@@ -48,7 +64,7 @@ def sampling_floor(shares: ArrayLike, n: float, ordered: bool = False) -> float:
 def exaggeration(shares: pd.DataFrame) -> dict[str, float]:
     """How large the predicted differences between groups are, as a multiple of the real ones.
 
-    Each size is the root mean square of the groups' departures from their question's mean. The
+    Each size is the root mean square of the groups' deviations from their question's mean. The
     real one is taken net of sampling noise, or every predictor would seem to understate it.
 
     Args:
@@ -57,7 +73,16 @@ def exaggeration(shares: pd.DataFrame) -> dict[str, float]:
 
     Returns:
         The `ratio`; `low` and `high`, its 95% confidence interval over clusters (Fieller's); the
-        `correlation` of predicted and real departures; and `n`, the number of questions.
+        `correlation` of predicted and real deviations; and `n`, the number of questions.
+
+    Example:
+        >>> shares = pd.DataFrame(
+        ...     {"question": q, "cluster": q, "group": group, "option": "yes", "n": 500}
+        ...     | {"real": 0.5 + side * q / 100, "predicted": 0.5 + side * q / 50}
+        ...     for q in range(5, 15)
+        ...     for group, side in [("young", 1), ("old", -1)]
+        ... )
+        >>> stats.exaggeration(shares)["ratio"]  # about 2
     """
     cells = ["question", "option"]
     rows = shares[shares.groupby(cells)["group"].transform("size") > 1]

@@ -80,7 +80,19 @@ def contrast_each(
 
 
 def combine(tables: Sequence[pd.DataFrame], primary: Primary = None) -> pd.DataFrame:
-    """Several tables of contrasts as one family, with verdicts under one Holm correction."""
+    """Joins tables of contrasts into one family, and decides them under one Holm correction.
+
+    Args:
+        tables: Results of `contrast` or `contrast_rho`.
+        primary: A (predictor, metric) pair that is tested unadjusted.
+
+    Returns:
+        One table with the same columns.
+
+    Example:
+        >>> run = simkit.load_run("outputs/reference/polls")
+        >>> stats.combine([stats.contrast(run.scores), stats.contrast_rho(run.table("ranks"))])
+    """
     rows = [
         row | table.attrs.get("kept", {}).get((row["predictor"], row["metric"]), {})
         for table in tables

@@ -119,5 +119,5 @@ def test_repeated_sampling_spends_what_its_match_spent(model):
     tokens, samples = costs["prompt_tokens"] + costs["output_tokens"], trials[-1].notes["samples"]
     assert samples > 3
     assert tokens["single_llm_repeated"] == pytest.approx(tokens["swarm_x"], rel=0.6 / samples)
-    with pytest.raises(InputError, match="MiroFish does not tell its tokens"):
+    with pytest.raises(InputError, match="MiroFish does not report its token counts"):
         study(model, predictors=["mirofish", {"use": "single_llm_repeated", "match": "mirofish"}])

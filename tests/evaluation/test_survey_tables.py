@@ -169,4 +169,4 @@ def test_previews_are_counted_and_lists_of_choices_are_not_decimals():
 def test_a_stray_label_that_undoes_a_scale_is_named():
     human = in_words(HUMAN)
     human.loc[0, "q0"] = "Agre"
-    assert "'agre' is no point of its scale" in simkit.evaluate(human, in_words(PANEL)).verdict
+    assert "'agre' is not a point of its scale" in simkit.evaluate(human, in_words(PANEL)).verdict

@@ -153,7 +153,7 @@ def test_digests(real, file):
 def test_bad_files_and_other_architectures_are_named(tmp_path, monkeypatch):
     Path("text.gguf").write_text("not a model")
     for name in ("gguf/text.gguf", "gguf/absent.gguf"):
-        with pytest.raises(ModelUnavailable, match="is no GGUF model"):
+        with pytest.raises(ModelUnavailable, match="is not a GGUF model"):
             open_model(name)
     Path("config.json").write_text('{"model_type": "qwen2"}')
     monkeypatch.setattr(quantise, "settings_folder", lambda _: tmp_path)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from simkit.processes import tethered
+from simkit.processes import supervised_process
 from support.inputs import free_port
 
 # JupyterLab drops a request to run cells that comes before its kernel is connected.
@@ -46,7 +46,7 @@ def jupyterlab():
     command += [f"--{name}={value}" for name, value in options.items()]
     places = {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_RUNTIME_DIR": str(home / "runtime")}
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    with tethered(command, env=os.environ | places | path, stderr=subprocess.DEVNULL):
+    with supervised_process(command, env=os.environ | places | path, stderr=subprocess.DEVNULL):
         for _ in range(600):
             try:
                 httpx.get(url := f"http://127.0.0.1:{port}", trust_env=False)

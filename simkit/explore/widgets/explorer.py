@@ -33,7 +33,9 @@ Builders = dict[str, Callable[[], widgets.Widget]]
 def explore(run: Run, decisions: str | Path | None = None) -> widgets.VBox:
     """The widget that `Run.explore` gives."""
     if "scores" not in run.table_names:
-        raise InputError(f"{run.name}: it is no study's run, for it has no scores. Choose another.")
+        raise InputError(
+            f"{run.name}: it has no scores, so it is not the run of a study. Choose another."
+        )
     builders: Builders = {"Plot": lambda: item_browser(items_of(run))}
     lines = [run.overview.answer]
     if run.notebook == "reactions":

@@ -40,5 +40,5 @@ def comments_html(thread: Thread, heading: str, authors: bool = True) -> str:
 def _comment(comment: Comment, authors: bool) -> str:
     author = f'<div class="author">{escape(comment.author or "no name")}</div>' * authors
     if comment.text == WITHHELD:
-        return f'{author}<p class="absent"><em>Withheld, for it repeats real words.</em></p>'
+        return f'{author}<p class="absent"><em>Withheld, because it repeats real words.</em></p>'
     return author + markdown_html(comment.text)

@@ -32,7 +32,7 @@ def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
             f"statistical power to find a difference of {effect.value:g} in {metric} is "
             f"{chance:.0%}."
         )
-        needed = f"80% power takes {stats.cases_needed(effect.value, sd):,} cases."
+        needed = f"80% power needs a sample size of {stats.cases_needed(effect.value, sd):,} cases."
         sizes = np.unique(np.geomspace(5, 1000, 30).astype(int))
         curve = {"cases": sizes, "power": [stats.power(effect.value, n, sd) for n in sizes]}
         figure = power_curves(pd.DataFrame(curve).assign(seeds=seeds.value), needed)

@@ -78,7 +78,7 @@ Format = Annotated[Whole, format_up_to(THREAD_FORMAT)]
 
 
 class Traits(Record):
-    """What is known of a training comment without its text. The labels come from instruments."""
+    """What is known of a training comment without its text. Scoring models give the labels."""
 
     words: Count
     stance: Literal["disagree", "neutral", "agree"] = "neutral"
@@ -292,6 +292,6 @@ def census(threads: Iterable[Thread]) -> Counter[str]:
 
 
 def _non_latin(text: str) -> bool:
-    """The instruments know English only. A script is all that can be told without a model."""
+    """The scoring models know English only. A script is all that can be told without a model."""
     letters = [] if text.isascii() else [letter for letter in text if letter.isalpha()]
     return 2 * sum(letter > "\u024f" for letter in letters) > len(letters)

@@ -45,7 +45,7 @@ class GGUFBackend(Backend):
             parameters = sum(int(tensor.n_elements) for tensor in GGUFReader(self.file).tensors)
         except (OSError, ValueError, LookupError) as error:
             fix = "Check the path and the file." if own_file else "Delete it, and run again."
-            raise ModelUnavailable(f"{self.file} is no GGUF model ({error}). {fix}") from None
+            raise ModelUnavailable(f"{self.file} is not a GGUF model ({error}). {fix}") from None
         self.info = ModelInfo(
             f"gguf/{name}", file_hash(self.file) if own_file else self.file.stem, parameters
         )

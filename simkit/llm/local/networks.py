@@ -100,7 +100,7 @@ class Encoded:
 
 
 class TokenEncoder(Network):
-    """One pass gives the vectors for BERTScore, the sentence embedding and the heads' features."""
+    """One pass gives the vectors for BERTScore, the sentence embedding and the classifiers."""
 
     def __init__(self, name: str, max_tokens: int = 512, layer: int = -1) -> None:
         super().__init__(name, max_tokens)
@@ -135,8 +135,10 @@ class Classifier(Network):
         """For each text, the probability of each class."""
         found = {}
         for batch, _, output in self.batches(texts):
-            odds = output.logits.sigmoid() if self.multi_label else output.logits.softmax(-1)
-            for at, row in zip(batch, odds.tolist(), strict=True):
+            probabilities = (
+                output.logits.sigmoid() if self.multi_label else output.logits.softmax(-1)
+            )
+            for at, row in zip(batch, probabilities.tolist(), strict=True):
                 found[at] = dict(zip(self.classes, row, strict=True))
         return [found[at] for at in range(len(texts))]
 

@@ -142,7 +142,10 @@ def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
         (rate & (trials <= 0), "trials: the arm was shown to nobody. Correct or remove the row."),
         (rate & (hits < 0), "successes: it is negative. Correct it."),
         (rate & (hits > trials), "successes: there are more than trials. Correct the row."),
-        (rate & (hits % 1 != 0), "successes: it is no whole number. Give the count, not the rate."),
+        (
+            rate & (hits % 1 != 0),
+            "successes: it is not a whole number. Give the count, not the rate.",
+        ),
     ]:
         _refuse(source, wrong, problem)
     smoothed = (hits + 0.5) / (trials + 1)  # so that an arm with no success has an error too

@@ -57,7 +57,7 @@ class ExperimentParams(StudyParams):
     @classmethod
     def _known_fields_only(cls, given: dict[str, str]) -> dict[str, str]:
         for name in given.keys() - NAMES.keys():
-            raise ValueError(f"'{name}' is no field of an experiment. {suggest(name, NAMES)}")
+            raise ValueError(f"'{name}' is not a field of an experiment. {suggest(name, NAMES)}")
         return given
 
     def check(self) -> None:
@@ -79,7 +79,7 @@ class ExperimentStudy(Study):
         return "picking the winners of A/B tests"
 
     def load_cases(self) -> Sequence[Test]:
-        """In a fixed shuffle, so that `n_cases` takes a random sample."""
+        """In a fixed random order, so that `n_cases` takes a random sample."""
         params = self.params
         if self.bundled:
             parts = [[*map(Test.from_json, self.bundled[part])] for part in ("cases", "dev")]

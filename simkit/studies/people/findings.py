@@ -31,7 +31,7 @@ def cross_checks(results: Results, focus: str, baseline: str, metric: str) -> li
     for rival in (name for name in reasons if name != baseline):
         # A constant has no correlation to compare with.
         on = "accuracy" if (rival, metric) == ("marginal", "correlation") else metric
-        pairs += results.duel(focus, rival, on).to_dict("records")
+        pairs += results.contrast_pair(focus, rival, on).to_dict("records")
     return sentences.cross_checks(pairs, reasons)
 
 

@@ -20,7 +20,7 @@ from simkit.io.frames import Frame, as_source
 from simkit.studies.people.data import Task, load_tasks
 from simkit.studies.people.data.loading import tasks_in
 from simkit.studies.people.predictors import BUILT_IN
-from simkit.studies.people.predictors.lineup import Lineup, line_up, spelled_out
+from simkit.studies.people.predictors.lineup import Lineup, line_up, with_names
 from simkit.studies.people.predictors.world import Part
 
 PUBLISHED = "published"
@@ -31,7 +31,7 @@ Names = Annotated[list[str], Listed]
 class PeopleParams(StudyParams):
     """The parameters of `notebooks/people.ipynb`. `n_cases` counts people in each task."""
 
-    predictors: Annotated[AnyList, AfterValidator(spelled_out)] = list(BUILT_IN)
+    predictors: Annotated[AnyList, AfterValidator(with_names)] = list(BUILT_IN)
     baseline: str = "roleplay"
     primary: PrimaryContrast = ("world_model", "brier")
     cases: Table = "tasks"

@@ -1,7 +1,7 @@
 """Scoring the Twin-2K mega-study's published answers, beside baselines that use no LLM.
 
-Its twins give one answer and no odds, and its figures are means over questions. So here the case
-is the question, and the questions of one study are a cluster.
+Its twins give one answer and no probabilities, and its figures are means over questions. So here
+the case is the question, and the questions of one study are a cluster.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ from simkit.stats.pooled import by_task
 from simkit.studies.people.data.published import CREDIT, GROUPS, load_mega_study
 from simkit.studies.people.data.records import FOLDS
 from simkit.studies.people.data.stored import PointAnswers
-from simkit.studies.people.metrics import CONTESTED, PERSON, POPULATION, RETEST
+from simkit.studies.people.metrics import PERSON, POOLED_DIRECTIONS, POPULATION, RETEST
 from simkit.studies.people.predictors.points import median_answer, profile_design, ridge_answer
 from simkit.studies.people.results import Results
 from simkit.studies.people.sentences import reproduced
@@ -63,8 +63,9 @@ class PublishedStudy(PeopleStudy):
             for task, rows in self._questions.items()
         }
         self.notes.append(
-            "The terms are not matched. The authors' twins read their own profiles and the survey "
-            "itself. Our baselines are fitted on other people's answers, and do not know the arm."
+            "The comparison is not like for like. The authors' twins read their own profiles and "
+            "the survey itself. Our baselines are fitted on other people's answers, and do not "
+            "know the arm."
         )
         if self._data.left_out:
             self.notes.append(f"{self._data.left_out} rows lack an answer, and are left out.")
@@ -108,7 +109,7 @@ class PublishedStudy(PeopleStudy):
         answers = pd.concat([self._answers(trial) for trial in trials], ignore_index=True)
         values = by_task(answers, METRICS).rename(columns={"task": "case"})
         study = values["case"].map(self._figures["study"])
-        direction = values["metric"].map({"accuracy": "higher"} | CONTESTED)
+        direction = values["metric"].map({"accuracy": "higher"} | POOLED_DIRECTIONS)
         values = values.assign(seed=0, direction=direction, cluster=study, status="ok", task=study)
         columns = "case predictor seed metric value direction cluster status task"
         scores = values[columns.split()]

@@ -9,7 +9,7 @@ from simkit import stats
 from simkit.core.trials import Trial
 from simkit.stats import pooled
 from simkit.stats.verdicts import Primary
-from simkit.studies.people.metrics import CONTESTED, PERSON, POPULATION
+from simkit.studies.people.metrics import PERSON, POOLED_DIRECTIONS, POPULATION
 from simkit.studies.people.metrics.answers import assume
 
 ESTIMATES = PERSON | POPULATION
@@ -48,28 +48,32 @@ class Results:
         tables = [stats.contrast(scores, baseline, self.margins)]
         if self.pooled:
             rivals = (name for name in self.answers["predictor"].unique() if name != baseline)
-            tables += [self._pooled_contrast(name, baseline, CONTESTED) for name in rivals]
+            tables += [self._pooled_contrast(name, baseline, POOLED_DIRECTIONS) for name in rivals]
         for index, table in enumerate(tables):
             informed = table["predictor"].isin(self.informed) | (baseline in self.informed)
             tables[index] = table[~(informed & table["metric"].isin(POPULATION))]
         return stats.combine(tables, primary)
 
-    def duel(self, name: str, baseline: str, metric: str) -> pd.DataFrame:
+    def contrast_pair(self, name: str, baseline: str, metric: str) -> pd.DataFrame:
         """One contrast, unadjusted. It has no rows if either side was not run."""
         if name == baseline or not {name, baseline} <= set(self.scores["predictor"]):
             return pd.DataFrame()
         pair = self.scores[self.scores["predictor"].isin([name, baseline])]
-        if not self.pooled or metric not in CONTESTED:
+        if not self.pooled or metric not in POOLED_DIRECTIONS:
             own = pair[pair["metric"] == metric]
             return stats.contrast(own, baseline, self.margins, (name, metric))
         return stats.combine([self._pooled_contrast(name, baseline, [metric])], (name, metric))
+
+    duel = contrast_pair  # its released name
 
     def _pooled_contrast(self, name: str, baseline: str, metrics: Iterable[str]) -> pd.DataFrame:
         """Where one side is centred within folds, so is the other."""
         rows = self.answers[self.answers["predictor"].isin([name, baseline])]
         rows = rows.assign(fold=rows.groupby("case")["fold"].transform("max"))
         estimates = {metric: ESTIMATES[metric] for metric in metrics}
-        return pooled.contrast_pooled(rows, estimates, CONTESTED, baseline, self.margins, assume)
+        return pooled.contrast_pooled(
+            rows, estimates, POOLED_DIRECTIONS, baseline, self.margins, assume
+        )
 
     def by_task(self) -> pd.DataFrame:
         """Every metric in every task, without intervals."""

@@ -213,12 +213,12 @@ class PeopleStudy(Study):
         return sorted(trials, key=lambda trial: order.index(trial.predictor))
 
     def _calibrate(self, wrapper: Calibrated, trials: Sequence[Trial]) -> Iterator[Trial]:
-        """Corrects each fold's odds by what the other folds' people answered."""
+        """Corrects each fold's probabilities by what the other folds' people answered."""
         fitted = [f for f in self.lineup.functions if f.name == wrapper.of and f.uses_answers]
         for fold in sorted({self.fold(person) for person in self.people.values()}):
             own = [trial for trial in trials if self.fold(self.people[trial.case]) == fold]
             others = [trial for trial in trials if self.fold(self.people[trial.case]) != fold]
-            if fitted:  # its odds for the others were fitted on this fold's answers
+            if fitted:  # its probabilities for the others were fitted on this fold's answers
                 people = [person for person in self.people.values() if self.fold(person) != fold]
                 others = self._run(fitted, people, [fold])
                 self.more_calls += [call for trial in others for call in trial.calls]
@@ -235,16 +235,20 @@ class PeopleStudy(Study):
     def _corrected(
         self, name: str, trials: Sequence[Trial], lessons: Sequence[Trial]
     ) -> Iterator[Trial]:
-        def odds(trial: Trial) -> np.ndarray:
+        def probabilities(trial: Trial) -> np.ndarray:
             return np.array(list(trial.prediction.probabilities.values()))
 
         options = self.people[trials[0].case].question.options
         if enough := len(lessons) >= MIN_OTHERS:
             answers = [options.index(self.people[trial.case].answer) for trial in lessons]
-            correct = fit_correction(np.array([odds(t) for t in lessons]), np.array(answers))
+            correct = fit_correction(
+                np.array([probabilities(t) for t in lessons]), np.array(answers)
+            )
         for trial in trials:
             error = trial.error or ("" if enough else f"Under {MIN_OTHERS} others to learn from.")
-            shares = None if error else dict(zip(options, correct(odds(trial)), strict=True))
+            shares = (
+                None if error else dict(zip(options, correct(probabilities(trial)), strict=True))
+            )
             choice = Choice.over(options, shares) if shares else None
             yield trial.derived(name, choice, error)
 
@@ -351,7 +355,9 @@ class PeopleStudy(Study):
         if alike.empty:
             return []
         pairs = zip(alike["predictor"], alike["metric"], strict=True)
-        raw = pd.concat(scored.duel(name, self.params.baseline, metric) for name, metric in pairs)
+        raw = pd.concat(
+            scored.contrast_pair(name, self.params.baseline, metric) for name, metric in pairs
+        )
         return list(findings.wins_by_hedging(raw, alike, summary))
 
     def describe_cases(self) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def label_agreement(
         and `high` of a 95% confidence interval, and its `n` cases.
 
     Example:
-        >>> simkit.label_agreement("my_cases")
+        >>> simkit.label_agreement("my_cases")  # doctest: +SKIP
     """
     drafts = _loaded(cases)
     if reference is None:

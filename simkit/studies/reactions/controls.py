@@ -1,4 +1,4 @@
-"""What a sceptic would ask of a result: is it specific, is it remembered, is it our wording?"""
+"""The permutation control, the contamination check, and the check on our paraphrases."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -53,8 +53,8 @@ class Controls:
         self.calls: list[Call] = []
         self._given_up: dict[str, str] = {}
         self.sample = list(study.cases.values())[: study.params.control_cases]
-        asks = bool(study.model.info.digest) and not study.material.forecast
-        self.originals = find_originals(self.sample) if asks and not study.material.real else {}
+        asks = bool(study.model.info.digest) and not study.case_set.forecast
+        self.originals = find_originals(self.sample) if asks and not study.case_set.real else {}
 
     def add_to(self, found: Findings, doubts: Sequence[Doubt] = ()) -> None:
         """Runs every control, and adds its table and what it shows to a run's findings."""
@@ -80,7 +80,7 @@ class Controls:
             found.cautions.append(
                 f"{early} cases predate the model's training cutoff, so it may remember them."
             )
-        if tripped(probe := tables["probe"]):
+        if shows_contamination(probe := tables["probe"]):
             found.cautions.append(
                 f"The model completed {probe['value'].sum():.0f} of {len(probe)} real titles. "
                 "It has memorised posts, so its scores flatter it."
@@ -164,7 +164,7 @@ class Controls:
         """A score table: 1 where the model gave the rest of a real title from its first half."""
         study = self.study
         titles = {name: thread.title for name, thread in self.originals.items()}
-        if study.material.real and study.model.info.digest:
+        if study.case_set.real and study.model.info.digest:
             titles = {case.id: case.title for case in self.sample}
         asked = [name for name, title in titles.items() if len(title.split()) >= SHORTEST_TITLE]
         model = study.model.for_trial(0)
@@ -186,7 +186,7 @@ class Controls:
         return table.assign(predictor="the model", metric="titles_recalled")
 
     def sensitivity(self) -> pd.DataFrame:
-        """The baseline and the leading predictor on the real post, against them on our account."""
+        """The baseline and the leading predictor on the real post, against our paraphrase."""
         study = self.study
         leading = {study.params.baseline, study.primary and study.primary[0]}
         predictors = [each for each in study.predictors if each.name in leading and each.uses_model]
@@ -213,7 +213,7 @@ class Controls:
 
 
 def _others(cases: Sequence[Case], shifts: int) -> Mapping[str, list[Case]]:
-    """For each case, the next so many of its platform, in a fixed shuffle that wraps around."""
+    """For each case, the next so many of its platform, in a seeded order that wraps around."""
     others = {}
     for platform in {case.platform for case in cases}:
         ring = sorted((c for c in cases if c.platform == platform), key=lambda c: derive_seed(c.id))
@@ -229,6 +229,9 @@ def _recalls(reply: str, rest: str) -> bool:
     return longest >= max(3, RECALLED * len(real))
 
 
-def tripped(probe: pd.DataFrame) -> bool:
+def shows_contamination(probe: pd.DataFrame) -> bool:
     """Whether more titles were recalled than guessing would explain."""
     return len(probe) > 0 and bool(stats.summarize(probe).at[0, "low"] > GUESSED)
+
+
+tripped = shows_contamination  # its released name

@@ -19,7 +19,7 @@ from simkit.io.datasets import locate
 from simkit.io.threads import Thread, load_threads
 from simkit.io.threads.records import POSTER
 from simkit.llm import Model
-from simkit.studies.reactions.data.originals import as_case, case_id, departures
+from simkit.studies.reactions.data.originals import as_case, case_id, source_mismatches
 from simkit.studies.reactions.predictors.crowd import OBJECTIONS, STANCE, STANCES, most_critical
 from simkit.studies.reactions.predictors.shared import list_objections
 
@@ -91,11 +91,11 @@ def draft_case(thread: Thread, model: Model) -> Case:
         prompt = post + STANCE.format(comment=numbered[1])
         return model.agent(numbered[0]).choose(prompt, STANCES, balanced=True)
 
-    odds = in_threads(read, list(enumerate(texts)), model.backend.concurrency, "Comments")
-    counts = Counter(max(each, key=each.__getitem__) for each in odds)
+    probabilities = in_threads(read, list(enumerate(texts)), model.backend.concurrency, "Comments")
+    counts = Counter(max(each, key=each.__getitem__) for each in probabilities)
     objections: tuple[str, ...] = ()
     if counts["critical"]:
-        objections = draft_objections(model, post, most_critical(texts, odds))
+        objections = draft_objections(model, post, most_critical(texts, probabilities))
     truth = Truth(
         objections=objections,
         magnitude=thread.score,
@@ -123,5 +123,7 @@ def as_yaml(case: Case, thread: Thread | None = None, header: str = HEADER) -> s
     """The draft's file, headed by whatever departs from the `thread` or must be reworded."""
     fields = case.model_dump(mode="json", by_alias=True, exclude_none=True)
     fields = {name: value for name, value in fields.items() if value != ""}
-    todo = "".join(f"# To do: {each}\n" for each in departures(case, thread)) if thread else ""
+    todo = (
+        "".join(f"# To do: {each}\n" for each in source_mismatches(case, thread)) if thread else ""
+    )
     return header + todo + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=100)

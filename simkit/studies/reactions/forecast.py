@@ -16,8 +16,8 @@ from simkit.io.case_records import SENTIMENTS
 from simkit.io.cases import load_cases
 from simkit.llm import Model, ModelInfo
 from simkit.settings import bundled
+from simkit.studies.reactions.data.case_set import apart
 from simkit.studies.reactions.data.forecasts import Sealed, Wording
-from simkit.studies.reactions.data.material import apart
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.params import ReactionParams
 
@@ -66,7 +66,7 @@ def as_table(sealed: Sealed) -> pd.DataFrame:
 
 
 def wording_gaps(sealed: Sealed) -> pd.DataFrame:
-    """Each variant less its first wording, seed by seed: the mean, the least and the most."""
+    """Each variant minus its first wording, seed by seed: the mean, the least and the most."""
     table, gaps = as_table(sealed).set_index(["case", "predictor", "seed"])[PARTS], {}
     for each in sealed.announcements:
         if {each.id, each.variant_of} <= set(table.index.get_level_values("case")):

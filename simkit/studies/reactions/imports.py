@@ -79,8 +79,7 @@ def import_cases(
         An `Imported`, whose `cases` and `files` are what the explorer's `label_review` takes.
 
     Example:
-        >>> made = simkit.import_cases("export/", "my_cases", model="ollama/qwen2.5:7b")
-        >>> simkit.run("reactions", cases="my_cases")
+        >>> simkit.import_cases("export/", "my_cases", model="ollama/qwen2.5:7b")  # doctest: +SKIP
     """
     if n_cases is not None and n_cases < 1:
         raise InputError(f"n_cases: found {n_cases}. Give 1 or more.")

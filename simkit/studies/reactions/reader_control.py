@@ -116,7 +116,7 @@ class ReaderControl:
 
     @property
     def _runs(self) -> bool:
-        return not self.study.stored and not self.study.material.forecast
+        return not self.study.stored and not self.study.case_set.forecast
 
     def dependents(self, trials: Sequence[Trial]) -> list[str]:
         """The predictors whose comments went through the reader. A sweep's sizes are among them."""

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from simkit.io.case_records import Case
+from simkit.studies.reactions.data.case_set import CaseSet
 from simkit.studies.reactions.data.decisions import WITHHELD
-from simkit.studies.reactions.data.material import Material
 
 
-def snapshot_of(material: Material, withhold: bool) -> dict[str, Any]:
+def snapshot_of(case_set: CaseSet, withhold: bool) -> dict[str, Any]:
     """The cases, without their text if it is withheld. No development case's text is needed."""
-    cases = [_blank(case) if withhold else case for case in material.cases]
-    parts = {"cases": cases, "examples": list(map(_blank, material.examples[:1]))}
+    cases = [_blank(case) if withhold else case for case in case_set.cases]
+    parts = {"cases": cases, "examples": list(map(_blank, case_set.examples[:1]))}
     return {
         name: [case.model_dump(mode="json", by_alias=True, exclude_none=True) for case in part]
         for name, part in parts.items()
-    } | {"notes": material.notes}
+    } | {"notes": case_set.notes}
 
 
 def _blank(case: Case) -> Case:
@@ -28,11 +28,11 @@ def _blank(case: Case) -> Case:
     return case.model_copy(update=fields | {"reaction": truth})
 
 
-def material_of(snapshot: Mapping[str, Any]) -> Material:
+def case_set_of(snapshot: Mapping[str, Any]) -> CaseSet:
     cases, examples = (
         [Case.parse(row, "the bundle") for row in snapshot[name]] for name in ("cases", "examples")
     )
-    return Material(cases, examples, [case.id for case in cases], list(snapshot["notes"]))
+    return CaseSet(cases, examples, [case.id for case in cases], list(snapshot["notes"]))
 
 
 class RecordedJudge:

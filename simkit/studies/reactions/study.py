@@ -27,8 +27,8 @@ from simkit.studies.reactions import ingredients, snapshot
 from simkit.studies.reactions.agreement import correction_notes, trust_notes
 from simkit.studies.reactions.controls import Controls
 from simkit.studies.reactions.data import decisions
+from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import WITHHELD
-from simkit.studies.reactions.data.material import gather
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.metrics.judges import (
     EmbeddingJudge,
@@ -98,8 +98,8 @@ class ReactionStudy(Study):
     def prepare(self) -> None:
         self.params = params = self.params.as_planned()
         terms = params.cases, params.n_cases, params.dev_cases, params.stimulus == "original"
-        self.material = snapshot.material_of(self.bundled) if self.bundled else gather(*terms)
-        self.notes += self.material.notes
+        self.case_set = snapshot.case_set_of(self.bundled) if self.bundled else gather(*terms)
+        self.notes += self.case_set.notes
         self.decisions = decisions.load_decisions(params.decisions, self.stored)
         self.review = Review({}, 0, 0)
         super().prepare()
@@ -108,18 +108,18 @@ class ReactionStudy(Study):
         self.reader = ReaderControl(self)
 
     def load_predictors(self) -> list[Predictor]:
-        return [] if self.material.forecast else super().load_predictors()
+        return [] if self.case_set.forecast else super().load_predictors()
 
     def load_cases(self) -> Sequence[Case]:
-        return self.material.cases
+        return self.case_set.cases
 
     def load_examples(self) -> Sequence[Case]:
-        return self.material.examples
+        return self.case_set.examples
 
     def load_entries(self) -> list[Trial]:
-        self.known = set(self.material.known)
-        if self.material.forecast:
-            return completed((row.as_trial() for row in self.material.sealed), self.cases)
+        self.known = set(self.case_set.known)
+        if self.case_set.forecast:
+            return completed((row.as_trial() for row in self.case_set.sealed), self.cases)
         # Another run's control says nothing of this run's reader.
         return [trial for trial in super().load_entries() if trial.predictor != REAL_CROWD]
 
@@ -175,7 +175,7 @@ class ReactionStudy(Study):
 
     @property
     def model_info(self) -> ModelInfo:
-        forecast = self.material.forecast
+        forecast = self.case_set.forecast
         return ModelInfo(**forecast.sealed.model) if forecast else super().model_info
 
     def accept(self, returned: Any, case: str) -> Reaction:
@@ -270,7 +270,7 @@ class ReactionStudy(Study):
 
     def analyse(self, scored: Scored) -> Findings:
         found = super().analyse(scored)
-        cases, second = list(self.cases.values()), self.material.second_labels
+        cases, second = list(self.cases.values()), self.case_set.second_labels
         if "objection_f1" not in set(scored.scores["metric"]):
             second = {}
         found.tables |= {
@@ -315,7 +315,7 @@ class ReactionStudy(Study):
         return replace(told, answer=f"{told.answer} {added}".strip())
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
-        found = list(self.notes) if self.material.forecast else super().run_notes(trials)
+        found = list(self.notes) if self.case_set.forecast else super().run_notes(trials)
         found += [*correction_notes(list(self.cases.values())), *self.review.notes]
         found += [] if self.bundled else trust_notes(list(self.cases.values()), self.judge)
         answered = _fields_answered(trials)
@@ -359,7 +359,7 @@ class ReactionStudy(Study):
         return files
 
     def snapshot(self) -> dict[str, Any]:
-        return snapshot.snapshot_of(self.material, self.params.withhold_real_text)
+        return snapshot.snapshot_of(self.case_set, self.params.withhold_real_text)
 
     def facts(self) -> dict[str, Any]:
         examples = {case.id: case.digest for case in self.examples}

@@ -1,4 +1,4 @@
-"""What the thread study adds to the core: real threads, instruments, and gaps between the two."""
+"""What the thread study adds to the core: real threads, scoring models, and Cliff's δ."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -211,7 +211,7 @@ class ThreadStudy(Study):
         return replace(super().runner, concurrency=self.params.concurrency or usual)
 
     def score(self, trials: Sequence[Trial]) -> Scored:
-        """Measures the real threads and the simulated ones with the same instruments."""
+        """Measures the real threads and the simulated ones with the same scoring models."""
         trials = [self._failed_if_blank(trial) for trial in trials]
         done, metrics = [trial for trial in trials if not trial.error], self.instruments.metrics
         real, ours = self._measure(done)
@@ -362,7 +362,7 @@ class ThreadStudy(Study):
         if not scored_by:
             why = "as `leave_out` or `metrics` asks"
             if "toxicity_mean" in select(self.params.metrics, self.params.leave_out):
-                why = "for the stored real scores have none"
+                why = "because the stored real scores have none"
             found.append(
                 f"Detoxify was not run, {why}. Toxicity itself is not measured here: that axis "
                 "rests on politeness and disagreement alone, where those were measured."

@@ -132,7 +132,7 @@ def test_an_export_is_read_as_it_is_and_its_order_gives_no_hint():
         ),
         (TESTS[2:], "row 2: experiment: '0' has one arm"),
         (TESTS.assign(arm="A"), "rows 0 and 1: arm: 'A' is there twice"),
-        (TESTS.assign(successes=TESTS["true"]), "row 0: successes: it is no whole number"),
+        (TESTS.assign(successes=TESTS["true"]), "row 0: successes: it is not a whole number"),
         (TESTS.drop(columns="trials"), "row 0: give `successes` and `trials`, or `mean` and `se`"),
         (TESTS.assign(control="Z"), "row 0: control: give true or false"),
     ],

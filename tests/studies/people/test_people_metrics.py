@@ -177,7 +177,7 @@ def test_failures_that_could_change_a_pooled_verdict_are_flagged(last, fragile):
         return dict(zip(question.options[::-1], by_age(question, context).values(), strict=True))
 
     results = scored([by_age, contrary], baseline="by_age")[1]
-    row = results.duel("contrary", "by_age", "correlation").iloc[0]
+    row = results.contrast_pair("contrary", "by_age", "correlation").iloc[0]
     assert (row["verdict"], row["n"]) == ("worse", 2 * (TABLE["age"] % 10 <= last).sum())
     assert row["failure_rate"] == pytest.approx((TABLE["age"] % 10 > last).mean())
     assert bool(row["warning"]) == fragile

@@ -17,9 +17,9 @@ from simkit.errors import InputError
 from simkit.llm import Model, Reply
 from simkit.studies.reactions import ReactionParams, ReactionStudy
 from simkit.studies.reactions.audit import AuditParams
-from simkit.studies.reactions.controls import Controls, tripped
+from simkit.studies.reactions.controls import Controls, shows_contamination
 from simkit.studies.reactions.data.cutoffs import cutoff_of
-from simkit.studies.reactions.data.originals import departures, find_originals
+from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.metrics import EmbeddingJudge
 from simkit.studies.reactions.metrics.labels import ceilings, paired_labels
 
@@ -110,9 +110,9 @@ def test_a_model_that_memorised_the_posts_trips_the_probe(sourced, model):
     fields = {"predictors": ["single_llm"], "training_cutoff": "2025-01-04"}
     honest = controls_of(model, **fields)
     assert honest.probe()["value"].tolist() == [0] * 12
-    assert not tripped(honest.probe())
+    assert not shows_contamination(honest.probe())
     cheat = controls_of(Model(ScriptedBackend(remembering, digest="cheat")), **fields)
-    assert tripped(cheat.probe())
+    assert shows_contamination(cheat.probe())
     assert Counter(cheat.sides()) == {"before the cutoff": 4, "after the cutoff": 8}
 
 
@@ -144,7 +144,9 @@ def test_the_projects_cases_agree_with_their_sources(data):
     cases = [*load_cases(ROOT / "cases"), *load_cases(ROOT / "cases/dev")]
     threads = find_originals(cases)
     assert len(threads) == len(cases) == 140
-    assert [problem for case in cases for problem in departures(case, threads[case.id])] == []
+    assert [
+        problem for case in cases for problem in source_mismatches(case, threads[case.id])
+    ] == []
 
 
 def test_threads_serve_as_cases_and_a_regression_learns_from_the_earlier_ones():
@@ -152,7 +154,7 @@ def test_threads_serve_as_cases_and_a_regression_learns_from_the_earlier_ones():
     fields = {"cases": "posts.jsonl.gz", "predictors": ["text_regression"]}
     controls = controls_of(baseline="text_regression", withhold_real_text=True, **fields)
     study = controls.study
-    assert {int(case.id[7:]) for case in study.material.examples} == set(range(40))
+    assert {int(case.id[7:]) for case in study.case_set.examples} == set(range(40))
     assert {int(name[7:]) for name in study.cases} == set(range(40, 80))
     assert stats.summarize_rho(controls.scored.ranks)["estimate"].item() > 0.6
     assert list(study.records(controls.scored.trials)) == ["predictions.jsonl"]

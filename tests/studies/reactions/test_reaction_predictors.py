@@ -23,7 +23,7 @@ from simkit.studies.reactions.predictors import (
     swarm_x,
 )
 from simkit.studies.reactions.predictors.baselines import typical_objections
-from simkit.studies.reactions.predictors.crowd import thread_odds
+from simkit.studies.reactions.predictors.crowd import thread_probabilities
 from simkit.studies.reactions.predictors.swarm import GRAPHS
 
 POST = Stimulus(title="A kettle", text="It boils water faster.", audience="Tea drinkers")
@@ -91,7 +91,7 @@ def test_thread_odds_match_simulated_threads():
     threads = [Stances(for_=int(pro), against=int(con)) for pro, con, _ in drawn]
     seen = Counter(thread.sentiment for thread in threads)
     splits = [thread.polarization for thread in threads if thread.polarization is not None]
-    sentiment, polarization = thread_odds(counts)
+    sentiment, polarization = thread_probabilities(counts)
     assert sentiment == pytest.approx({s: seen[s] / len(threads) for s in SENTIMENTS}, abs=0.015)
     assert polarization == pytest.approx(np.mean(splits), abs=0.015)
 

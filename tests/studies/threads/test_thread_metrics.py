@@ -94,7 +94,7 @@ def test_narrative_and_tone_follow_their_definitions():
             for pair, p in zip(pairs, [0.8, 0.4, 0.3], strict=True)
         },
     }
-    assert content_metrics(thread, Readings(odds=odds)) == pytest.approx(
+    assert content_metrics(thread, Readings(probabilities=odds)) == pytest.approx(
         {
             "emotion_entropy": stats.entropy([2, 1, 1]),
             "dominant_emotion_share": 0.5,

@@ -72,6 +72,6 @@ def test_the_offence_classifier_ranks_held_out_labels(data):
     table = labelled("offence", data)
     assert table["item"].is_unique
     rows = table.query("held_out").sample(150, random_state=0)
-    odds = Instruments(metrics=["offence"]).read([list(rows["item"])], []).odds["offence"]
+    odds = Instruments(metrics=["offence"]).read([list(rows["item"])], []).probabilities["offence"]
     scores = [odds[text]["offence"] for text in rows["item"]]
     assert roc_auc_score(rows["labels"] == ("offence",), scores) > 0.8

@@ -221,7 +221,7 @@ def _profiles(
 
 
 def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[int, Fact]:
-    """A column by line, less its blanks. It counts as numbers if nearly all of it is."""
+    """A column by line, without its blanks. It counts as numbers if nearly all of it is."""
     absent = (_NO_VALUE | set(field.missing)) - field.values.keys()
     cells = column[~column.map(code).isin(absent)].map(lambda c: " ".join(c.split()))
     cells = cells.groupby(cells.map(str.lower)).transform("first")  # Male and male are one group

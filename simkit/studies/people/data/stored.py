@@ -23,8 +23,10 @@ class PersonRow(StoredTrial):
     @field_validator("prediction", mode="before")
     @classmethod
     def _sums_to_one(cls, given: object) -> object:
-        if isinstance(given, dict) and isinstance(odds := given.get("probabilities"), dict):
-            Choice.over(list(odds), odds)
+        if isinstance(given, dict) and isinstance(
+            probabilities := given.get("probabilities"), dict
+        ):
+            Choice.over(list(probabilities), probabilities)
         return given
 
 

@@ -145,7 +145,7 @@ class TaskFile(Record):
             marks.add(mark)
             for label in set((arm.codes or {}).values()) - set(self.labels):
                 raise ValueError(
-                    f"arms.{name}.codes: '{label}' is no option. {suggest(label, self.labels)}"
+                    f"arms.{name}.codes: '{label}' is not an option. {suggest(label, self.labels)}"
                 )
         return self
 

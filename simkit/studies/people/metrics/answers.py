@@ -39,22 +39,22 @@ SCORED = (
 DIRECTIONS = directions_of(SCORED)
 
 
-def score_choice(odds: np.ndarray, chosen: int, ordered: bool) -> dict[str, float]:
-    """`odds` has a probability for each option, and `chosen` is the real answer's position."""
+def score_choice(probabilities: np.ndarray, chosen: int, ordered: bool) -> dict[str, float]:
+    """`probabilities` has one for each option, and `chosen` is the real answer's position."""
     return {
-        "log_loss": float(-np.log(max(odds[chosen], FLOOR))) + 0.0,
-        "brier": float(((odds - np.eye(len(odds))[chosen]) ** 2).sum()),
-        "accuracy": accuracy(odds, chosen, ordered),
+        "log_loss": float(-np.log(max(probabilities[chosen], FLOOR))) + 0.0,
+        "brier": float(((probabilities - np.eye(len(probabilities))[chosen]) ** 2).sum()),
+        "accuracy": accuracy(probabilities, chosen, ordered),
     }
 
 
-def accuracy(odds: np.ndarray, chosen: int, ordered: bool) -> float:
+def accuracy(probabilities: np.ndarray, chosen: int, ordered: bool) -> float:
     """Whether the likeliest option is right or, on a scale, 1 − the median's error / the range.
 
     Tied options share the credit.
     """
-    credit = credit_table(len(odds), ordered)
-    expected = credit @ odds
+    credit = credit_table(len(probabilities), ordered)
+    expected = credit @ probabilities
     return float(credit[expected > expected.max() - 1e-9, chosen].mean())
 
 
@@ -74,7 +74,9 @@ def score_table(
         person = people[trial.case]
         task, values = tasks[person.question.task], {}
         if not trial.error:
-            values = score_choice(_odds(trial), task.options.index(person.answer), task.ordered)
+            values = score_choice(
+                _probabilities(trial), task.options.index(person.answer), task.ordered
+            )
         keys = (trial.case, trial.predictor, trial.seed)
         tail = (person.cluster, trial.status, task.name)
         rows += [(*keys, m, values.get(m, np.nan), way, *tail) for m, way in DIRECTIONS.items()]
@@ -82,7 +84,7 @@ def score_table(
     return pd.DataFrame(rows, columns=columns.split()).round({"value": 9})
 
 
-def _odds(trial: Any) -> np.ndarray:
+def _probabilities(trial: Any) -> np.ndarray:
     return np.array(list(trial.prediction.probabilities.values()))
 
 
@@ -92,8 +94,8 @@ def answer_table(
     """A row for each person and predictor, on the mean probabilities of its finished seeds.
 
     Every predictor gets as many seeds as the one with fewest, for a mean of more correlates better.
-    `true` and `predicted` are rows of `Task.values`, the second averaged under the odds, and
-    `variance` is that of one answer drawn from them. `groups` holds a level for each grouping.
+    `true` and `predicted` are rows of `Task.values`, the second as an expected value, and
+    `variance` is that of one predicted answer. `groups` holds a level for each grouping.
     """
     seeds = defaultdict(list)
     for trial in trials:
@@ -110,7 +112,7 @@ def answer_table(
     rows = []
     for (case, name), repeats in seeds.items():
         row = {"case": case, "predictor": name, **truths[case]}
-        finished = [_odds(trial) for trial in repeats if not trial.error][:fewest]
+        finished = [_probabilities(trial) for trial in repeats if not trial.error][:fewest]
         row["failed"] = not finished
         if finished:
             row |= _predicted(np.mean(finished, axis=0), row["values"])
@@ -135,9 +137,13 @@ def _truth(task: Task, person: Person) -> dict[str, Any]:
     }
 
 
-def _predicted(odds: np.ndarray, values: np.ndarray) -> dict[str, Any]:
-    mean = odds @ values
-    return {"odds": odds, "predicted": mean, "variance": (odds @ (values - mean) ** 2).sum()}
+def _predicted(probabilities: np.ndarray, values: np.ndarray) -> dict[str, Any]:
+    mean = probabilities @ values
+    return {
+        "odds": probabilities,
+        "predicted": mean,
+        "variance": (probabilities @ (values - mean) ** 2).sum(),
+    }
 
 
 def assume(rows: pd.DataFrame, right: bool) -> pd.DataFrame:

@@ -72,14 +72,14 @@ def calibration_error(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     """The gap between stated and real frequency, in ten bins of probability for each option."""
     if "odds" not in rows:
         return _none(weights)
-    odds = stack(rows, "odds")
-    misses = odds - np.eye(odds.shape[1])[rows["chosen"]]
-    in_bin = np.eye(BINS)[bin_of(odds)]
-    return _size(weights @ (misses[:, :, None] * in_bin).reshape(len(odds), -1))
+    probabilities = stack(rows, "odds")
+    misses = probabilities - np.eye(probabilities.shape[1])[rows["chosen"]]
+    in_bin = np.eye(BINS)[bin_of(probabilities)]
+    return _size(weights @ (misses[:, :, None] * in_bin).reshape(len(probabilities), -1))
 
 
-def bin_of(odds: np.ndarray) -> np.ndarray:
-    return np.minimum((odds * BINS).astype(int), BINS - 1)
+def bin_of(probabilities: np.ndarray) -> np.ndarray:
+    return np.minimum((probabilities * BINS).astype(int), BINS - 1)
 
 
 def distance(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
@@ -87,9 +87,9 @@ def distance(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     if "odds" not in rows:
         x, y = stack(rows, "predicted")[:, 0], stack(rows, "true")[:, 0]
         return np.array([wasserstein_distance(x, y, w, w) for w in weights])
-    odds = stack(rows, "odds")
-    real = weights @ np.eye(odds.shape[1])[rows["chosen"]]
-    return share_distance(weights @ odds, real, rows["ordered"].any())
+    probabilities = stack(rows, "odds")
+    real = weights @ np.eye(probabilities.shape[1])[rows["chosen"]]
+    return share_distance(weights @ probabilities, real, rows["ordered"].any())
 
 
 def sd_ratio(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
@@ -129,7 +129,7 @@ def gap_to_rest(members: np.ndarray, values: np.ndarray, weights: np.ndarray) ->
 
 
 def exaggeration(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
-    """A subgroup's predicted gap to everyone else, less its real gap in that direction.
+    """A subgroup's predicted gap to everyone else, minus its real gap in that direction.
 
     A ratio of the two would flatter, since noise widens the real gaps of a small sample.
     """
@@ -143,7 +143,7 @@ def exaggeration(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
 
 
 def effects(rows: pd.DataFrame, column: str, weights: np.ndarray) -> dict[int, np.ndarray]:
-    """Each arm's mean less the first arm's, where both have five people or more."""
+    """Each arm's mean minus the first arm's, where both have five people or more."""
     values, arms = stack(rows, column), rows["arm"].to_numpy()
     means = {
         int(arm): mean_within((arms == arm).astype(float), values, weights)
@@ -203,7 +203,7 @@ POOLED = (
 )
 PERSON: dict[str, Any] = {metric.name: metric.score for metric in POOLED if metric.can_lead}
 POPULATION: dict[str, Any] = {metric.name: metric.score for metric in POOLED if not metric.can_lead}
-CONTESTED = directions_of(POOLED)
+POOLED_DIRECTIONS = directions_of(POOLED)
 RETEST: dict[str, Estimate] = {
     "accuracy": _mean_of("accuracy"),
     "ceiling": _mean_of("ceiling"),

@@ -18,7 +18,7 @@ def scene(question: Question) -> str:
 
 
 def decide(prompt: str, question: Question, context: Context) -> dict[str, float]:
-    """Puts the question after `prompt`, and averages the odds over the orders of its options."""
+    """Puts the question after `prompt`, and averages its probabilities over option orders."""
     return context.model.choose(
         prompt + question.text, question.options, ordered=question.ordered, balanced=True
     )

@@ -31,8 +31,8 @@ def marginal(question: Question, context: Context) -> dict[str, float]:
 @predictor(uses_model=False, uses_answers=True)
 def regression(question: Question, context: Context) -> dict[str, float]:
     """Ridge logistic regression on the facts that the prompts state, one fit for each option."""
-    odds = context.fitted(_fit)(question)
-    return dict(zip(question.options, odds / odds.sum(), strict=True))
+    probabilities = context.fitted(_fit)(question)
+    return dict(zip(question.options, probabilities / probabilities.sum(), strict=True))
 
 
 def _counts(examples: Sequence[Example]) -> Counter[str]:

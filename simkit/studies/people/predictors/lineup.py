@@ -17,7 +17,7 @@ CALIBRATED = "calibrated"
 
 
 class Calibrated(Record):
-    """Another contestant's odds, corrected by what other people answered."""
+    """Another contestant's probabilities, corrected by what other people answered."""
 
     name: str
     of: str
@@ -55,12 +55,12 @@ def informed_among(names: set[str], source: object) -> set[str]:
     return fitted | {name for name in names if name.startswith(f"{CALIBRATED}_")}
 
 
-def spelled_out(listed: Sequence[Any]) -> list[Any]:
+def with_names(listed: Sequence[Any]) -> list[Any]:
     """The list with a name for each file and each `calibrated`.
 
     `calibrated_NAME` wraps one predictor, and `calibrated` alone all but the fitted baselines.
     """
-    entries = [_spelled_out(entry) for entry in listed]
+    entries = [_with_name(entry) for entry in listed]
     plain = [name_of(entry) for entry in entries if not is_calibrated(entry)]
     blind = [name for name in plain if not getattr(BUILT_IN.get(name), "uses_answers", False)]
     found = []
@@ -73,7 +73,7 @@ def spelled_out(listed: Sequence[Any]) -> list[Any]:
     return found
 
 
-def _spelled_out(entry: Any) -> Any:
+def _with_name(entry: Any) -> Any:
     if isinstance(entry, str) and is_table(Path(entry)):
         entry = {"file": entry}
     if isinstance(entry, Mapping) and "file" in entry and "use" not in entry:
@@ -89,7 +89,7 @@ def is_calibrated(entry: Any) -> bool:
 
 
 def line_up(listed: Sequence[Any]) -> Lineup:
-    """Takes a list that has been `spelled_out`."""
+    """Takes a list that has been `with_names`."""
     functions, entries, calibrated = [], [], []
     names = [name_of(entry) for entry in listed]
     for name, entry in zip(names, listed, strict=True):

@@ -58,7 +58,7 @@ def _runs(texts: Iterable[str]) -> set[tuple[str, ...]]:
     return {tuple(words[i : i + RUN]) for words in lists for i in range(len(words) - RUN + 1)}
 
 
-def departures(case: Case, thread: Thread) -> Iterator[str]:
+def source_mismatches(case: Case, thread: Thread) -> Iterator[str]:
     """Where a case's measured figures differ from its source's, or its words are the source's."""
     truth = case.reaction
     for field, ours, theirs in [

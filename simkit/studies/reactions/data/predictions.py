@@ -16,11 +16,18 @@ from simkit.io.tables import blank_missing, numbers, read_table
 
 
 class Reaction(Record):
-    """A prediction. A field left as None is not scored.
+    """A prediction in the reaction study. A field that is left as None is not scored.
 
-    `sentiment` is a probability for each of positive, mixed and negative; a bare label stands for
-    certainty. `support` is the share in favour, among those who take a side. `magnitude` is the
-    post's percentile in its community, from 0 to 1.
+    Attributes:
+        sentiment: A probability for each of positive, mixed and negative. A bare label stands for
+            certainty.
+        support: The share in favour, among those who take a side, from 0 to 1.
+        objections: The objections that readers will raise. The first five are scored.
+        magnitude: The percentile of the post's score in its community, from 0 to 1.
+        polarization: How divided readers are, from 0 (all agree) to 1 (an even split).
+
+    Example:
+        >>> simkit.Reaction(sentiment="negative", objections=["It costs too much."])
     """
 
     sentiment: dict[Annotated[str, BeforeValidator(lower)], Share] | None = None
@@ -84,8 +91,10 @@ class PredictionRow(StoredTrial):
             fields |= {
                 name: column[line] for name, column in figures.items() if line in column.index
             }
-            if odds := {label: fields.pop(label) for label in SENTIMENTS if label in fields}:
-                fields["sentiment"] = odds
+            if probabilities := {
+                label: fields.pop(label) for label in SENTIMENTS if label in fields
+            }:
+                fields["sentiment"] = probabilities
             listed = objections_in(cells)
             if listed or (listed is not None and fields.keys() & Reaction.model_fields.keys()):
                 fields["objections"] = listed

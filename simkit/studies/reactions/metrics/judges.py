@@ -49,7 +49,7 @@ class Judge(Protocol):
 
 
 class EmbeddingJudge:
-    """Likeness is the cosine of sentence embeddings, less what both share with the subject.
+    """Likeness is the cosine of sentence embeddings, without what both share with the subject.
 
     Any two objections to one post have its words in common, which says nothing of their point.
     """

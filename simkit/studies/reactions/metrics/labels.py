@@ -23,7 +23,7 @@ def ceilings(cases: Sequence[Case]) -> dict[str, float]:
     The shares seen stand in for the true ones, and the comments are drawn again from them. A few
     unanimous comments then look certain, so the real ceilings are somewhat worse than these.
     """
-    rng, odds = np.random.default_rng(0), []
+    rng, probabilities = np.random.default_rng(0), []
     rows: dict[str, list] = {"support_rho": [], "polarization_rho": []}
     for case in cases:
         if (seen := case.reaction.stances) and (size := seen.for_ + seen.against + seen.neutral):
@@ -31,16 +31,16 @@ def ceilings(cases: Sequence[Case]) -> dict[str, float]:
             kinds, drawn = np.unique(rng.multinomial(size, shares, RESAMPLES), False, True, axis=0)
             again = [Stances(for_=pro, against=con) for pro, con, _ in kinds.tolist()]
             labels = np.array([each.sentiment for each in again])[drawn]
-            odds.append([np.mean(labels == label) for label in SENTIMENTS])
+            probabilities.append([np.mean(labels == label) for label in SENTIMENTS])
             if seen.polarization is not None:
                 for metric, own in rows.items():
                     values = np.array([getattr(e, RANKED[metric]) for e in again], float)[drawn]
                     own.append([case.platform, np.nanmean(values), *values])
-    if not odds:
+    if not probabilities:
         return {}
     found = {
-        "sentiment_accuracy": float(np.max(odds, axis=1).mean()),
-        "sentiment_brier": float((1 - np.square(odds).sum(axis=1)).mean()),
+        "sentiment_accuracy": float(np.max(probabilities, axis=1).mean()),
+        "sentiment_brier": float((1 - np.square(probabilities).sum(axis=1)).mean()),
     }
     for metric, own in rows.items():
         parts = [part.drop(columns=0) for _, part in pd.DataFrame(own).groupby(0)] if own else []

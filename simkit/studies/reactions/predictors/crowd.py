@@ -87,7 +87,7 @@ def from_stances(stances: Sequence[Mapping[str, float]]) -> Reaction:
 
 def from_counts(counts: Sequence[float]) -> Reaction:
     """The sentiment, support and polarization that a crowd's for, against and neutral foretell."""
-    sentiment, polarization = thread_odds(counts)
+    sentiment, polarization = thread_probabilities(counts)
     support = (counts[0] + PRIOR) / (counts[0] + counts[1] + 2 * PRIOR)
     return Reaction(sentiment=sentiment, support=support, polarization=polarization)
 
@@ -99,10 +99,10 @@ def most_critical(comments: Sequence[str], stances: Sequence[Mapping[str, float]
     return [comments[i] for i in ranked[: max(1, int((words <= MAX_READ_WORDS).sum()))]]
 
 
-def thread_odds(counts: Sequence[float]) -> tuple[dict[str, float], float]:
+def thread_probabilities(counts: Sequence[float]) -> tuple[dict[str, float], float]:
     """The chance of each sentiment, and the expected polarization, of a dozen more comments.
 
-    `counts` are the crowd's stances: for, against and neutral. A larger crowd gives surer odds.
+    `counts` are the crowd's stances: for, against and neutral. A larger crowd is more certain.
     """
     threads = [(thread.for_, thread.against, thread.neutral) for thread in _THREADS]
     chances = dirichlet_multinomial.pmf(threads, np.add(counts, PRIOR), THREAD_SIZE)

@@ -84,7 +84,7 @@ def mirofish_report(
     def mean(values: list[float]) -> float:
         return min(1.0, float(np.average(values, weights=weights)))
 
-    odds = [model.choose(p + REPORT_SENTIMENT, SENTIMENTS, balanced=True) for p in prompts]
+    probabilities = [model.choose(p + REPORT_SENTIMENT, SENTIMENTS, balanced=True) for p in prompts]
     objections = [
         text for p in prompts for text in objections_to(p + REPORT_OBJECTIONS, model, context)
     ]
@@ -92,8 +92,8 @@ def mirofish_report(
         listed = REPORT.format(part="\n".join(f"- {text}" for text in objections))
         objections = list(objections_to(listed + REPORT_OBJECTIONS, model, context))
     return Reaction(
-        sentiment={label: mean([each[label] for each in odds]) for label in SENTIMENTS},
-        support=mean(list(map(implied_support, odds))),
+        sentiment={label: mean([each[label] for each in probabilities]) for label in SENTIMENTS},
+        support=mean(list(map(implied_support, probabilities))),
         magnitude=mean([expected(model, p + REPORT_MAGNITUDE, UPVOTES) for p in prompts]),
         polarization=mean(
             [expected(model, p + REPORT_POLARIZATION, DISAGREEMENT) for p in prompts]

@@ -71,7 +71,7 @@ Tokens = Annotated[Whole, Field(ge=1)]
 
 
 def expected(model: Model, prompt: str, scale: Mapping[str, float]) -> float:
-    """The mean of a scale from 0 to 1, under the model's odds for its points."""
+    """The mean of a scale from 0 to 1, under the model's probabilities for its points."""
     shares = model.choose(prompt, list(scale), ordered=True, balanced=True)
     return min(1.0, sum(share * scale[option] for option, share in shares.items()))
 
@@ -109,11 +109,13 @@ def single_llm_repeated(
 ) -> Reaction:
     """`single_llm`, sampled for as long as brings it nearest to `tokens`, and averaged.
 
-    The study sets `tokens` to the mean that the predictor named in `match` spent. Odds read from
-    log-probabilities never vary, so each sample first draws a line of thought.
+    The study sets `tokens` to the mean that the predictor named in `match` spent. Answers read
+    from log-probabilities never vary, so each sample first draws a line of thought.
     """
     if tokens is None:
-        raise InputError(f"single_llm_repeated has no token budget, for {match} finished no trial.")
+        raise InputError(
+            f"single_llm_repeated has no token budget, because {match} finished no trial."
+        )
     post, samples, spent = post_text(stimulus), list[Reaction](), 0
     while not samples or (spent + spent / len(samples) / 2 < tokens and len(samples) < MAX_SAMPLES):
         model = context.model.agent(f"sample {len(samples)}")

@@ -42,7 +42,7 @@ def read_profiles(path: Path, metrics: Iterable[str]) -> pd.DataFrame:
     )
     if len(broken := table.index[table["comment_count"] % 1 > 0]):
         raise InputError(
-            f"{path}: line {broken[0]}: comment_count: not whole. Write it with no thousands marks."
+            f"{path}: line {broken[0]}: comment_count: not whole. Remove any thousands separator."
         )
     if "instruments" not in table:
         if not {"product", "pair_count"} & set(table):

@@ -30,7 +30,7 @@ MAX_EXAMPLES = 400
 class RealThread:
     """A post and its truth: the `thread`, or, where its text is not at hand, a stored `profile`.
 
-    `rewritten` means that the post is a case's account of the real one.
+    `rewritten` means that the post is a case's paraphrase of the real one.
     """
 
     id: str
@@ -59,7 +59,7 @@ def stored(name: str) -> Path:
 
 
 def in_drawn_order(threads: Iterable[Thread]) -> list[Thread]:
-    """A fixed shuffle, so that a larger study holds the threads of a smaller one."""
+    """A fixed random order, so that a larger study holds the threads of a smaller one."""
     return sorted(threads, key=lambda thread: derive_seed(thread.id))
 
 

@@ -12,7 +12,7 @@ BINDING_SHARE = 0.05
 
 
 def check_instruments(tags: Iterable[tuple[object, str]]) -> None:
-    """Refuses scores from different instruments. Each tag comes with the name of its source."""
+    """Refuses scores from different scoring models. Each tag comes with the name of its source."""
     first, *others = tags
     for source, tag in others:
         if tag != first[1]:

@@ -1,4 +1,4 @@
-"""The fast instruments: linear heads on the shared encoder. `scripts/fit_heads.py` fits them."""
+"""The fast scoring models: linear classifiers on one encoder, from `scripts/fit_heads.py`."""
 
 import hashlib
 import re
@@ -39,7 +39,7 @@ STORY_CUES = [
 
 @cache
 def digest(file: Path = WEIGHTS) -> str:
-    """A hash of the weights. Scores from other weights are scores from another instrument."""
+    """A hash of the weights. Scores from other weights cannot be compared with these."""
     return hashlib.sha256(file.read_bytes()).hexdigest()[:8]
 
 
@@ -79,5 +79,7 @@ def predict(
     slopes, offsets, classes = (
         _weights(file_of(signal))[f"{signal}_{p}"] for p in ("slopes", "offsets", "classes")
     )
-    odds = softmax(features(signal, items, vectors).astype(float) @ slopes + offsets, axis=1)
-    return [dict(zip(classes.tolist(), row, strict=True)) for row in odds.tolist()]
+    probabilities = softmax(
+        features(signal, items, vectors).astype(float) @ slopes + offsets, axis=1
+    )
+    return [dict(zip(classes.tolist(), row, strict=True)) for row in probabilities.tolist()]

@@ -1,4 +1,4 @@
-"""The labels behind the fast instruments, and how well each does on those it was not fitted on."""
+"""The labels behind the fast scoring models, and each one's accuracy on held-out labels."""
 
 import csv
 from collections.abc import Callable, Iterable
@@ -131,9 +131,12 @@ def evaluate(
         majority = table.loc[~table["held_out"], "labels"].explode().mode()[0]
         held_out = table[table["held_out"]].sample(frac=1, random_state=0)[:limit].sort_index()
         items, labels = list(held_out["item"]), list(held_out["labels"])
-        odds = heads.predict(signal, items, vectors_for(items))
+        probabilities = heads.predict(signal, items, vectors_for(items))
         truth = pd.DataFrame([dict.fromkeys(each, 1.0) for each in labels]).fillna(0)
-        guesses = {"instrument": [top(each) for each in odds], "majority": [majority] * len(odds)}
+        guesses = {
+            "instrument": [top(each) for each in probabilities],
+            "majority": [majority] * len(probabilities),
+        }
         right = pd.DataFrame({n: map(tuple.__contains__, labels, g) for n, g in guesses.items()})
         scores = right.astype(float).rename_axis("case").reset_index()
         scores = scores.melt("case", var_name="predictor").assign(metric="accuracy")
@@ -148,7 +151,7 @@ def evaluate(
                 **gain[["low", "high", "verdict"]],
                 "balanced_accuracy": ((found * truth).sum() / truth.sum()).mean(),
                 "majority_balanced_accuracy": 1 / truth.shape[1],
-                "auc": roc_auc_score(truth, pd.DataFrame(odds)[truth.columns]),
+                "auc": roc_auc_score(truth, pd.DataFrame(probabilities)[truth.columns]),
             }
         )
     return pd.DataFrame(rows)
@@ -162,13 +165,15 @@ def evaluate_toxicity(folder: Path, limit: int | None = None) -> pd.DataFrame:
     from sklearn.metrics import roc_auc_score
 
     table = labelled(OFFENCE, folder).query("held_out").sample(frac=1, random_state=0)[:limit]
-    odds = Instruments("fast", [OFFENCE, "detoxify"]).read([list(table["item"])], []).odds
+    probabilities = (
+        Instruments("fast", [OFFENCE, "detoxify"]).read([list(table["item"])], []).probabilities
+    )
     rows = []
     for signal, name in [(OFFENCE, OFFENCE), ("detoxify", "toxicity")]:
-        for source, part in table.groupby("source") if signal in odds else ():
+        for source, part in table.groupby("source") if signal in probabilities else ():
             rude = [OFFENCE in labels for labels in part["labels"]]
             found = stats.resampled(
-                roc_auc_score, rude, [odds[signal][t][name] for t in part["item"]]
+                roc_auc_score, rude, [probabilities[signal][t][name] for t in part["item"]]
             )
             rows.append({"instrument": signal, "labels": source, **found})
     return pd.DataFrame(rows)

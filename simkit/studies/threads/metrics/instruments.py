@@ -17,7 +17,7 @@ from simkit.studies.threads.metrics.detoxify import Toxicity, UnbiasedToxicity
 from simkit.studies.threads.metrics.passages import spans, worst
 from simkit.studies.threads.metrics.repetition import self_bertscore
 
-Odds = dict[str, float]
+Probabilities = dict[str, float]
 Pair = tuple[str, str]
 
 # The offence classifier averages a passage's tokens, so a long one would dilute an insult.
@@ -57,10 +57,10 @@ def tag_of(profile: str) -> str:
 
 @dataclass
 class Readings:
-    """What the instruments said. `odds` are by signal, and then by text, or by pair of texts."""
+    """The scoring models' output. `probabilities` are by signal, and then by text or pair."""
 
     vectors: dict[str, np.ndarray] = field(default_factory=dict)
-    odds: dict[str, dict[Any, Odds]] = field(default_factory=dict)
+    probabilities: dict[str, dict[Any, Probabilities]] = field(default_factory=dict)
     bertscores: dict[tuple[str, ...], float] = field(default_factory=dict)
 
 
@@ -95,18 +95,18 @@ class Instruments:
                     self.metrics = select([*self.metrics, OFFENCE], [signal])
                     signals.append(OFFENCE)
                     continue
-                other = "" if profile == "fast" else " Or use the `fast` instruments."
+                other = "" if profile == "fast" else " Or set `instruments` to `fast`."
                 problems.append(
-                    f"The {profile} instrument for {signal} cannot load. {error} To go on without "
-                    f"its metrics, pass `--leave-out {signal}`, or add {signal} to `leave_out` in "
-                    f"the params.{other}"
+                    f"The {profile} scoring model for {signal} cannot load. {error} To go on "
+                    f"without its metrics, pass `--leave-out {signal}`, or add {signal} to "
+                    f"`leave_out` in the params.{other}"
                 )
         if problems:
             raise ModelUnavailable("\n".join(problems))
         self._cut: dict[Network, set[int]] = {network: set() for network in opened.values()}
 
     def name_for(self, metric: str) -> str:
-        """The instrument behind a metric."""
+        """The scoring model behind a metric."""
         if not (signal := METRICS[metric].signal):
             return "count"
         name = self.networks[signal].name.rpartition("/")[2]
@@ -161,12 +161,12 @@ class Instruments:
         for signal, network in self.networks.items():
             if signal in headed:
                 items: Sequence[Any] = pairs if signal == "disagreement" else texts
-                odds = heads.predict(signal, items, found.vectors)
-                found.odds[signal] = dict(zip(items, odds, strict=True))
+                probabilities = heads.predict(signal, items, found.vectors)
+                found.probabilities[signal] = dict(zip(items, probabilities, strict=True))
             elif self._reads_whole(signal):
-                found.odds[signal] = self._by_passage(network, texts)
+                found.probabilities[signal] = self._by_passage(network, texts)
             elif isinstance(network, Classifier):
-                found.odds[signal] = network.cached("odds", texts, network.classify)
+                found.probabilities[signal] = network.cached("odds", texts, network.classify)
         for network in {n for s, n in self.networks.items() if not self._reads_whole(s)}:
             long = [text for text in texts if len(text.encode()) >= network.max_tokens - 2]
             flags = network.cached("too long", long, network.too_long)
@@ -177,7 +177,7 @@ class Instruments:
         """The `mirobench` profile cuts a long comment, as MiroBench does."""
         return signal == OFFENCE or (self.profile, signal) == ("fast", "detoxify")
 
-    def _by_passage(self, network: Any, texts: Sequence[str]) -> dict[str, Odds]:
+    def _by_passage(self, network: Any, texts: Sequence[str]) -> dict[str, Probabilities]:
         """Detoxify's or the offence classifier's probabilities, for each text's worst passage."""
         is_head = isinstance(network, TokenEncoder)
         size = OFFENCE_TOKENS if is_head else network.max_tokens - 2
@@ -189,10 +189,12 @@ class Instruments:
         every = list(dict.fromkeys(part for own in parts.values() for part in own))
         if is_head:
             read = heads.predict(OFFENCE, every, self._vectors(network, every, {}))
-            odds = {part: {OFFENCE: p[OFFENCE]} for part, p in zip(every, read, strict=True)}
+            probabilities = {
+                part: {OFFENCE: p[OFFENCE]} for part, p in zip(every, read, strict=True)
+            }
         else:
-            odds = network.cached("odds", every, network.classify)
-        return {text: worst([odds[part] for part in own]) for text, own in parts.items()}
+            probabilities = network.cached("odds", every, network.classify)
+        return {text: worst([probabilities[part] for part in own]) for text, own in parts.items()}
 
     def _bertscores(
         self, threads: Sequence[Sequence[str]], encoded: dict[str, Encoded]

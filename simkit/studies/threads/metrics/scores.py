@@ -11,7 +11,7 @@ from simkit.errors import ModelUnavailable
 from simkit.io.threads import Thread, Traits
 from simkit.llm.cluster import connect
 from simkit.studies.threads.metrics.comparable import without_structure
-from simkit.studies.threads.metrics.content import content_metrics, pairs_of, story_odds, top
+from simkit.studies.threads.metrics.content import content_metrics, pairs_of, story_probability, top
 from simkit.studies.threads.metrics.instruments import Instruments, Readings
 from simkit.studies.threads.metrics.repetition import length_cv, self_bleu
 from simkit.studies.threads.metrics.structure import author_gini, tree_metrics
@@ -108,7 +108,7 @@ def score_on_cluster(
             table, described = future.result()
             if described != instruments.describe():
                 raise ModelUnavailable(
-                    "A worker has other instruments. Install this simkit on each."
+                    "A worker has other scoring models. Install this simkit on each."
                 )
             tables.append(table)
             advance(len(table))
@@ -126,19 +126,23 @@ def _on_worker(chunk: list[Thread], *terms: Any) -> tuple[pd.DataFrame, dict[str
 
 
 def with_traits(threads: Iterable[Thread]) -> list[Thread]:
-    """The threads with each readable comment's `traits`, as the fast instruments label them."""
+    """The threads with each readable comment's `traits`, as the fast scoring models label them."""
     labelled = []
     instruments = Instruments("fast", ["emotion", "story", "disagreement"])
     for thread, readings in _read(threads, instruments):
-        odds, pairs, comments = readings.odds, pairs_of(thread), list(thread.comments)
+        probabilities, pairs, comments = (
+            readings.probabilities,
+            pairs_of(thread),
+            list(thread.comments),
+        )
         for at, comment in enumerate(comments):
             if comment.readable:
-                stance = top(odds["disagreement"][pairs[at]]) if at in pairs else "neutral"
+                stance = top(probabilities["disagreement"][pairs[at]]) if at in pairs else "neutral"
                 traits = {
                     "words": len(comment.text.split()),
                     "stance": stance,
-                    "emotion": top(odds["emotion"][comment.text]),
-                    "story": story_odds(odds["story"][comment.text]) >= 0.5,
+                    "emotion": top(probabilities["emotion"][comment.text]),
+                    "story": story_probability(probabilities["story"][comment.text]) >= 0.5,
                     "asks": comment.text.endswith("?"),
                 }
                 comments[at] = comment.model_copy(update={"traits": Traits.model_validate(traits)})

@@ -68,7 +68,7 @@ def agents(
     instructions: str = "",
     reminder: str = "",
 ) -> list[Comment]:
-    """Personas, drawn by lot, read the thread so far and choose whether and where to reply.
+    """Personas, drawn at random, read the thread so far and choose whether and where to reply.
 
     There are as many `agents` as comments, unless that is given. `instructions` follow the post,
     and the `reminder` ends each request for a comment.
@@ -86,8 +86,8 @@ def agents(
 
         others = context.rng.permutation([c.id for c in shown if c.author != author])
         targets = {_name(name): name for name in [None, *map(str, others[:MAX_TARGETS])]}
-        odds = model.choose(prompt + context.prompt(DECIDE), [NOTHING, *targets])
-        choice = str(context.rng.choice(list(odds), p=list(odds.values())))
+        probabilities = model.choose(prompt + context.prompt(DECIDE), [NOTHING, *targets])
+        choice = str(context.rng.choice(list(probabilities), p=list(probabilities.values())))
         if choice != NOTHING:
             prompt += context.prompt(WRITE, target=choice) + reminder
             text = write_comment(model, prompt)

@@ -61,7 +61,7 @@ def profiles(exchanges: Sequence[Exchange]) -> np.ndarray:
         parts = {"relevance": [above @ own], "log_words": [np.log(1 + len(text.split()))]}
         for signal in SIGNALS:
             key = (answered, text) if signal == "disagreement" else text
-            parts[signal] = list(read.odds[signal][key].values())
+            parts[signal] = list(read.probabilities[signal][key].values())
         rows.append(np.concatenate([np.multiply(parts[name], w) for name, w in WEIGHTS.items()]))
     return np.array(rows)
 

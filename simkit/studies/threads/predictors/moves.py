@@ -7,7 +7,7 @@ from simkit.io.threads import Traits
 
 @dataclass(frozen=True)
 class Move:
-    """`brief` completes "The comment ...". `openers` are separated by bars."""
+    """`brief` completes "The comment ...". `openers` are pipe-delimited."""
 
     brief: str
     openers: str

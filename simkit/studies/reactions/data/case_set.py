@@ -30,7 +30,7 @@ EARLIER_SHARE = 0.6
 
 
 @dataclass(frozen=True)
-class Material:
+class CaseSet:
     """`known` are all cases' ids, before `n_cases`. `real` means that stimuli are real posts."""
 
     cases: list[Case]
@@ -48,7 +48,7 @@ class Material:
 
 def gather(
     source: str | Frame, count: int | None, dev: str | Frame | None, original: bool
-) -> Material:
+) -> CaseSet:
     path = locate_table(source)
     if isinstance(path, Path) and is_forecast(path):
         return _from_forecast(path)
@@ -73,11 +73,11 @@ def gather(
     if real and (cut := sum(len(threads[c.id].text.split()) > POST_WORDS for c in cases)):
         notes.append(f"Predictors saw only the first {POST_WORDS} words of {cut} posts.")
     second = second_labels(path) if isinstance(path, Path) else {}
-    return Material(cases, examples, [case.id for case in every], notes, real, None, second)
+    return CaseSet(cases, examples, [case.id for case in every], notes, real, None, second)
 
 
 def apart(examples: Sequence[Case], cases: Sequence[Announcement]) -> list[Case]:
-    """The examples, less any that is being predicted, by id or by text."""
+    """The examples, without any that is being predicted, by id or by text."""
     taken = {key for case in cases for key in (case.id, case.as_stimulus().text)}
     return [case for case in examples if not {case.id, case.as_stimulus().text} & taken]
 
@@ -94,7 +94,7 @@ def _holds_threads(path: TableSource) -> bool:
 
 
 def _from_threads(path: TableSource) -> tuple[list[Case], list[Case], dict[str, Thread]]:
-    """The posts to predict, in a fixed shuffle; the earlier posts; and all the threads."""
+    """The posts to predict, in a fixed random order; the earlier posts; and all the threads."""
     threads = [t for t in load_threads(path) if t.score is not None and t.opening]
     if any(thread.split == "test" for thread in threads):
         earlier = [thread for thread in threads if thread.split != "test"]
@@ -111,7 +111,7 @@ def _from_threads(path: TableSource) -> tuple[list[Case], list[Case], dict[str, 
     return list(map(as_case, later)), list(map(as_case, earlier)), {case_id(t): t for t in threads}
 
 
-def _from_forecast(path: Path) -> Material:
+def _from_forecast(path: Path) -> CaseSet:
     forecast = read_forecast(path)
     known = [each.id for each in forecast.sealed.announcements]
-    return Material(forecast.cases, [], known, forecast.notes(path), forecast=forecast)
+    return CaseSet(forecast.cases, [], known, forecast.notes(path), forecast=forecast)
