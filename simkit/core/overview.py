@@ -160,7 +160,11 @@ def _evidence(row: Row, summary: pd.DataFrame, glossary: Glossary, unit: str) ->
     ours, theirs = (estimates.get(row[side], math.nan) for side in ("predictor", "baseline"))
     # Where a side lacks cases or seeds, its own score is not the one that was compared.
     if abs(ours - theirs - row["difference"]) < 0.0005:
-        told += f" They score {number(ours)} and {number(theirs)}."
+        rival, baseline = (
+            _sentence(glossary.phrase(row["predictor"])),
+            glossary.phrase(row["baseline"]),
+        )
+        told += f" {rival} scores {number(ours)}, and {baseline} {number(theirs)}."
     return f"{told} {difference_sentence(row, unit)}"
 
 
