@@ -33,7 +33,8 @@ def test_check_passes_the_projects_own_files(command, monkeypatch):
         "check", "cases", "params/reactions", "outputs/reference/reactions-quick"
     )
     assert status == 0, said
-    assert "140 cases" in said and "300 predictions" in said
+    stored = (ROOT / "outputs/reference/reactions-quick/predictions.jsonl").read_bytes()
+    assert "140 cases" in said and f"{len(stored.splitlines()):,} predictions" in said
 
 
 def test_check_names_every_file_and_field(command):

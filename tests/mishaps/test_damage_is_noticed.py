@@ -1,14 +1,13 @@
 """Damaged or outdated results never pass for data."""
 
 import re
-import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.inputs import ROOT
+from support.earlier_runs import earlier_run
 from support.mishaps import asking, command, cut_short, edit_manifest, lengths, write_notebook
 
 import simkit
@@ -21,7 +20,7 @@ from simkit.llm.cache import cache_path
 @pytest.mark.parametrize("name", ["summary.csv", "scores.csv"])
 def test_the_leaderboard_leaves_out_a_truncated_run(name):
     for folder in ("runs/whole", "runs/cut"):
-        shutil.copytree(ROOT / "outputs/reference/reactions-quick", folder)
+        earlier_run("reactions-quick", folder)
     edit_manifest("runs/cut", finished="2099-01-01T00:00:00+00:00")
     cut_short(f"runs/cut/{name}")
     kept, left_out = LeaderboardParams(folders=["runs"]).gather()

@@ -1,11 +1,11 @@
 """Reading someone else's folder runs none of its code."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from support.earlier_runs import earlier_run
 from support.inputs import ROOT, write_yaml
 from support.mishaps import command, edit_manifest
 
@@ -55,7 +55,7 @@ def test_the_rest_of_an_untrusted_file_is_still_checked(capsys):
 
 
 def test_no_reader_of_a_run_imports_its_predictors(capsys):
-    shutil.copytree(ROOT / "outputs/reference/reactions-quick", "run")
+    earlier_run("reactions-quick", "run")
     given = simkit.load_run("run").manifest["parameters"]
     named = [{"use": "theirs:guess", "name": name} for name in given["predictors"]]
     edit_manifest("run", parameters=given | {"predictors": named})

@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from support.earlier_runs import earlier_run
 from support.inputs import ROOT
 
 import simkit
+from simkit.core import scoring
 from simkit.io.threads import load_threads
+from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.metrics import AXES, Instruments, score_threads
 
 REFERENCE = ROOT / "outputs/reference"
@@ -62,12 +65,10 @@ def test_a_reference_run_is_scored_again(name, request, monkeypatch):
             assert_same(again.table(table), stored.table(table))
 
 
-@pytest.mark.parametrize("name", CORRECTED)
-@pytest.mark.parametrize("table", ["summary", "contrasts"])
-def test_its_figures_are_the_releases_but_for_corrections(name, table):
+def assert_as_released(name, table, found):
     theirs = pd.read_csv(ROOT / f"tests/release/fixtures/reference/{name}-{table}.csv.gz")
     keys = list(theirs.columns.intersection(["predictor", "metric", "baseline"]))
-    ours = theirs[keys].merge(simkit.load_run(REFERENCE / name).table(table), how="left")
+    ours = theirs[keys].merge(found, how="left")
     estimates, intervals = CORRECTED[name]
     for column in theirs.columns.intersection(["estimate", "difference", "low", "high"]):
         changed = [*estimates, *(intervals if column in ("low", "high") else [])]
@@ -75,9 +76,39 @@ def test_its_figures_are_the_releases_but_for_corrections(name, table):
         np.testing.assert_allclose(ours[column][kept], theirs[column][kept], rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize("name", ["reactions-magnitude", "people"])
+@pytest.mark.parametrize("table", ["summary", "contrasts"])
+def test_its_figures_are_the_releases_but_for_corrections(name, table):
+    assert_as_released(name, table, simkit.load_run(REFERENCE / name).table(table))
+
+
+@pytest.mark.parametrize("name", ["reactions-quick", "threads"])
+def test_the_releases_predictions_get_its_figures_but_for_corrections(name, request, monkeypatch):
+    if name == "threads":
+        request.getfixturevalue("data")
+    stored = simkit.load_run(earlier_run(name))
+    monkeypatch.chdir(ROOT)
+    again = simkit.rescore(stored)
+    assert again.manifest["cases"] == stored.manifest["cases"]
+    assert_same(again.scores, stored.scores)
+    for table in ("summary", "contrasts"):
+        assert_as_released(name, table, again.table(table))
+
+
+def test_the_scores_of_its_largest_run_get_its_figures_but_for_corrections(monkeypatch):
+    stored = simkit.load_run(earlier_run("reactions-headline"))
+    monkeypatch.chdir(ROOT)
+    params = ReactionStudy.Params.parse(stored.manifest["parameters"], stored.name)
+    study = ReactionStudy(params, ready=False)
+    scored = scoring.Scored([], stored.scores, stored.table("ranks"))
+    assert_as_released("reactions-headline", "summary", study.summarize(scored))
+    contrasts = study.compare(scored, params.baseline, params.primary)
+    assert_as_released("reactions-headline", "contrasts", contrasts)
+
+
 def test_the_thread_references_readable_threads_are_measured_again():
     """Its posts, and comments that repeat real words, are withheld, so not all can be measured."""
-    stored = simkit.load_run(REFERENCE / "threads")
+    stored = simkit.load_run(earlier_run("threads"))
     wide = stored.scores.pivot(index=["predictor", "case"], columns="metric", values="value")
     threads = load_threads(stored.path("predictions.jsonl"))
     whole = [thread for thread in threads if all(c.readable for c in thread.comments)]

@@ -2,22 +2,21 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from support.browser import read_offline
+from support.earlier_runs import earlier_run
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
 from support.mishaps import edit_manifest
 
+from simkit.api import STUDIES
 from simkit.commands.cli import main
 from simkit.core.manifests import checksum
 from simkit.explore.leaderboard import LeaderboardParams
 from simkit.report.export import latex, markdown
 from simkit.studies.reactions.audit import AuditParams, pairs_of
-
-REFERENCE = ROOT / "outputs/reference"
 
 
 @pytest.fixture
@@ -78,7 +77,7 @@ def test_tables_export_with_their_text_intact(command):
     table = pd.DataFrame({"a_b": ["x|y <i> 5% & −ρ", "[z](u)"]})
     assert markdown(table).split("\n")[2:4] == [r"| x\|y \<i\> 5% \& −ρ |", r"| [z\](u) |"]
     assert r"a\_b" in latex(table) and r"x$|$y $<$i$>$ 5\% \& $-$$\rho$ \\" in latex(table)
-    run = REFERENCE / "reactions-quick"
+    run = earlier_run("reactions-quick")
     first = pd.read_csv(run / "summary.csv").iloc[0]
     for name in ("t.md", "t.tex", "t.csv"):
         assert command("export", run, "--out", name)[0] == 0
@@ -88,7 +87,7 @@ def test_tables_export_with_their_text_intact(command):
 
 
 def copy_run(name, change):
-    shutil.copytree(REFERENCE / "reactions-quick", folder := Path("outputs", name))
+    folder = earlier_run("reactions-quick", Path("outputs", name))
     manifest = json.loads((folder / "manifest.json").read_text())
     change(manifest)
     (folder / "manifest.json").write_text(json.dumps(manifest))
@@ -112,7 +111,10 @@ def test_the_leaderboard_compares_like_with_like(command):
     (copy_run("broken", dict) / "summary.csv").write_text("nothing\n")
     for folder in Path("outputs").iterdir():
         edit_manifest(folder, checksums={f.name: checksum(f) for f in folder.glob("*.csv")})
-    params = write_yaml(Path("params/leaderboard/a.yaml"), {"folders": ["outputs", str(REFERENCE)]})
+    earlier_run("reactions-quick")
+    others = [ROOT / "outputs/reference" / name for name in STUDIES if name != "reactions"]
+    folders = ["outputs", "earlier", *map(str, others)]
+    params = write_yaml(Path("params/leaderboard/a.yaml"), {"folders": folders})
     status, said = command("run", params)
     assert status == 0, said
     assert "sentiment Brier score: single_llm (<big>) leads alone" in said
@@ -129,8 +131,17 @@ def test_the_leaderboard_compares_like_with_like(command):
     assert "<big>" in read_offline("outputs/leaderboard/a/report.html", plots=2)
 
 
+def test_every_reference_run_is_fit_for_the_leaderboard():
+    runs = sorted(ROOT.glob("outputs/reference/*"))
+    kept, left_out = LeaderboardParams(folders=list(map(str, runs))).gather()
+    assert set(kept) == set(STUDIES)
+    assert sum(map(len, kept.values())) + len(left_out) == len(runs)
+    assert all(reason.startswith("It differs") for reason in left_out["why it is left out"])
+
+
 def test_the_audit(command):
     fields = {"cases": str(ROOT / "cases"), "studies": 10, "thresholds": [0.3]}
+    fields["run"] = str(earlier_run("reactions-quick"))
     lists = AuditParams(**fields).lists()
     drawn = lists["case"].unique()[:12]
     # This person finds that every objection to half the cases matches, and none to the rest.

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.inputs import ROOT, write_yaml
+from support.earlier_runs import earlier_run
+from support.inputs import write_yaml
 
 import simkit
 from simkit.commands.cli import main
@@ -153,6 +154,6 @@ def test_the_board_tells_options_apart_and_repeats_cautions(capsys):
 
 
 def test_the_control_is_not_on_the_board():
-    standings, cautions = board("threads", "toxicity", str(ROOT / "outputs/reference/threads"))
+    standings, cautions = board("threads", "toxicity", str(earlier_run("threads")))
     assert not standings.index.str.contains("shuffled").any()
     assert "Detoxify was not run" in cautions

@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
-from support.inputs import ROOT
+from support.earlier_runs import earlier_run
 from support.threads import random_threads, thread_of, write_threads
 
 import simkit
@@ -20,9 +20,9 @@ MEASURED = ["structure", "length_cv", "self_bleu_2"]
 
 
 @pytest.fixture(scope="module")
-def reference():
-    """The written metrics of the reference run, a table for each simulator."""
-    scores = simkit.load_run(ROOT / "outputs/reference/threads").scores
+def reference(tmp_path_factory):
+    """The written metrics of a real run, a table for each simulator."""
+    scores = simkit.load_run(earlier_run("threads", tmp_path_factory.mktemp("runs") / "a")).scores
     scores = scores[[not METRICS[name].sampled for name in scores["metric"]]]
     parts = scores.groupby("predictor")
     return {n: rows.pivot(index="case", columns="metric", values="value") for n, rows in parts}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import spearmanr
+from support.earlier_runs import earlier_run
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
 
 import simkit
@@ -158,7 +159,7 @@ def test_cases_with_no_stances_are_led_by_the_brier_score(model):
 
 
 def test_what_was_stored_with_no_reader_means_the_releases():
-    manifest = ROOT / "outputs/reference/reactions-quick/manifest.json"
+    manifest = earlier_run("reactions-quick") / "manifest.json"
     stored = json.loads(manifest.read_text())
     stored["parameters"].pop("reader", None)
     Path("manifest.json").write_text(json.dumps(stored))
