@@ -178,7 +178,7 @@ def load_run(folder: str | Path) -> Run:
         A `Run`.
 
     Example:
-        >>> simkit.load_run("outputs/reference/reactions-quick").contrasts
+        >>> simkit.load_run("outputs/reference/polls").contrasts
     """
     loaded = Run.read(
         bundled(str(folder)) if str(folder).startswith("outputs/reference") else folder
@@ -254,7 +254,7 @@ def _without_personas(entry: Any) -> Any:
 
 
 def _stand_in(name: str, saw_answers: bool) -> dict[str, Any]:
-    """Keeps the place of a predictor whose code is not at hand."""
+    """Keeps the place of a predictor whose code is not available."""
 
     def stored(stimulus: Any, context: Any) -> None:
         """Its trials are read, and never run."""

@@ -44,7 +44,7 @@ def progress(label: str, total: int) -> Iterator[Advance]:
 
 
 def notify(text: str) -> None:
-    """Tells the user something now, on a line of its own. It is no part of a report."""
+    """Tells the user something now, on a line of its own. It is not part of a report."""
     if relay := os.environ.get(RELAY):
         with Path(relay).open("a", encoding="utf-8") as file:
             file.write(json.dumps({"notice": text}) + "\n")

@@ -99,7 +99,7 @@ def fingerprint(job: Job) -> str:
     places = sorted(Path(__file__).parents[1].rglob("*.py"))
     for text in filter(None, _texts(given)):
         module = text.rpartition(":")[0].removesuffix(".py").replace(".", "/")
-        with suppress(OSError, ValueError, RuntimeError):  # most texts are no path
+        with suppress(OSError, ValueError, RuntimeError):  # most texts are not paths
             places += [p for p in (resolve(text), workspace() / f"{module}.py") if p.exists()]
     for place in places:
         for file in sorted(place.rglob("*")) if place.is_dir() else [place]:

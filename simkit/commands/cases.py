@@ -43,7 +43,7 @@ def seal(arguments: argparse.Namespace) -> int:
         for row in (row for row in sealed.predictions if row.status == "ok"):
             print(f"{row.case}: {row.predictor}: {json.dumps(row.prediction, ensure_ascii=False)}")
     else:
-        raise InputError(f"{file}: its study seals no forecasts. Polls and reactions do.")
+        raise InputError(f"{file}: this study cannot seal forecasts. Polls and reactions can.")
     if failed := [row for row in sealed.predictions if row.status != "ok"]:
         print(
             f"\n{len(failed)} trials failed, and will count as such. The first: {failed[0].error}"

@@ -88,7 +88,7 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
 
 
 def _damaged_runs(path: Path) -> list[str]:
-    """Another program's manifest is no fault of the folder."""
+    """Another program's manifest is not an error in the folder."""
     problems = find_runs([path.absolute()], missing_ok=True)[1]
     return [problem for problem in problems if "not a simkit manifest" not in problem]
 
@@ -178,7 +178,9 @@ def _check_file(file: Path) -> tuple[str, int]:
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
         return "score", len(scores)
-    raise InputError(f"{file}: simkit reads no such file. Give .yaml, .jsonl or .csv files.")
+    raise InputError(
+        f"{file}: simkit cannot read this kind of file. Give .yaml, .jsonl or .csv files."
+    )
 
 
 def _with_cases(file: Path) -> pd.DataFrame:

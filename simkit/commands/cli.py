@@ -151,7 +151,7 @@ def build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar=("METRIC", "higher|lower"),
-        help="which way is better, for a metric whose name does not tell",
+        help="which way is better, if the metric's name does not say",
     )
 
     command = commands.add_parser("score", help="measure threads, or compare them with real ones")

@@ -51,7 +51,7 @@ class Notebook:
 
 
 def _schema(named: str, path: Path) -> type[Params] | None:
-    """Only simkit's own parameter classes are imported, for the notebook may be anyone's."""
+    """Only simkit's own parameter classes are imported, because the notebook may be anyone's."""
     if not (
         found := re.fullmatch(
             r"(simkit\.(?:core|evaluation|explore|runs|studies)[\w.]*):(\w+)", named

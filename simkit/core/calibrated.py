@@ -29,7 +29,7 @@ class CalibratingStudy(Study):
 
     Attributes:
         constants: Functions that know nothing, and so get no twin. Nor does a predictor that
-            declares `uses_answers`, for it has been fitted on those cases already.
+            declares `uses_answers`, because it has been fitted on those cases already.
         yardstick: A predictor with no model, which the calibrated baseline should beat.
     """
 

@@ -44,11 +44,38 @@ class Context:
     prompts: Mapping[str, str] = field(default_factory=dict)
 
     def prompt(self, template: Prompt, /, **fields: object) -> str:
-        """The template, or the user's replacement for it, with its fields filled in."""
+        """Fills in a template, or the replacement for it that the predictor's entry gave.
+
+        Args:
+            template: A `Prompt`.
+            **fields: The values of its fields.
+
+        Returns:
+            The prompt's text.
+
+        Example:
+            >>> ASK = simkit.Prompt("ask", "Will people like {thing}?")
+            >>> def mine(stimulus, context):
+            ...     return context.model.write(context.prompt(ASK, thing=stimulus.text))
+        """
         return self.prompts.get(template.name, template).format(**fields)
 
     def fitted(self, fit: Callable[[Sequence[Any]], T]) -> T:
-        """`fit(examples)`, worked out once for all the trials that have these same examples."""
+        """Fits something to the examples, once for all the trials that have the same examples.
+
+        Args:
+            fit: A function of `examples`. Define it outside the predictor, because its result is
+                remembered by the function's identity.
+
+        Returns:
+            What `fit` returned.
+
+        Example:
+            >>> def mean_truth(examples):
+            ...     return np.mean([example.truth for example in examples])
+            >>> def usual(stimulus, context):
+            ...     return context.fitted(mean_truth)
+        """
         return _fitted(fit, _ByIdentity(id(self.examples), self.examples))
 
 

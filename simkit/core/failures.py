@@ -45,7 +45,7 @@ def lost_contrast(
     """A warning if failures took over half the cases from the contrast that leads.
 
     Without a `primary` predictor, they must have done so to every contrast. Gaps in predictions
-    that were made elsewhere do not count, for no rerun would fill them.
+    that were made elsewhere do not count, because no rerun would fill them.
     """
     tried, done = defaultdict(set), defaultdict(set)
     for trial in (trial for trial in trials if trial.predictor not in controls):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from statistics import fmean
 
 # A resumed run opens with trials that end this soon. They came from the cache, and say nothing of
-# the rest. Later ones count, for a second seed may always find its calls there.
+# the rest. Later ones count, because a second seed may always find its calls there.
 INSTANT = 0.05
 WAVES, FEWEST_AT_ONCE = 10, 16
 

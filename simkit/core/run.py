@@ -40,7 +40,7 @@ class Run:
     In a notebook cell it shows its question, its verdict and a plot of the leading result.
 
     Attributes:
-        folder: Where it was read from or last saved, if anywhere.
+        folder: Where it was read from or last saved, or None.
         manifest: What was run, on what, and at what cost.
         tables: DataFrames by name. One that you add here is saved with the rest.
         study: The `Study` that ran, with its cases. A run that was read from a folder has none.
@@ -173,6 +173,7 @@ class Run:
 
     @property
     def table_names(self) -> list[str]:
+        """The names that `table` takes."""
         files = self.manifest.get("files", [])
         saved = (name.removesuffix(".csv") for name in files if name.endswith(".csv"))
         return list(dict.fromkeys([*self.tables, *saved]))
@@ -269,11 +270,25 @@ class Run:
         return scored and "ratio" not in self.contrasts
 
     def plot(self) -> Figure:
-        """The study's main plot, as a matplotlib figure."""
+        """Draws the study's main plot.
+
+        Returns:
+            A matplotlib figure.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").plot().savefig("polls.png")
+        """
         return self.kind.plot(self) if self.kind else plots.main_plot(self.summary, self.contrasts)
 
     def plot_overview(self) -> Figure | None:
-        """One small panel on the leading result, as on the first screen of its report."""
+        """Draws one small panel on the leading result, as on the first screen of its report.
+
+        Returns:
+            A matplotlib figure, or None if the run has no `summary` table.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").plot_overview()
+        """
         if "summary" not in self.table_names:
             return None
         if own := getattr(self.kind, "plot_overview", None):
@@ -283,7 +298,14 @@ class Run:
         return plots.overview_plot(summary, contrasts, metric)
 
     def plot_costs(self) -> Figure | None:
-        """Skill against cost, on the leading metrics, if predictors ran on several models."""
+        """Draws each predictor's skill against its cost, on the leading metrics.
+
+        Returns:
+            A matplotlib figure, or None unless the predictors ran on several models.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").plot_costs()  # None: it has one model
+        """
         if "models" not in self.manifest:
             return None
         rows = self.contrasts.sort_values("primary", ascending=False, kind="stable")
@@ -394,7 +416,7 @@ def find_runs(
                 seen.add(file.resolve())
                 try:
                     run = Run.read(file.parent)
-                    # Notebooks that are no study save forms to be filled in.
+                    # Notebooks that are not studies save forms to be filled in.
                     if "trials" in run.manifest or run.notebook == "evaluate":
                         run.verify()
                     runs.append(run)

@@ -42,7 +42,7 @@ class SealingStudy(Study):
     def seal(cls, params: Any, model: Model | None = None) -> Sealed:
         """Every predictor's forecast of every case, with the plan for scoring them."""
         if forecasts.is_forecast(params.cases):
-            raise InputError(f"cases: {params.cases} is sealed already. Use `simkit run`.")
+            raise InputError(f"cases: {params.cases} is already sealed. Use `simkit run`.")
         study = cls.__new__(cls)
         study.sealing = True
         cls.__init__(study, params, model)

@@ -56,7 +56,9 @@ def checked_prompts(given: Any, declared: Iterable[Prompt]) -> dict[str, str]:
         try:
             used = _fields_in(text)
         except ValueError:
-            raise InputError(f"prompts: {name}: a brace has no partner. Write it twice.") from None
+            raise InputError(
+                f"prompts: {name}: a brace is unmatched. For a literal one, write it twice."
+            ) from None
         for field in (field for field in used if field not in known[name]):
             raise InputError(
                 f"prompts: {name}: unknown field '{{{field}}}'. {suggest(field, known[name])} "

@@ -17,7 +17,7 @@ from simkit.seeds import derive_seed
 _CONSEQUENCES = {
     "seed": "Without a seed, only the cache can repeat its replies.",
     "temperature": "It sampled at its own temperature.",
-    NO_USAGE: "Its tokens and their cost are estimates, at four letters a token.",
+    NO_USAGE: "Its tokens and their cost are estimates, at four characters per token.",
 }
 
 

@@ -32,7 +32,8 @@ MaxRounds = Annotated[Whole, Field(ge=1, le=1000)]
 
 CAVEAT = (
     "MiroFish cannot be seeded, so its trials cannot be reproduced. It runs on its own model, and "
-    "does not tell its tokens. It is built on OASIS, so its threads are flat by construction."
+    "does not report its token counts. It is built on OASIS, so its threads are flat by "
+    "construction."
 )
 
 DOCUMENT = """\

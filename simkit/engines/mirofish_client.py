@@ -76,7 +76,7 @@ class Client:
             ) from None
 
     def send(self, path: str, method: str = "POST", **request: Any) -> Data:
-        """The reply's `data`. It is sent once, for a repeat could start the same work twice."""
+        """The reply's `data`. It is sent once, because a repeat could start the same work twice."""
         step = f"{self.name}: /api/{path}"
         ask = partial(self._http.request, method, f"api/{path}", **request)
         try:

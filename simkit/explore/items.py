@@ -225,7 +225,7 @@ class PeopleItems(Items):
 
     @cached_property
     def _people(self) -> Mapping[str, Any]:
-        """The people of those tasks that are at hand, and still as the run saw them."""
+        """The people of those tasks that are available, and still as the run saw them."""
         plan, digests = self.run.manifest["parameters"], self.run.manifest["cases"]
         if plan["cases"] == PUBLISHED or (plan["cases"] == IN_MEMORY and not self.run.study):
             return {}
@@ -238,7 +238,7 @@ class PeopleItems(Items):
 
     def about(self, case: str) -> list[str]:
         if not (person := self._people.get(case)):
-            return ["This person's task is not at hand as the run saw it."]
+            return ["This person's task is missing, or has changed since the run."]
         asked, shown = person.question, self.run.manifest["parameters"].get("show_people")
         profile = asked.profile_text.replace("\n", "; ")
         if shown is not None and asked.task not in shown:

@@ -37,5 +37,5 @@ class ExploreParams(Params):
         return sources.simulated_threads(self._finished(self.threads_run, "threads"))
 
     def real_threads(self) -> dict[str, Thread]:
-        """Those posts' real threads, cut to the same size, where their text is at hand."""
+        """Those posts' real threads, cut to the same size, where their text is available."""
         return sources.real_threads(self._finished(self.threads_run, "threads"))

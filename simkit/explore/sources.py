@@ -95,7 +95,7 @@ def simulated_threads(run: Run) -> dict[str, dict[str, Thread]]:
 
 
 def real_threads(run: Run) -> dict[str, Thread]:
-    """The run's real threads, cut to its size, where their text is at hand."""
+    """The run's real threads, cut to its size, where their text is available."""
     wanted, given = run.manifest["cases"], run.manifest["parameters"]["cases"]
     found = {
         name: real.thread

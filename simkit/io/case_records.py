@@ -158,7 +158,17 @@ class Announcement(Record):
 
 
 class Case(Announcement):
-    """One announcement and the reaction that it drew, with the fields of a case's YAML file."""
+    """A case of the reaction study: an announcement and the reaction that it drew.
+
+    It has the fields of a case's YAML file, which `cases/case_01_template.yaml` explains.
+
+    Attributes:
+        id: Its name.
+        stimulus: The announcement's text.
+        reaction: The truth, which predictors never see.
+        labelled_by: Who or what labelled the reaction.
+        correction: The last review of its labels, if there was one.
+    """
 
     reaction: Truth
     labelled_by: str = ""

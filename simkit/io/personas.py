@@ -56,7 +56,7 @@ def read_personas(given: Any) -> tuple[Persona, ...]:
             raise InputError(f"{place(source, line)}: weight: give a number that is 0 or more.")
         if not (facts := [labels[n] + " ".join(row[n].split()) for n in shown if row[n]]):
             raise InputError(
-                f"{place(source, line)}: it describes nobody. Fill it in or remove it."
+                f"{place(source, line)}: this persona is blank. Fill it in or remove it."
             )
         if weights[line]:
             personas.append(Persona("; ".join(facts), weight=float(weights[line])))

@@ -65,7 +65,7 @@ def _kind(status: str, is_export: bool) -> str:
 
 
 def holds_choices(column: pd.Series) -> bool:
-    """Whether cells such as `1,2` and `1,10` list the boxes ticked, and are no decimal numbers.
+    """Whether cells such as `1,2` and `1,10` list the boxes ticked, and are not decimal numbers.
 
     Such lists hold small codes in rising order. Among semicolons the comma is usually a decimal
     mark, so there it takes a sign that no spreadsheet wrote them, as `1,10` beside `1,2` is.

@@ -117,7 +117,9 @@ def _rows(path: TableSource, wanted: set[str], enough: int | None = None) -> tup
         rows = Frame(path.table.iloc[:enough], path.name).rows()
         return [row for row in rows if any(row[1])], ""
     if (suffix := path.suffix.lower()) in _FOREIGN:
-        raise InputError(f"{path}: simkit reads no {path.suffix} files. Save it as .xlsx or .csv.")
+        raise InputError(
+            f"{path}: simkit cannot read {path.suffix} files. Save it as .xlsx or .csv."
+        )
     if suffix in {".xlsx", ".xlsm"}:
         return _sheet_rows(path, wanted), ""
     if suffix == ".dta":

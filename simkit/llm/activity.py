@@ -19,7 +19,7 @@ class Activity:
     def calling(self) -> Iterator[None]:
         """Surrounds a wait for a model, which has time limits of its own."""
         if self.abandoned:
-            raise TrialFailed("The trial has been given up.")
+            raise TrialFailed("The trial has been abandoned.")
         self._count(1)
         try:
             yield

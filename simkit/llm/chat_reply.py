@@ -11,7 +11,7 @@ FILTERED = "The endpoint's content filter stopped the request or its reply."
 
 
 def read_reply(answer: Any, request: Request, seconds: float) -> Reply:
-    """Raises `TrialFailed` for a refusal, and a built-in error for what is no chat reply."""
+    """Raises `TrialFailed` for a refusal, and a built-in error for what is not a chat reply."""
     choice, usage = answer["choices"][0], answer.get("usage") or {}
     if choice.get("finish_reason") == "content_filter":
         raise TrialFailed(FILTERED)

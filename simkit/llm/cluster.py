@@ -42,7 +42,7 @@ def _opened(opener: Callable[..., Backend], *options: Any) -> Backend:
 
 
 def _describe(recipe: tuple[Any, ...]) -> tuple[ModelInfo, bool]:
-    """Opens the model afresh, for it may have been pulled again since the last run."""
+    """Opens the model afresh, because it may have been pulled again since the last run."""
     backend = recipe[0](*recipe[1:])
     backend.close()
     return backend.info, backend.calls_tools

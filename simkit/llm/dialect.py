@@ -49,7 +49,7 @@ def fields_of(request: Request, steps: Steps) -> dict[str, dict[str, Any]]:
 
 
 def body_of(request: Request, steps: Steps) -> dict[str, Any]:
-    """The request's JSON, but for the model's name."""
+    """The request's JSON, except for the model's name."""
     prompt = request.prompt_with_schema if steps["format"] else request.prompt
     body: dict[str, Any] = {"messages": [{"role": "user", "content": prompt}]}
     if isinstance(request, ToolRequest):

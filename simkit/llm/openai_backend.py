@@ -101,7 +101,7 @@ class OpenAIBackend(Backend):
                 )
             if status == 401 or _BAD_KEY.search(said):
                 raise ModelUnavailable(self._bad_key)
-            # The last try at a server error goes to the dialect, for a field may be its cause.
+            # The last try at a server error goes to the dialect, because a field may be its cause.
             if status in (408, 429) or (status >= 500 and len(responses) < TRIES - 1):
                 raise Busy(response)
             return response

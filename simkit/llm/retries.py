@@ -78,7 +78,7 @@ class Retries:
             raise TrialFailed(f"{server} failed {TRIES} times: {str(error)[:2000]}") from None
 
     def _tell_once(self, state: RetryCallState) -> None:
-        """The server's own words are left out, for they may quote a key or a prompt."""
+        """The server's own words are left out, because they may quote a key or a prompt."""
         if not self._told:
             self._told, error = True, state.outcome and state.outcome.exception()
             cause = f"HTTP {error.status}" if isinstance(error, Busy) else type(error).__name__

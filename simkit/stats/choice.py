@@ -14,7 +14,18 @@ MAX_SIZES = 6
 
 
 class TaskChoice:
-    """One contrast, made again on other choices of tasks. Each is tested as if it stood alone."""
+    """Repeats one contrast on subsets of a people study's tasks, to show what choosing them does.
+
+    No p-value is adjusted. `alone` has the contrast on each task, and `picked()` has it on the
+    tasks that suit the predictor best and worst.
+
+    Args:
+        scores: A table as for `summarize`, with a `task` column.
+        predictor: The predictor that is compared.
+        baseline: The predictor that it is compared with.
+        metric: A metric that is a mean over cases.
+        margin: The smallest difference that matters.
+    """
 
     def __init__(
         self,

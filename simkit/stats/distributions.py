@@ -29,10 +29,17 @@ GAPS = [
 
 @dataclass(frozen=True)
 class Gaps:
-    """`table` has a row a metric; `draws` has its resampled δ, a column a metric.
+    """The gaps between simulated and real threads, as `compare_distributions` returns them.
 
-    `spread_draws` is the same for δ on the distance from the middle of the real values, which sees
-    threads that are too alike. The other fields are what was compared, and how.
+    Attributes:
+        table: A row for each metric, with Cliff's δ, its confidence interval and its verdict.
+        draws: The bootstrap draws of δ, with a column for each metric.
+        simulated: The simulated threads' measurements.
+        real: The real threads' measurements.
+        margin: The largest |δ| that counts as a match.
+        seed: The seed of the bootstrap.
+        spread_draws: As `draws`, for δ on the distance from the middle of the real values. That
+            detects threads that are too alike.
     """
 
     table: pd.DataFrame

@@ -142,8 +142,15 @@ def sd_at_least(sd: float, effect: float, reach: float) -> float:
 class Variance:
     """The variance of a paired difference: between cases, and between seeds within a case.
 
-    `seed` is NaN where a study had one seed a case, and `case` then holds both parts. `case`
-    allows for clusters. `reach` is as in `sd_at_least`.
+    Attributes:
+        case: The variance between cases, allowing for clusters.
+        seed: The variance between seeds. It is NaN if the study had one seed for each case, and
+            `case` then holds both parts.
+        reach: How far apart two predictors that seldom differ can be on one case, or 0 if they
+            often differ. It puts a floor under the standard deviation.
+
+    Example:
+        >>> stats.Variance(case=0.15**2, seed=0.15**2).plans(effect=0.05)
     """
 
     case: float

@@ -32,7 +32,7 @@ def _checked(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _cases(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """A row a case: platform, cluster, true, and each predictor's mean, under its position."""
+    """A row per case: platform, cluster, true, and each predictor's mean, under its position."""
     cases = rows.groupby("case")[["platform", "cluster", "true"]].first()
     for position, name in enumerate(names):
         own = rows[rows["predictor"] == name]

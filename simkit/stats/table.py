@@ -96,7 +96,7 @@ def checked(table: pd.DataFrame, numeric: Sequence[str] = ("value",)) -> pd.Data
 
 
 def by_case(rows: pd.DataFrame, column: str = "value") -> pd.DataFrame:
-    """The mean over finished seeds, with a row a (cluster, case) and a column a predictor."""
+    """The mean over finished seeds, with a row a (cluster, case) and a column per predictor."""
     means = rows.groupby(["cluster", "case", "predictor"])[column].mean()
     return means.unstack("predictor").reindex(columns=rows["predictor"].unique())
 

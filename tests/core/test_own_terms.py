@@ -82,7 +82,7 @@ def test_personas_read_alike_however_they_are_saved():
             "unknown field '{persoan}'. Did you mean 'persona'",
         ),
         ({"prompts": {"vote": "{persona.__class__}"}}, "unknown field"),
-        ({"prompts": {"vote": "As {persona"}}, "a brace has no partner"),
+        ({"prompts": {"vote": "As {persona"}}, "a brace is unmatched"),
         ({"prompts": {"votes": "Well?"}}, "Did you mean 'vote'"),
     ],
 )

@@ -25,7 +25,7 @@ def score_line(right: int, played: int) -> str:
     low, high = binomtest(right, played).proportion_ci()
     reading = "You can tell them apart." if low > 0.5 else "That could be guessing."
     if high < 0.5:
-        reading = "You tend to take the simulated for the real."
+        reading = "You tend to mistake simulated threads for real ones."
     return f"{right} of {played} right: {right / played:.0%} [{low:.0%}, {high:.0%}]. {reading}"
 
 

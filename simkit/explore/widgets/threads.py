@@ -11,7 +11,7 @@ from simkit.report.display import paragraphs_html
 
 Simulated = Mapping[str, Mapping[str, Thread]]
 NO_TEXT = "The real comments are not here. The button downloads the project's Reddit dataset."
-NOT_AT_HAND = paragraphs_html(["The real thread is not at hand."], "Real")
+NOT_AT_HAND = paragraphs_html(["The real thread has not been downloaded."], "Real")
 
 
 def needs_text(
@@ -63,7 +63,7 @@ def thread_reader(
 
     Args:
         simulated: Threads by post and then by simulator.
-        real: The real threads that are at hand, by post.
+        real: The real threads that are available, by post.
         revealed: Gets each post that is shown, so that the game can leave it out.
     """
     posts = {post: next(iter(own.values())) for post, own in simulated.items()} | dict(real)

@@ -51,7 +51,7 @@ def detect(source: Source) -> Format | None:
     """The file's format, if it is one of threads."""
     zipped = source.head.startswith(b"PK\x03\x04") and not table.is_table(source)
     if zipped or source.head.startswith(_PACKED):
-        raise InputError(f"{source.path}: a packed file. Unpack it, or pack it with gzip.")
+        raise InputError(f"{source.path}: an archive. Unpack it, or compress it with gzip.")
     return next((each for each in FORMATS if each.detects(source)), None)
 
 

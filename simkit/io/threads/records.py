@@ -37,7 +37,7 @@ PLACEHOLDERS = frozenset(
 # A tree is unknown where more than this share of its replies answer a comment that is missing.
 MOST_ORPHANS = 0.2
 PARENT_FIELD = re.compile(r"(comment_?)?(parent|(in_?)?reply_?to)(_?(comment|status))?(_?id)?")
-# An ISO time, or a number that is no date such as 20250304.
+# An ISO time, or a number that is not a date such as 20250304.
 _PLAIN_TIME = re.compile(
     r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.,]+(Z|[+-]\d\d:?\d\d)?)?|(?!(19|20)\d{6}$)\d*\.?\d*"
 )

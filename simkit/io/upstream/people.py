@@ -18,7 +18,7 @@ LEFT_OUT = "hiring_algorithms"
 
 GSS_PROFILE = "age sex race degree marital relig attend wrkstat polviews partyid"
 GSS_ANSWERS = "cappun grass gunlaw abany trust fear owngun postlife happy"
-# The lowest point of a question's scale is in the authors' scripts, and is 1 but for these.
+# The lowest point of a question's scale is in the authors' scripts, and is 1 except for these.
 LOWEST = {
     r"choice_target|target_behavior|percent_correct|scenario_.*_QI": 0,
     r"algo_knowledge|pref_control|strategization": 0,

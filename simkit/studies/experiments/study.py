@@ -61,7 +61,7 @@ class ExperimentParams(StudyParams):
         return given
 
     def check(self) -> None:
-        """A dataset that has not been fetched yet is no fault of the params."""
+        """A dataset that has not been fetched yet is not an error in the params."""
         if self.cases not in DATASETS or find_dataset(self.cases):
             self.prepare()
 

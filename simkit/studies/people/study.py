@@ -245,7 +245,9 @@ class PeopleStudy(Study):
                 np.array([probabilities(t) for t in lessons]), np.array(answers)
             )
         for trial in trials:
-            error = trial.error or ("" if enough else f"Under {MIN_OTHERS} others to learn from.")
+            error = trial.error or (
+                "" if enough else f"Fewer than {MIN_OTHERS} others to learn from."
+            )
             shares = (
                 None if error else dict(zip(options, correct(probabilities(trial)), strict=True))
             )

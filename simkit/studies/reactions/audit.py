@@ -142,7 +142,7 @@ def labelled_scores(lists: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
 def reader_scores(cases: str) -> pd.DataFrame:
     """What `real_crowd` and `base_rate` score, with their paired difference in Brier score.
 
-    It is empty where the cases' real comments are not at hand.
+    It is empty where the cases' real comments are not available.
     """
     params = ReactionParams(cases=cases, predictors=["base_rate"], baseline="base_rate")
     with closing(ReactionStudy(params)) as study:

@@ -83,7 +83,7 @@ class Controls:
         if shows_contamination(probe := tables["probe"]):
             found.cautions.append(
                 f"The model completed {probe['value'].sum():.0f} of {len(probe)} real titles. "
-                "It has memorised posts, so its scores flatter it."
+                "It has memorised posts (contamination), so its scores flatter it."
             )
 
     def _attempt(self, control: str, case: str, measure: Callable[[], float]) -> float:

@@ -70,10 +70,10 @@ def import_cases(
 
     Args:
         source: Threads in any format, a dataset's name, or a folder of cases whose real threads
-            are at hand.
+            have been downloaded.
         out: The folder that gets a YAML file for each case.
         model: The model that drafts objections. With None they are left unknown.
-        n_cases: Takes only so many, from a fixed random order.
+        n_cases: The number of threads to import, from a fixed random order.
 
     Returns:
         An `Imported`, whose `cases` and `files` are what the explorer's `label_review` takes.
@@ -109,7 +109,7 @@ def _threads(source: str | Path | pd.DataFrame, out: Path, made: Imported) -> li
         made.originals = load_cases(path)
         found = find_originals(made.originals)
         if absent := len(made.originals) - len(found):
-            made.left_out["cases whose thread is not at hand (see `simkit fetch`)"] = absent
+            made.left_out["cases whose thread is not downloaded (see `simkit fetch`)"] = absent
         return [found[case.id] for case in made.originals if case.id in found]
     return sorted(load_threads(path), key=lambda thread: derive_seed(thread.id))
 

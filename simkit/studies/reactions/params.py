@@ -81,7 +81,7 @@ class ReactionParams(StudyParams):
         return is_forecast(self.cases)
 
     def check(self) -> None:
-        """A dataset that has not been fetched yet is no fault of the params."""
+        """A dataset that has not been fetched yet is not an error in the params."""
         if self.cases in DATASETS and not find_dataset(self.cases):
             self.check_plan([each.name for each in self.lineup()])
         else:

@@ -52,7 +52,7 @@ TOUCHES = {
 ENOUGH_CASES = 20
 CHECKS = ["check", "estimate", "low", "high", "n", "bar", "passed"]
 
-# Invented comments whose side is plain. They catch a blind reader where no real ones are at hand.
+# Invented comments whose side is plain. They catch a blind reader where no real ones are available.
 POST = Stimulus(title="Our notes app now syncs", text="Notes now sync between all your devices.")
 IN_FAVOUR = (
     "I have wanted this for years, thank you.",
@@ -96,7 +96,7 @@ def _screen(post: Stimulus, context: Context) -> float:
 
 
 class ReaderControl:
-    """Tests a study's reader on real comments where they are at hand, and on invented ones."""
+    """Tests a study's reader on real comments where they are available, and on invented ones."""
 
     def __init__(self, study: Any) -> None:
         self.study, self.reader = study, study.params.reader
@@ -210,7 +210,11 @@ class ReaderControl:
             return f"Positive control: {self.name} has {_figures(real[::-1].to_dict('records'))}."
         screened = checks[checks["check"] == SCREEN].to_dict("records")
         found = f"has {_figures(screened)}" if screened else "was not tested in this run"
-        audit = AUDITED if self.reader == CLASSIFIER else "It has no audited figure on real ones."
+        audit = (
+            AUDITED
+            if self.reader == CLASSIFIER
+            else "Its accuracy on real ones has not been measured."
+        )
         return f"Positive control: {self.name} {found}. No real comments were read. {audit}"
 
     def describe(self, trials: Sequence[Trial]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def case_set_of(snapshot: Mapping[str, Any]) -> CaseSet:
 
 
 class RecordedJudge:
-    """Opens no model and matches nothing, for the scores that the real judge gave stand."""
+    """Opens no model and matches nothing, because the scores that the real judge gave stand."""
 
     threshold = 1.0
 

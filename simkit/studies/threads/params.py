@@ -53,7 +53,7 @@ class ThreadParams(StudyParams):
         return self.cases if isinstance(self.cases, list) else [self.cases]
 
     def check(self) -> None:
-        """A dataset that has not been fetched yet is no fault of the params."""
+        """A dataset that has not been fetched yet is not an error in the params."""
         self.simulators()
         for name in [*(source for _, source in self.entries), *filter(None, [self.train])]:
             if name not in DATASETS and not is_stored(as_source(name)):

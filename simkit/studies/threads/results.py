@@ -55,7 +55,7 @@ def _fields(comment: Any) -> Mapping[str, Any]:
 
 @dataclass(frozen=True)
 class Scored:
-    """`real` and each table of `simulated` have a column a metric, and are indexed by post.
+    """`real` and each table of `simulated` have a column per metric, and are indexed by post.
 
     `scores` has the same numbers, a row each; `about` has each post's platform and domain.
     `copies` has the simulators that mostly repeat the real comments, with the share that do.

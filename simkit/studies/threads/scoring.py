@@ -46,7 +46,7 @@ class Scoring:
     _cut: int = field(default=0, init=False)
 
     def scores(self, path: Path) -> pd.DataFrame:
-        """A row a thread."""
+        """A row per thread."""
         stored = self._stored([path])
         metrics = self._metrics(stored)
         if stored:
@@ -55,7 +55,7 @@ class Scoring:
         return self._score(path, metrics, pooled=not self.predictor).reset_index()
 
     def gaps(self, path: Path, against: Path) -> pd.DataFrame:
-        """A row a metric. Threads that bear the ids of real ones are compared in pairs."""
+        """A row per metric. Threads that bear the ids of real ones are compared in pairs."""
         stored = self._stored([path, against])
         tags = [(str(p), stored[p]["instruments"].iloc[0]) for p in (path, against) if p in stored]
         if len(tags) < 2:

@@ -42,7 +42,7 @@ def threads_of(rows: Iterable[Mapping[str, Any]]) -> list[RealThread]:
 
 
 class RecordedInstruments(Instruments):
-    """Opens no model, for the scores that a stored run's models gave stand."""
+    """Opens no model, because the scores that a stored run's models gave stand."""
 
     def __init__(self, stored: Run) -> None:
         super().__init__(stored.manifest["parameters"]["instruments"], ["max_depth"])

@@ -70,7 +70,7 @@ class ThreadStudy(Study):
     """Simulators write the discussion under a post, and it is measured as the real one is.
 
     A predictor that `needs` the training threads' `"traits"` gets each comment labelled. One that
-    needs their `"text"` is left out where only their shapes are at hand.
+    needs their `"text"` is left out where only their shapes are available.
     """
 
     name, unit = "threads", "threads"
@@ -346,7 +346,7 @@ class ThreadStudy(Study):
         return super().records(rows)
 
     def census(self) -> list[str]:
-        """What the real threads hold, where their text is at hand."""
+        """What the real threads hold, where their text is available."""
         counts = census(r.thread for r in self.real.values() if r.thread and r.profile is None)
         return [f"Real {counted(counts)}."] if counts else []
 

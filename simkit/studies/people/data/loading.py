@@ -77,7 +77,7 @@ def load_task(path: str | Path) -> Task:
 
 
 def tasks_in(frame: Frame) -> list[Task]:
-    """A task for each `question` of a table that has a row a person, with their `answer`.
+    """A task for each `question` of a table that has a row per person, with their `answer`.
 
     `id`, `task` and `situation` are optional, and every other column is the profile.
     """

@@ -93,7 +93,7 @@ def answer_table(
 ) -> pd.DataFrame:
     """A row for each person and predictor, on the mean probabilities of its finished seeds.
 
-    Every predictor gets as many seeds as the one with fewest, for a mean of more correlates better.
+    Every predictor gets as many seeds as the one with fewest, as a mean of more correlates better.
     `true` and `predicted` are rows of `Task.values`, the second as an expected value, and
     `variance` is that of one predicted answer. `groups` holds a level for each grouping.
     """

@@ -1,4 +1,4 @@
-"""Metrics that need a sample of people, and so are no means of scores.
+"""Metrics that need a sample of people, and so are not means of scores.
 
 Each takes one predictor's rows of the answer table for one task, and `weights`: resamples × people,
 each row summing to 1. It returns a value for each resample, or NaN where the task has none.

@@ -65,7 +65,7 @@ def gather(
     if original and not from_threads:
         if absent := [case.id for case in cases if case.id not in threads]:
             raise InputError(
-                f"stimulus: the original of {absent[0]} is not at hand. Run "
+                f"stimulus: the original of {absent[0]} is not downloaded. Run "
                 "`simkit fetch reddit hackernews`, or set stimulus to account."
             )
         cases = [case.model_copy(update=post_fields(threads[case.id])) for case in cases]

@@ -11,7 +11,7 @@ class Cutoff:
     source: str
 
 
-# Fine-tuned and renamed models are left unknown, for they may have been trained later.
+# Fine-tuned and renamed models are left unknown, because they may have been trained later.
 _SIZE = r"(:latest|[-:][\d.]+[bm]([-_]instruct)?([-_](q\d\w*|b?fp?16))?)?"
 CUTOFFS = {
     "smollm2": Cutoff(dt.date(2024, 11, 30), "its release in November 2024; no cutoff is stated"),

@@ -19,7 +19,7 @@ def case_id(thread: Thread) -> str:
 
 
 def find_originals(cases: Sequence[Case]) -> dict[str, Thread]:
-    """By case id, the threads that are in the datasets at hand."""
+    """By case id, the threads that are in the datasets available."""
     wanted = {case.id for case in cases}
     platforms = [name for name in PLATFORMS if any(id.startswith(f"{name}-") for id in wanted)]
     threads = (t for name in platforms if (f := find_dataset(name)) for t in iter_threads(f))

@@ -1,4 +1,4 @@
-"""Tables of thread scores, a row a thread: our own, and MiroBench's."""
+"""Tables of thread scores, a row per thread: our own, and MiroBench's."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -33,7 +33,9 @@ def read_profiles(path: Path, metrics: Iterable[str]) -> pd.DataFrame:
     table = table[table["thread_id"] != SUMMARY_ROW]
     metrics = [name for name in metrics if name in table]
     if table.empty or not metrics:
-        raise InputError(f"{path}: holds no thread scores. Give a column a metric, a row a thread.")
+        raise InputError(
+            f"{path}: holds no thread scores. Give a row per thread and a column per metric."
+        )
     if len(nameless := table.index[table["thread_id"] == ""]):
         raise InputError(f"{path}: line {nameless[0]}: thread_id: empty. Remove any row of totals.")
     table = table.assign(
@@ -48,7 +50,7 @@ def read_profiles(path: Path, metrics: Iterable[str]) -> pd.DataFrame:
         if not {"product", "pair_count"} & set(table):
             raise InputError(
                 f"{path}: no column named 'instruments'. Add one that says what scored the "
-                "threads, as `simkit score` does: scores from other instruments are not compared."
+                "threads, as `simkit score` does: different models' scores are not compared."
             )
         table = _from_mirobench(table, metrics)
     if len(tags := sorted(set(table["instruments"].str.lower()))) > 1:

@@ -28,7 +28,7 @@ MAX_EXAMPLES = 400
 
 @dataclass(frozen=True)
 class RealThread:
-    """A post and its truth: the `thread`, or, where its text is not at hand, a stored `profile`.
+    """A post and its truth: the `thread`, or, where its text is not available, a stored `profile`.
 
     `rewritten` means that the post is a case's paraphrase of the real one.
     """

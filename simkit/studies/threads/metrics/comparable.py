@@ -19,7 +19,7 @@ def check_instruments(tags: Iterable[tuple[object, str]]) -> None:
             profile = tag.partition("-")[0]
             raise InputError(
                 f"{source}: instruments: scored with '{tag}', but {first[0]} with '{first[1]}'. "
-                "Scores from different instruments are never compared. Score both from their "
+                "Scores from different scoring models are never compared. Score both from their "
                 f"text with the same ones, such as `--instruments {profile}`."
             )
 

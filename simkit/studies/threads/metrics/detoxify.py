@@ -59,7 +59,7 @@ class UnbiasedToxicity(Toxicity):
                 self._loaded = Detoxify("unbiased")
         except Exception as error:  # torch.hub and transformers share no base class
             reason = str(error).partition("\n")[0][:160]
-            raise ModelUnavailable(f"Its checkpoint could not be had ({reason}).") from None
+            raise ModelUnavailable(f"Its checkpoint could not be downloaded ({reason}).") from None
 
     def detoxify(self) -> Any:
         return self._loaded

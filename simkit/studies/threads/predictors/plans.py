@@ -39,7 +39,7 @@ def exchanges_of(thread: Thread) -> dict[int, Exchange]:
 class Slot:
     """One comment to write. `parent` is an earlier slot's position, or `POST`.
 
-    `real` is the training comment that the slot was made from, where its text is at hand.
+    `real` is the training comment that the slot was made from, where its text is available.
     """
 
     parent: int
