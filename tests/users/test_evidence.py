@@ -45,17 +45,3 @@ def test_a_notebook_gives_the_published_values_and_shows_them(name, data):
         assert results.loc[key, "estimate"] == pytest.approx(value, abs=tolerance)
         assert f"{results.loc[key, 'estimate']:.3f}" in shown
     assert name != "argyle" or results.loc[key, "n"] == 2609
-
-
-@pytest.mark.parametrize(
-    ("page", "said"),
-    [
-        ("evaluate", "its variance is collapsed"),
-        ("experiments", "longest against chance: better"),
-        ("polls", "by_price"),
-        ("export", "The base rate is better than the uniform guess"),
-    ],
-)
-def test_a_pages_first_example_runs(page, said, capsys):
-    exec(re.search(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)[1], {})
-    assert said in capsys.readouterr().out

@@ -1,25 +1,30 @@
-"""A new user: the wheel, a workspace outside the clone, and the manual's own examples."""
+"""A new user: an installation from a wheel or a git URL, and a workspace outside the clone."""
 
 import os
-import re
-import shlex
 import site
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
-import nbclient
-import nbformat
 import pandas as pd
 import pytest
-from support.inputs import ROOT
+from support.inputs import ROOT, SMALLEST
+from support.manual import blocks_to_run
 
-from simkit.commands.cli import build_parser
+import simkit
+from simkit.llm.local.hub import model_folder
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# A block's first line, where it is a comment that names a file, says where to save it.
-BLOCK = re.compile(r"^```(\w+)\n(?:# ([\w/]+\.\w+)\n)?(.*?)^```", re.M | re.S)
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+FIRST_STEPS = f"""
+import numpy as np, pandas as pd, simkit
+
+few = dict(n_cases=4, n_dev=1, agents=2)
+simkit.run("polls", "params/polls/quick.yaml", model="gguf/{SMALLEST}", output_dir="polls", **few)
+human = pd.DataFrame(np.random.default_rng(0).integers(1, 8, (200, 2)), columns=["trust", "price"])
+print(simkit.evaluate(human, human.sample(frac=1, random_state=0).clip(3, 5)).verdict)
+print(simkit.__file__)
+"""
 
 
 def shell(command, **options):
@@ -30,32 +35,70 @@ def shell(command, **options):
     return done.stdout
 
 
-def test_the_wheel_runs_the_quick_study_and_the_manuals_examples(server, monkeypatch, tmp_path):
-    shell([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", str(ROOT)])
-    venv.create("env", symlinks=True)
-    python = tmp_path / "env/bin/python"
-    monkeypatch.delenv("PYTHONPATH")
-    shell(
-        [
-            sys.executable,
-            "-m",
-            "pip",
-            "--python",
-            python,
-            "install",
-            "--no-deps",
-            *tmp_path.glob("*.whl"),
-        ]
-    )
+def install(source, folder):
+    """A new environment that has simkit from that source."""
+    venv.create(folder, symlinks=True)
+    # With the clone on the path, pip could take simkit for installed.
+    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    shell([*PIP, "--python", folder / "bin/python", "install", "--no-deps", source], env=clean)
     # The dependencies are borrowed, to spare the download. Their link to the clone is not.
-    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(
-        site.getsitepackages()[0]
-    )
-    monkeypatch.setenv("PATH", f"{python.parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("JUPYTER_PATH", f"{sys.prefix}/share/jupyter")
-    monkeypatch.setenv("SIMKIT_MODEL", "ollama/tiny")
-    assert str(tmp_path) in shell("python -c 'import simkit; print(simkit.__file__)'")
+    packages = next(folder.glob("lib/*/site-packages"))
+    (packages / "borrowed.pth").write_text(site.getsitepackages()[0])
+    return folder
 
+
+def activate(environment, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH")
+    monkeypatch.setenv("PATH", f"{environment / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("JUPYTER_PATH", f"{sys.prefix}/share/jupyter")
+
+
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    shell([*PIP, "wheel", "--no-deps", ROOT], cwd=folder)
+    return install(next(folder.glob("*.whl")), folder / "env")
+
+
+@pytest.fixture(scope="module")
+def from_git(tmp_path_factory):
+    """pip installs the last commit, and not the working tree."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git checkout to install from")
+    return install(f"git+{ROOT.as_uri()}", tmp_path_factory.mktemp("git") / "env")
+
+
+@pytest.fixture(scope="module")
+def user_cache(tmp_path_factory):
+    """Both installations share it, so that the model is converted once."""
+    model_folder(SMALLEST)
+    return tmp_path_factory.mktemp("user-cache")
+
+
+@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+def test_an_installation_runs_the_quick_poll_study_and_evaluate(
+    source, user_cache, request, monkeypatch
+):
+    activate(environment := request.getfixturevalue(source), monkeypatch)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(user_cache))
+    printed = shell(["python", "-c", FIRST_STEPS])
+    assert str(environment) in printed and "its variance is collapsed" in printed
+    run = simkit.load_run("polls")
+    contrast = run.contrasts.query("primary").iloc[0]
+    assert (contrast["predictor"], contrast["metric"], contrast["n"]) == (
+        "mini_swarm",
+        "distance",
+        4,
+    )
+    assert run.failures.empty and run.model == f"gguf/{SMALLEST}"
+    assert run.calls["reply"].nunique() > 4 and Path("polls/report.html").exists()
+
+
+def test_a_workspace_runs_the_quick_reaction_study_and_the_manuals_commands(
+    from_wheel, server, monkeypatch
+):
+    activate(from_wheel, monkeypatch)
+    monkeypatch.setenv("SIMKIT_MODEL", "ollama/tiny")
     Path("work/params/reactions").mkdir(parents=True)
     Path("work/params/reactions/full.yaml").write_text("mine")
     assert "1 that existed kept" in shell("simkit init work")
@@ -63,44 +106,12 @@ def test_the_wheel_runs_the_quick_study_and_the_manuals_examples(server, monkeyp
     assert Path("params/reactions/full.yaml").read_text() == "mine"
     assert "Report: " in shell("simkit run params/reactions/quick.yaml -p n_cases 8 -p runs 1")
 
-    for page in ("predictors", "cases", "forecasts", "verdicts", "python", "polls", "contributing"):
-        for kind, name, code in BLOCK.findall((ROOT / f"docs/{page}.md").read_text()):
-            if name:
-                Path(name).parent.mkdir(parents=True, exist_ok=True)
-                Path(name).write_text(code)
-            elif kind in ("sh", "python"):
-                shell(["sh", "-ec", code] if kind == "sh" else [python, "-c", code])
+    for page in ("predictors", "cases", "forecasts", "verdicts", "compare-models"):
+        for code in blocks_to_run(ROOT / f"docs/{page}.md", "sh"):
+            shell(["sh", "-ec", code])
     contrast = pd.read_csv("outputs/reactions/mine/contrasts.csv").query("primary").iloc[0]
     assert (contrast["predictor"], contrast["baseline"], contrast["n"]) == (
         "pessimist",
         "single_llm",
         30,
     )
-
-
-def test_a_predictor_takes_fifteen_lines():
-    blocks = BLOCK.findall((ROOT / "docs/predictors.md").read_text())[:3]
-    assert sum(bool(line) for *_, code in blocks for line in code.split("\n")) <= 15
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_command_and_link_in_the_manual_exists(page):
-    text = page.read_text()
-    for line in re.findall(
-        r"^\s*(?:\.venv/bin/)?simkit ([a-z].*)", "".join(b[2] for b in BLOCK.findall(text)), re.M
-    ):
-        build_parser().parse_args(shlex.split(line.rstrip("\\"), comments=True))
-    saved = {name for _, name, _ in BLOCK.findall(text)}
-    for name in set(re.findall(r"params/[a-z]+/[a-z]+\.yaml", text)) - saved:
-        assert (ROOT / name).exists()
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists()
-
-
-def test_the_readmes_python_gives_a_verdict_with_its_plot_in_a_blank_notebook():
-    (code,) = (code for kind, _, code in BLOCK.findall(PAGES[0].read_text()) if kind == "python")
-    assert len(code.strip().split("\n")) <= 10
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
-    nbclient.execute(notebook, kernel_name="simkit")
-    shown = notebook.cells[0].outputs[-1].data["text/html"]
-    assert "by_keyword against base_rate: better on" in shown and "data:image/png" in shown

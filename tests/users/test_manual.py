@@ -1,0 +1,123 @@
+"""The manual's Python runs, its commands and links exist, and its API reference is up to date."""
+
+import inspect
+import re
+import shlex
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+from support.inputs import ROOT
+from support.manual import BLOCK, PAGES, blocks_to_run
+from support.scripted import ScriptedBackend
+
+import simkit
+from scripts import api_reference
+from simkit.commands.cli import build_parser
+from simkit.llm import ModelInfo, names
+
+JOBS = ["evaluate", "personas", "experiments", "compare-models", "simulated-threads", "sample-size"]
+# What each page's examples must print. A page that gains Python needs a line here.
+PRINTED = {
+    "api": ["'yes': ", "base_rate against uniform"],
+    "compare-models": ["large against small", "better"],
+    "contributing": ["counting is better than four"],
+    "evaluate": ["its variance is collapsed"],
+    "experiments": ["longest against chance: better"],
+    "explorer": ["'overruled': 0"],
+    "export": ["The base rate is better than the uniform guess"],
+    "people": [],  # it only defines a predictor
+    "personas": ["ours against single_llm", "As a retired teacher"],
+    "polls": ["by_price against uniform: better"],
+    "predictors": [],  # its Python is a file, which test_installed.py runs
+    "python": ["vendor against uniform: better"],
+    "sample-size": ["seeds", "\n128\n0.26", "\n0.105", "\n217\n85\n"],
+    "simulated-threads": ["polite: differs on repetition and structure"],
+}
+
+
+def scripted(name, *_):
+    backend = ScriptedBackend()
+    backend.info = ModelInfo(name, digest=name)
+    return backend
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES[1:] if "```python" in page.read_text()], ids=lambda p: p.stem
+)
+def test_a_pages_python_runs(page, monkeypatch, capsys):
+    monkeypatch.setenv("SIMKIT_MODEL", "ollama/tiny")
+    monkeypatch.setattr(names, "connect", scripted)
+    monkeypatch.setattr("simkit.core.predictors._OWN", {})
+    Path("cases").symlink_to(ROOT / "cases")
+    variables = {"__name__": "__main__"}
+    for code in blocks_to_run(page, "python"):
+        exec(compile(code, page.name, "exec"), variables)
+    printed = capsys.readouterr().out
+    assert [text for text in PRINTED[page.stem] if text not in printed] == [], printed
+
+
+def test_the_readmes_python_gives_a_verdict_with_its_plot_in_a_blank_notebook():
+    (code,) = blocks_to_run(PAGES[0], "python")
+    assert len(code.strip().split("\n")) <= 10
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    nbclient.execute(notebook, kernel_name="simkit")
+    shown = notebook.cells[0].outputs[-1].data["text/html"]
+    assert "by_price is better than" in shown and "data:image/png" in shown
+    assert "leaked" not in shown
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_job_page_begins_with_python(job):
+    opening, _, rest = (ROOT / f"docs/{job}.md").read_text().partition("```")
+    assert rest.startswith("python\n") and opening.count("\n") < 10
+
+
+def test_a_predictor_takes_fifteen_lines():
+    blocks = BLOCK.findall((ROOT / "docs/predictors.md").read_text())[:3]
+    assert sum(bool(line) for *_, code in blocks for line in code.split("\n")) <= 15
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.M)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_command_and_link_in_the_manual_exists(page):
+    text = page.read_text()
+    for line in re.findall(
+        r"^\s*(?:\.venv/bin/)?simkit ([a-z].*)", "".join(b[2] for b in BLOCK.findall(text)), re.M
+    ):
+        build_parser().parse_args(shlex.split(line.rstrip("\\"), comments=True))
+    saved = {name for _, name, _ in BLOCK.findall(text)}
+    for name in set(re.findall(r"params/[a-z]+/[a-z]+\.yaml", text)) - saved:
+        assert (ROOT / name).exists()
+    for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / link if link else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (link, anchor)
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text()
+    assert [p.name for p in PAGES if p.name != "README.md" and f"({p.name})" not in index] == []
+
+
+def test_the_api_reference_is_up_to_date():
+    written = api_reference.PAGE.read_text(encoding="utf-8")
+    assert written == api_reference.page(), "Run `python scripts/api_reference.py`."
+
+
+def test_every_public_function_gives_its_arguments_return_value_and_an_example():
+    described = {k: v for part in api_reference.sections().values() for k, v in part.items()}
+    assert {f"simkit.{name}" for name in simkit.__all__} - described.keys() == {
+        "simkit.stats",
+        "simkit.report",
+    }
+    for name, function in described.items():
+        if inspect.isfunction(function):
+            parts = api_reference.parts(function)
+            assert {"Returns", "Example"} <= parts.keys(), name
+            arguments = re.findall(r"^\**(\w+): ", parts.get("Args", ""), re.M)
+            assert arguments == [p for p in inspect.signature(function).parameters if p != "self"]
