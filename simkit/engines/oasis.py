@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
 import socket
 import sqlite3
 import subprocess
 import time
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -24,6 +27,8 @@ WORKER = Path(__file__).with_name("oasis_worker.py")
 SILENCE_SECONDS = 300.0
 # Nothing else is passed on, so that no key reaches the engine.
 INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR")
+# A failed trial keeps no notes, so its counts are read from its error.
+SILENT = re.compile(r"(?P<acted>\d+) of (?P<agents>\d+) agents acted")
 
 CAVEAT = (
     "OASIS comments have no parent, so its threads are flat by construction. Its agents act "
@@ -59,6 +64,26 @@ def simulate(
         "OASIS", f"{result['acted']} of {agents} agents acted. Try a larger model."
     )
     return simulation
+
+
+def participation(trials: Iterable[Any]) -> list[str]:
+    """For each predictor on OASIS, the share of its agents who commented or voted.
+
+    Trials that failed because nobody spoke count too, or the share would be too high.
+    """
+    acted, agents = Counter[str](), Counter[str]()
+    for trial in trials:
+        if silent := SILENT.search(trial.error):
+            acted[trial.predictor] += int(silent["acted"])
+            agents[trial.predictor] += int(silent["agents"])
+        elif "agents_acted" in trial.notes:
+            acted[trial.predictor] += trial.notes["agents_acted"]
+            agents[trial.predictor] += len(trial.notes["personas"])
+    return [
+        f"In {name}, {acted[name]:,} of {count:,} agents ({acted[name] / count:.0%}) "
+        "commented or voted."
+        for name, count in agents.items()
+    ]
 
 
 def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 from support.inputs import ROOT, simkit, write_cases
 
+from simkit.engines.oasis import participation
 from simkit.errors import ModelUnavailable
 from simkit.studies.reactions import ReactionParams, ReactionStudy
 from simkit.studies.threads import ThreadParams, ThreadStudy
@@ -88,6 +90,8 @@ def test_silence_and_a_failing_model_are_failed_trials(oasis, server):
     _, trial = predict(rounds=0)
     assert trial.prediction is None
     assert "Nobody in the OASIS simulation spoke. 0 of 3 agents acted" in trial.error
+    spoken = replace(trial, error="", notes={"agents_acted": 2, "personas": ["a", "b", "c"]})
+    assert participation([spoken, trial]) == ["In oasis, 2 of 6 agents (33%) commented or voted."]
 
     server.intercept = lambda body: body.get("tools") and (400, {"error": "bad tool schema"})
     assert "bad tool schema" in predict(rounds=0, seed=1)[1].error

@@ -16,6 +16,7 @@ from simkit.core.predictors import Predictor
 from simkit.core.soundness import Doubt, upheld
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
+from simkit.engines.oasis import participation
 from simkit.errors import InputError
 from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
 from simkit.io.frames import TableSource
@@ -318,6 +319,7 @@ class ReactionStudy(Study):
         found = list(self.notes) if self.case_set.forecast else super().run_notes(trials)
         found += [*correction_notes(list(self.cases.values())), *self.review.notes]
         found += [] if self.bundled else trust_notes(list(self.cases.values()), self.judge)
+        found += participation(trials)
         answered = _fields_answered(trials)
         blanks = Counter(
             (trial.predictor, field)
