@@ -1,5 +1,8 @@
 """`hf/` against transformers' own forward pass, on tiny models with random weights."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 import torch
 from support.inputs import SMALLEST
@@ -92,6 +95,24 @@ def test_each_architecture_equals_the_plain_forward_pass(tmp_path, monkeypatch, 
             tokens.append(int(logits.argmax()))
         assert reply.text.split() == [f"w{token}" for token in tokens[-2:]]
     backend.close()
+
+
+def test_a_batch_with_shared_openings_equals_each_reply_alone(tmp_path, monkeypatch):
+    """On a GPU, this takes the padded kernel."""
+    model = save_model(tmp_path, "llama", {})
+    save_tokenizer(tmp_path)
+    monkeypatch.setattr("simkit.llm.local.engine.AutoTokenizer", PreTrainedTokenizerFast)
+    openings = torch.randint(2, WORDS, (3, 40)).tolist()
+    prompts = [openings[i % 3] + torch.randint(2, WORDS, (1 + i,)).tolist() for i in range(24)]
+    requests = [Request(" ".join(f"w{token}" for token in tokens), 6) for tokens in prompts]
+    with closing(HFBackend(str(tmp_path), precision="float32")) as backend:
+        replies = list(ThreadPoolExecutor(len(requests)).map(backend.complete, requests))
+    for tokens, reply in zip(prompts, replies, strict=True):
+        with torch.inference_mode():
+            for _ in range(6):
+                tokens.append(int(model(torch.tensor([tokens])).logits[0, -1].argmax()))
+        words = [f"w{token}" for token in tokens[-6:]]
+        assert reply.text.split() == words
 
 
 def test_a_templates_date_and_thinking_are_fixed_and_in_the_digest(tmp_path):
