@@ -85,7 +85,7 @@ def test_agents_read_their_neighbours_and_nobody_else(topology, agents):
         assert read == {agent, *graph[agent]}
 
 
-def test_thread_odds_match_simulated_threads():
+def test_thread_probabilities_match_simulated_threads():
     rng, counts = np.random.default_rng(0), np.array([2.5, 1.0, 0.5])
     drawn = rng.multinomial(12, rng.dirichlet(counts + 0.5, 10_000))
     threads = [Stances(for_=int(pro), against=int(con)) for pro, con, _ in drawn]
