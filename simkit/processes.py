@@ -38,9 +38,6 @@ def supervised_process(
         yield process
 
 
-tethered = supervised_process
-
-
 def _supervise(command: list[str]) -> int:
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
 

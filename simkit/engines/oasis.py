@@ -21,7 +21,7 @@ from simkit.errors import TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.io.forum import Forum, read_forum
 from simkit.llm import Model
-from simkit.processes import socket_folder, tethered
+from simkit.processes import socket_folder, supervised_process
 
 WORKER = Path(__file__).with_name("oasis_worker.py")
 SILENCE_SECONDS = 300.0
@@ -102,7 +102,9 @@ def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:
         command = [str(oasis_install.python()), "-I", str(WORKER), "job.json"]
         with (
             log.open("wb") as output,
-            tethered(command, cwd=scratch, env=environment, stdout=output, stderr=output) as worker,
+            supervised_process(
+                command, cwd=scratch, env=environment, stdout=output, stderr=output
+            ) as worker,
         ):
             try:
                 _answer(listener, worker, model)

@@ -349,7 +349,7 @@ class ReactionStudy(Study):
     caveats = run_notes
 
     def records(self, trials: Sequence[Trial]) -> dict[str, list[dict[str, Any]]]:
-        """`withhold_real_text` drops all that a model wrote, for it may quote its prompt."""
+        """`withhold_real_text` drops all that a model wrote, because it may quote its prompt."""
         if not self.params.withhold_real_text:
             used = decisions.as_records(self.review.used)
             return super().records(trials) | ({decisions.USED: used} if used else {})
