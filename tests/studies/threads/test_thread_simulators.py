@@ -162,6 +162,13 @@ def test_imitation_keeps_the_candidate_most_like_the_real_comment():
     assert len(calls) == 3 and THANKS in calls[0].prompt and POST.text in calls[0].prompt
 
 
+def test_imitations_templates_can_be_replaced():
+    own = {"example": "<{title}|{answered}|{text}>", "answered": "({kind})"}
+    model = writing("Meh.")
+    planned(ONE, Context(model, np.random.default_rng(0), TALKS, prompts=own), examples=1)
+    assert model.calls[0].prompt.endswith(f"<{POST.title}|(Post)|>")
+
+
 def test_imitation_never_keeps_training_text():
     thread, _ = run(planned, writing(f"Well. {THANKS}", "Meh."), ONE, TALKS, candidates=2)
     assert [comment.text for comment in thread.comments] == ["Meh."]
