@@ -26,7 +26,7 @@ from simkit.report.sentences import (
 from simkit.stats.verdicts import FRAGILE, WITHHELD
 
 CALIBRATED = "calibrated_"
-MOST_NAMED = 4
+MOST_NAMED = 3
 # For each verdict: the reply to "Does it beat the baseline?", and the finding.
 ANSWERS = {
     "better": ("Yes. ", "{predictor} is better than {baseline}."),
@@ -156,16 +156,19 @@ def _evidence(row: Row, summary: pd.DataFrame, glossary: Glossary, unit: str) ->
     told = _meaning(row["metric"], glossary)
     if pd.isna(row["p"]):
         return told
+    return f"{told} {scores_and_difference(row, summary, glossary, unit)}"
+
+
+def scores_and_difference(row: Row, summary: pd.DataFrame, glossary: Glossary, unit: str) -> str:
+    """Each side's score in a contrast, and their difference with its confidence interval."""
     estimates = summary[summary["metric"] == row["metric"]].set_index("predictor")["estimate"]
     ours, theirs = (estimates.get(row[side], math.nan) for side in ("predictor", "baseline"))
     # Where a side lacks cases or seeds, its own score is not the one that was compared.
-    if abs(ours - theirs - row["difference"]) < 0.0005:
-        rival, baseline = (
-            _sentence(glossary.phrase(row["predictor"])),
-            glossary.phrase(row["baseline"]),
-        )
-        told += f" {rival} scores {number(ours)}, and {baseline} {number(theirs)}."
-    return f"{told} {difference_sentence(row, unit)}"
+    if not abs(ours - theirs - row["difference"]) < 0.0005:
+        return difference_sentence(row, unit)
+    rival, baseline = (glossary.phrase(row[side]) for side in ("predictor", "baseline"))
+    scores = f"{_sentence(rival)} scores {number(ours)}, and {baseline} {number(theirs)}."
+    return f"{scores} {difference_sentence(row, unit)}"
 
 
 def _standings(rows: pd.DataFrame, glossary: Glossary, baseline: str) -> str:

@@ -27,6 +27,7 @@ MARKS = {
     "undecided": (GREY, "o"),
     "no verdict": (GREY, "x"),
 }
+AFTER_CORRECTION = "undecided after Holm correction"
 BAND = "0.87"
 SHAPES = "osD^vP*Xph"
 MOST_ROWS = 6
@@ -166,13 +167,17 @@ def overview_plot(summary: pd.DataFrame, contrasts: pd.DataFrame, metric: str) -
     baseline, lower = rows["baseline"].iloc[0], rows["direction"].iloc[0] == "lower"
     rows = rows[rows["baseline"] == baseline]
     some = f" ({MOST_ROWS} of {len(rows)} predictors)" * (len(rows) > MOST_ROWS)
+    shown = with_margin(rows.head(MOST_ROWS))
+    # Otherwise an interval that misses zero would seem to contradict its mark.
+    corrected = shown.eval("verdict == 'undecided' and p < 0.05 <= p_adjusted")
     figure = interval_plot(
-        with_margin(rows.head(MOST_ROWS)).assign(panel=""),
+        shown.assign(panel="", verdict=shown["verdict"].mask(corrected, AFTER_CORRECTION)),
         f"{capitalized(label(metric))} minus that of {baseline} (95%\u00a0CI){some}",
         "difference",
         panel="panel",
         xlabel="← better    worse →" if lower else "← worse    better →",
         legend={"band": "too small to matter"},
+        marks=MARKS | {AFTER_CORRECTION: (GREY, "D")},
     )
     assert figure
     # Zero stands in the middle, between the two words of the axis label.

@@ -100,13 +100,13 @@ def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame
     rows = []
     for r in contrasts.reindex(columns=CONTRASTS).itertuples():
         untested = math.isnan(r.p)
+        withheld = str(r.warning).startswith(WITHHELD)
+        verdict = r.verdict + f" within ±{r.margin:g}" * (r.verdict == "equivalent")
         open_ = r.verdict == "undecided" and pd.notna(r.cases_needed)
         row = {
             "predictor": r.predictor,
             "metric": label(r.metric) + (" (primary)" if r.primary else ""),
-            "verdict": "n/a"
-            if untested
-            else r.verdict + f" within ±{r.margin:g}" * (r.verdict == "equivalent"),
+            "verdict": "n/a" if untested else "no verdict" if withheld else verdict,
             "difference [95% CI]": gap(r._asdict()),
             "adjusted p-value": "<0.001" if r.p_adjusted < 0.001 else number(r.p_adjusted),
             "n": f"{r.n} ({r.clusters:.0f} clusters)" if r.clusters < r.n - 0.5 else r.n,

@@ -17,6 +17,7 @@ from simkit import report
 from simkit.api import STUDIES
 from simkit.report import display
 from simkit.report.html import render_report
+from simkit.report.plots import overview_plot
 from simkit.studies.reactions import Reaction
 from simkit.studies.threads.metrics import METRICS
 
@@ -219,3 +220,11 @@ def test_the_narrow_layout_keeps_its_text_inside_and_leaves_the_wide_one_alone()
         assert 0 <= box.x0 < box.x1 <= narrow.bbox.x1, text
     assert list(wide.get_size_inches()) == list(size)
     assert wide.axes[0].get_yticklabels()[0].get_text() == names[0]
+
+
+def test_the_first_plot_says_why_an_interval_that_misses_zero_is_undecided():
+    run = overview((0.1,), (1.5,))
+    row = run.contrasts.assign(verdict="undecided", primary=False, p=0.03)
+    for adjusted, key in [(0.09, "undecided after Holm correction"), (0.03, "undecided")]:
+        figure = overview_plot(run.summary, row.assign(p_adjusted=adjusted), "miss")
+        assert key in [text.get_text().replace("\n", " ") for text in figure.legends[0].texts]

@@ -1,6 +1,7 @@
 """The people study's own tables, and the sentences of its verdict."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,9 +9,14 @@ import pandas as pd
 from simkit import stats
 from simkit.core.soundness import Doubt
 from simkit.core.study import Findings
+from simkit.report.glossary import Glossary
+from simkit.report.overview import Overview
 from simkit.report.sentences import Row, label
+from simkit.stats.verdicts import WITHHELD
 from simkit.studies.people import breakdowns, sentences
 from simkit.studies.people.results import Results
+
+HEDGING = "one of calibration alone"
 
 
 def focus_of(study: Any) -> str:
@@ -55,9 +61,24 @@ def wins_by_hedging(
         if again and again["verdict"] != row.verdict and winner not in skilled:
             reason = (
                 f"Between {row.predictor} and {row.baseline}, the gap in {label(row.metric)} is "
-                f"one of calibration alone: {winner} is not shown to tell people apart."
+                f"{HEDGING}: {winner} is not shown to tell people apart."
             )
             yield Doubt(reason, [row.predictor], [row.metric])
+
+
+def with_hedging_explained(told: Overview, contrasts: pd.DataFrame, glossary: Glossary) -> Overview:
+    """The first screen, saying why a clear difference in the primary contrast gets no verdict."""
+    for row in contrasts[contrasts["primary"]].to_dict("records"):
+        if HEDGING in row["warning"]:
+            ahead = (row["difference"] < 0) == (row["direction"] == "lower")
+            winner = row["predictor" if ahead else "baseline"]
+            plain = (
+                f"The difference is {HEDGING}: {glossary.phrase(winner)} has the better score, "
+                "but is not shown to tell one person from another."
+            )
+            reason = glossary.reworded(row["warning"].removeprefix(WITHHELD))
+            return replace(told, soundness=told.soundness.replace(reason, plain))
+    return told
 
 
 def extend(found: Findings, study: Any, results: Results) -> Findings:

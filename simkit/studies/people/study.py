@@ -100,6 +100,7 @@ class PeopleStudy(Study):
     def overview(self, found: Findings, glossary: Glossary) -> Overview:
         leading = self.primary[0] if self.primary else ""
         told = super().overview(found, glossary)
+        told = findings.with_hedging_explained(told, found.tables["contrasts"], glossary)
         return once_calibrated(told, self.calibrated_contrasts, leading)
 
     def load_predictors(self) -> list[Predictor]:
@@ -408,9 +409,9 @@ class PeopleStudy(Study):
 
     def methods(self) -> str:
         return (
-            f"The tasks were {', '.join(self.tasks)}. All that simkit ran saw the same profile "
-            "fields, and whatever it fitted on other people's answers was cross-fitted. Answers "
-            "were scored by log loss, Brier score and accuracy."
+            f"The tasks were {', '.join(self.tasks)}. Each predictor that simkit ran was offered "
+            "the same profile fields, and whatever simkit fitted on other people's answers was "
+            "cross-fitted. Answers were scored by log loss, Brier score and accuracy."
         )
 
     def inputs_for_vendors(self) -> dict[str, pd.DataFrame]:

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from simkit import stats
-from simkit.core.overview import basis_of
+from simkit.core.overview import basis_of, scores_and_difference
 from simkit.core.run import Run
 from simkit.core.study import Findings
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
 from simkit.report.plots import MOST_ROWS, interval_plot
-from simkit.report.sentences import capitalized, claim, difference_sentence, joined, label, number
+from simkit.report.sentences import capitalized, claim, joined, label, number
 from simkit.stats.verdicts import WITHHELD
 from simkit.studies.threads.findings import real_against_real
 from simkit.studies.threads.metrics import AXES, METRICS
@@ -46,7 +46,7 @@ def overview_of(study: Any, found: Findings, glossary: Glossary) -> Overview:
     if primary and not (row := primary[0])["warning"].startswith(WITHHELD):
         sides = {side: glossary.phrase(row[side]) for side in ("predictor", "baseline")}
         answer += f" {capitalized(claim(row | sides, CLOSER))}, on {label(metric)}."
-        evidence += f" {difference_sentence(row, study.unit)}"
+        evidence += f" {scores_and_difference(row, summary, glossary, study.unit)}"
         again = contrasts[contrasts["predictor"] == row["predictor"]].dropna(subset="p")
         for verdict in again.query("metric == @HELD_OUT and not primary")["verdict"]:
             evidence += f" On metrics that no simulator was steered by, {ON_HELD_OUT[verdict]}."
