@@ -12,6 +12,9 @@ from typing import Any
 from simkit.core.predictors import name_of
 from simkit.io.upstream.catalogue import DATASETS
 from simkit.report.export import latex_text
+from simkit.studies.reactions.predictors.crowd import CLASSIFIER
+from simkit.studies.reactions.predictors.stance import ENCODERS
+from simkit.studies.reactions.reader_control import REAL_CROWD
 
 # By the key of each paper, what calls for it in the name of a model or engine, or in a credit.
 PAPERS = {
@@ -43,18 +46,19 @@ def bibtex(manifest: Mapping[str, Any]) -> str:
         credits.append(dataset.credit)
     models = dict(_models(manifest))
     for name, digest in models.items():
-        repository = re.fullmatch(r"(?:hf/|gguf/|(?!ollama/|openai/))(\w[\w.-]*/[\w.-]+)", name)
-        url = f"https://huggingface.co/{repository[1]}" if repository else ""
-        entries["model-" + re.sub(r"\W+", "-", name, flags=re.ASCII)] = _entry(
-            name, f"Digest {digest}", url
-        )
+        note = f"Digest {digest}" if digest else "An encoder of the stance classifier"
+        key = "model-" + re.sub(r"\W+", "-", name, flags=re.ASCII)
+        entries[key] = _entry(name, note, _address(name, digest))
     listed = manifest["parameters"].get("predictors", [])
     engines = [f"engine {name_of(e.get('use', e) if isinstance(e, dict) else e)}" for e in listed]
     used = "\n".join([*credits, *models, *engines])
     papers = Path(__file__).with_name("references.bib").read_text(encoding="utf-8").split("\n\n")
     by_key = {paper.partition("{")[2].partition(",")[0]: paper.strip() for paper in papers}
     cited = [by_key[key] for key, sign in PAPERS.items() if re.search(sign, used, re.I | re.M)]
-    own = [f"@misc{{{key},\n{fields}\n}}" for key, fields in entries.items()]
+    own = [
+        f"@misc{{{key},\n  key = {{{latex_text(key)}}},\n{fields}\n}}"
+        for key, fields in entries.items()
+    ]
     return "\n\n".join([*own, *cited]) + "\n"
 
 
@@ -67,6 +71,13 @@ def _entry(title: str, note: str = "", url: str = "") -> str:
     return ",\n".join(f"  {name} = {{{text}}}" for name, text in fields.items() if text)
 
 
+def _address(name: str, digest: str) -> str:
+    """That of a model from the Hugging Face Hub. A local folder has no commit for its digest."""
+    repository = re.fullmatch(r"(?:hf/|gguf/|(?!ollama/|openai/))(\w[\w.-]*/[\w.-]+)", name)
+    from_hub = not digest or re.match(r"[0-9a-f]{40}\b", digest)
+    return f"https://huggingface.co/{repository[1]}" if repository and from_hub else ""
+
+
 def _datasets(manifest: Mapping[str, Any]) -> list[str]:
     """Those that the parameters name, and those that the ids of the cases come from."""
     named = []
@@ -75,8 +86,10 @@ def _datasets(manifest: Mapping[str, Any]) -> list[str]:
         named += [
             SOURCES.get(each, each) for each in (given if isinstance(given, list) else [given])
         ]
-    platforms = (str(case).partition("-")[0] for case in manifest.get("cases", ()))
-    named += [name for name in platforms if name in ("reddit", "hackernews")]
+    # Someone's own cases from those platforms have such ids too.
+    if Path(str(manifest["parameters"].get("cases"))).name == "cases":
+        platforms = (str(case).partition("-")[0] for case in manifest.get("cases", ()))
+        named += [name for name in platforms if name in ("reddit", "hackernews")]
     if manifest["notebook"] == "threads" and "cases" in named:
         named += ["reddit", "hackernews"]
     return [name for name in dict.fromkeys(named) if name in DATASETS]
@@ -87,5 +100,21 @@ def _models(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     found = [manifest.get("model", {}), *manifest.get("models", {}).values()]
     found += manifest.get("instruments", {}).get("models", {}).values()
     if "objection_f1" in manifest.get("glossary", {}).get("metrics", ["objection_f1"]):
-        found.append(manifest.get("judge", {}))
+        found += _judging_models(manifest.get("judge", {}))
+    reader = manifest.get("reader", {})
+    if reader.get("name") != CLASSIFIER:
+        found.append(reader)
+    elif reader.get("predictors") or REAL_CROWD in manifest.get("glossary", {}).get(
+        "predictors", ()
+    ):
+        # The manifest has one digest for both, so an encoder that also judged gets the judge's.
+        yield from ((name, "") for name in ENCODERS)
     yield from ((info["name"], info["digest"]) for info in found if info.get("digest"))
+
+
+def _judging_models(judge: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """The NLI judge records its two models under one name."""
+    if judge.get("kind") != "nli":
+        return [judge]
+    parts = zip(judge["name"].split(" with "), judge["digest"].split("+"), strict=False)
+    return [{"name": name, "digest": digest} for name, digest in parts]

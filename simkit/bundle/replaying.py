@@ -1,5 +1,6 @@
 """Computing a bundle's tables again, and checking them against those that it holds."""
 
+import fnmatch
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,8 @@ def replay(bundle: str | Path, study: type[Study] | None = None, **parameters: A
     """
     folder = resolve(bundle)
     contents = read_contents(folder)
-    for name in (name for name in (SNAPSHOT, FORECAST) if name in contents["files"]):
+    tables = fnmatch.filter(contents["files"], "tables/*.csv")
+    for name in (name for name in (SNAPSHOT, FORECAST, *tables) if name in contents["files"]):
         if not (folder / name).is_file() or checksum(folder / name) != contents["files"][name]:
             raise InputError(f"{folder}: {name} is missing or has been changed. Restore it.")
     stored = api.load_run(folder / RUN)

@@ -525,7 +525,13 @@ class Study:
             seconds=round(time.monotonic() - self._start, 1),
         )
         terms = f"{len(self.cases):,} {self.unit}", self.methods(), self.primary, self._tested
-        return manifest | {"methods": methods_paragraph(manifest, trials, *terms)}
+        told = methods_paragraph(manifest, trials, *terms, self._resampling())
+        return manifest | {"methods": told}
+
+    def _resampling(self) -> str:
+        clusters = {case.cluster or name for name, case in self.cases.items()}
+        units = "whole clusters of " * (len(clusters) < len(self.cases)) + self.unit
+        return f"resampling {units}, by bootstrap or, in small samples, by jackknife"
 
     def _told(self, found: Findings) -> dict[str, Any]:
         """What the manifest holds for readers: the question, the overview and the glossary."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from simkit.report.sentences import label, number, with_interval
+from simkit.stats.verdicts import WITHHELD
 
 _DETAILS = [
     "p",
@@ -33,9 +34,15 @@ _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "±": r"$\pm$",
     "†": r"\dag{}",
     "→": r"$\rightarrow$",
+    "←": r"$\leftarrow$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "≈": r"$\approx$",
+    "*": "{*}",  # at the start of a row, it would be read with the break before it
     "\u00a0": "~",
-    "\n": " ",
+    **dict.fromkeys(map(chr, [*range(32), 127]), " "),
 }
+LONG_TEXT = 45  # letters, beyond which a column wraps
 
 
 def for_readers(table: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +55,7 @@ def for_readers(table: pd.DataFrame) -> pd.DataFrame:
     if "p_adjusted" in shown:
         rates = [name for name in shown if name.endswith("failure_rate")]
         unused = [] if shown[rates].fillna(0).to_numpy().any() else rates
-        shown = shown.drop(columns=[*_DETAILS, *unused], errors="ignore")
+        shown = _as_reported(shown).drop(columns=[*_DETAILS, *unused], errors="ignore")
     value = next((n for n in ("estimate", "difference", "cliffs_delta") if n in shown), None)
     if value and {"low", "high"} <= set(shown):
         cells = list(map(with_interval, shown[value], shown["low"], shown["high"]))
@@ -60,6 +67,18 @@ def for_readers(table: pd.DataFrame) -> pd.DataFrame:
     return text.map(
         lambda v: "n/a" if pd.isna(v) else number(v) if isinstance(v, float) else str(v)
     ).rename(columns=label)
+
+
+def _as_reported(contrasts: pd.DataFrame) -> pd.DataFrame:
+    """No p-value rounds to zero, and a verdict says if it is withheld or the primary one."""
+    p = contrasts["p_adjusted"].astype(float)
+    shown = contrasts.assign(p_adjusted=p.map(number).mask(p < 0.001, "<0.001"))
+    if {"warning", "verdict"} <= set(shown):
+        withheld = shown["warning"].astype(str).str.startswith(WITHHELD)
+        shown["verdict"] = shown["verdict"].mask(withheld, "no verdict")
+    if {"primary", "verdict"} <= set(shown):
+        shown["verdict"] += shown["primary"].map({True: " (primary)", False: ""})
+    return shown
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -79,7 +98,10 @@ def latex_text(text: str) -> str:
 
 def latex(table: pd.DataFrame) -> str:
     """A `tabular`, which needs the booktabs package."""
-    return str(table.map(latex_text).rename(columns=latex_text).to_latex(index=False))
+    long = (column.map(len).max() > LONG_TEXT for _, column in table.items())
+    columns = "".join(r"p{0.3\linewidth}" if wraps else "l" for wraps in long)
+    escaped = table.map(latex_text).rename(columns=latex_text)
+    return str(escaped.to_latex(index=False, column_format=columns))
 
 
 FORMS = {".md": markdown, ".tex": latex}

@@ -14,10 +14,12 @@ def methods_paragraph(
     scoring: str,
     primary: tuple[str, str] | None,
     contrasts: int | None = None,
+    resampling: str = "a bootstrap of cases, or of their clusters",
 ) -> str:
     """`size` counts the cases in words, and `scoring` is the study's own part.
 
-    `contrasts` is the number that were tested, where that is known.
+    `contrasts` is the number that were tested, where that is known, and `resampling` says
+    where the confidence intervals came from.
     """
     seeds: dict[str, int] = {}
     for (name, _), count in Counter((t.predictor, t.case) for t in trials).items():
@@ -25,6 +27,7 @@ def methods_paragraph(
     outside = {trial.predictor for trial in trials if trial.elsewhere}
     names = ", ".join(
         f"{name} ({count} seed{'s' * (count > 1)}"
+        f"{', a control' * (name in manifest.get('controls', ()))}"
         f"{', made elsewhere by means unknown to simkit' * (name in outside)})"
         for name, count in seeds.items()
     )
@@ -38,7 +41,7 @@ def methods_paragraph(
         f"We used simkit {manifest['packages']['simkit']} to compare {names} on {size}.",
         scoring,
         "Seeds were averaged within each case." * (max(seeds.values(), default=0) > 1),
-        "The 95% confidence intervals came from a bootstrap of cases, or of their clusters.",
+        f"The 95% confidence intervals came from {resampling}.",
         _comparisons(manifest["parameters"]["baseline"], primary, contrasts),
         f"Of {manifest['trials']:,} trials, {manifest['failures']:,} failed; a failed trial is "
         "recorded and left out.",
@@ -57,6 +60,7 @@ def _comparisons(baseline: str, primary: tuple[str, str] | None, count: int | No
             f"unadjusted{'; the others shared a Holm correction' * (count != 1)}. "
         )
     return (
-        f"Comparisons with {baseline} were paired by case. {correction}The equivalence test (TOST) "
+        f"Comparisons with {baseline} were paired by case, and tested at the 5% level. "
+        f"{correction}The equivalence test (TOST) "
         "required the 90% confidence interval to lie inside the metric's margin."
     )

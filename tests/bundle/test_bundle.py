@@ -12,7 +12,7 @@ import pytest
 from matplotlib.figure import Figure
 from support import panels
 from support.experiments import ab_tests
-from support.inputs import ROOT, write_cases
+from support.inputs import ROOT, case_fields, write_cases, write_yaml
 from support.people import write_tasks
 from support.threads import REMARKS, random_threads
 
@@ -22,8 +22,11 @@ from simkit.commands.cli import main
 from simkit.core.manifests import checksum
 from simkit.errors import InputError, SimkitError
 from simkit.io.threads import write_threads
+from simkit.report.export import for_readers, latex
+from simkit.studies.reactions.data.decisions import DECISIONS, save_decisions
 
 KEY = "not-a-real-key-0123456789"
+DEAR = "It costs too much."
 HOSTILE = r"=1+1 \input{x} 5% & a_b"
 
 
@@ -46,6 +49,33 @@ def reactions(model):
     terms = {"predictors": ["dumb", "single_llm"], "judge": "llm", "withhold_real_text": True}
     run = simkit.run("reactions", model=model, control_cases=0, **terms)
     return run, ["waters your plants", "Gadget", "Cats will"]
+
+
+def corrected(model, withhold=False):
+    """A saved run, scored again after one label and one of the judge's matches were corrected."""
+    write_cases(Path("cases"), 4)
+
+    def critic(stimulus, context):
+        return simkit.Reaction(sentiment="mixed", objections=[DEAR])
+
+    terms = {"judge": "embedding", "reader": "release", "control_cases": 0, "baseline": "dumb"}
+    first = simkit.run("reactions", model=model, predictors=["dumb", critic], **terms)
+    case = case_fields(0) | {"labelled_by": "model"}
+    review = {"correction": {"by": "Ann Lee", "was": case["reaction"]}}
+    write_yaml(Path("cases/00.yaml"), case | review | {"reaction": case_fields(2)["reaction"]})
+    save_decisions(Path(DECISIONS), {("case-02", DEAR, DEAR): False})
+    run = simkit.rescore(first, withhold_real_text=withhold)
+    own = run.scores.query("predictor == 'critic' and metric == 'objection_recall'")
+    assert list(own["value"]) == [1, 0.5, 0, 0.5]
+    assert run.manifest["corrections"] == {"cases": 1, "pairs": 1, "overruled": 1, "trials": 1}
+    for told in ("1 were model-labelled", "1 of the 4 cases were corrected", "and 1 overruled"):
+        assert told in run.manifest["methods"]
+    assert len(run.records("decisions.jsonl")) == (not withhold)
+    return simkit.load_run(run.save("saved")), [DEAR, "Ann Lee"] if withhold else [KEY]
+
+
+def corrected_and_withheld(model):
+    return corrected(model, withhold=True)
 
 
 def threads(model):
@@ -107,7 +137,17 @@ def elsewhere(tmp_path_factory, monkeypatch):
 
 @pytest.mark.parametrize(
     "make",
-    [polls, experiments, reactions, threads, threads_from_stored_scores, people, evaluation],
+    [
+        polls,
+        experiments,
+        reactions,
+        corrected,
+        corrected_and_withheld,
+        threads,
+        threads_from_stored_scores,
+        people,
+        evaluation,
+    ],
 )
 def test_a_bundle_replays_offline_in_a_new_folder_to_the_same_tables(
     make, model, elsewhere, request
@@ -116,13 +156,19 @@ def test_a_bundle_replays_offline_in_a_new_folder_to_the_same_tables(
         request.getfixturevalue("blank_plots")
     Path(".env").write_text(f"OPENAI_API_KEY={KEY}\n")
     run, private = make(model)
+    tables = {name: run.table(name) for name in run.table_names} | {"contrasts": run.contrasts}
+    decided = run.records("decisions.jsonl")
     bundle = elsewhere(run.export("paper"))
     written = all_text(bundle)
     assert [text for text in private if text in written] == []
     again = simkit.replay(bundle)
     for name in ("summary", "contrasts", "scores"):
-        pd.testing.assert_frame_equal(again.table(name), run.table(name), check_dtype=False)
-    assert again.overview == run.overview
+        pd.testing.assert_frame_equal(getattr(again, name), tables[name], check_dtype=False)
+    assert set(again.tables) >= {name for name, table in tables.items() if len(table)}
+    assert (again.overview, again.cautions) == (run.overview, run.cautions)
+    for part in ("methods", "corrections"):
+        assert again.manifest.get(part) == run.manifest.get(part)
+    assert again.records("decisions.jsonl") == decided
     assert "no network" in (bundle / "README.txt").read_text()
     table = pd.read_csv(bundle / "tables/summary.csv")
     assert list(table["estimate"]) == pytest.approx(list(run.summary["estimate"]), nan_ok=True)
@@ -143,6 +189,13 @@ def test_the_commands_and_what_they_refuse(capsys, blank_plots):
     assert "The tables are the bundle's." in capsys.readouterr().out
     assert main(["export", "run", "--bundle", "run"]) == main(["replay", "run"]) == 1
     assert re.search("Name a new folder.*no bundle is here", capsys.readouterr().err, re.S)
+
+    copy = Path("paper/tables/summary.csv")
+    whole = copy.read_bytes()
+    copy.write_bytes(whole.replace(b"chance", b"ours"))
+    with pytest.raises(InputError, match=r"tables/summary\.csv is missing or has been changed"):
+        simkit.replay("paper")
+    copy.write_bytes(whole)
 
     # A table that was altered, with a checksum to match, is caught by computing it again.
     summary, manifest = Path("paper/run/summary.csv"), Path("paper/run/manifest.json")
@@ -175,9 +228,12 @@ def test_profiles_that_may_not_be_shown_stay_out(blank_plots):
 
 
 def test_only_what_a_run_used_is_cited():
-    def keys(cases, model):
+    commit = "a" * 40
+
+    def keys(source, model, digest=commit, **more):
         manifest = {"notebook": "experiments", "packages": {"simkit": "1"}}
-        manifest |= {"parameters": {"cases": cases}, "model": {"name": model, "digest": "abc"}}
+        manifest |= {"parameters": {"cases": source}, "model": {"name": model, "digest": digest}}
+        manifest |= more
         return re.findall(r"^@\w+\{(.*),$", text := bibtex(manifest), re.M), text
 
     found, text = keys("upworthy", "hf/HuggingFaceTB/SmolLM2-360M-Instruct")
@@ -186,3 +242,27 @@ def test_only_what_a_run_used_is_cited():
     found, text = keys("mine.csv", "openai/my_model}")
     assert found == ["simkit", "model-openai-my_model-"]
     assert r"{{openai/my\_model\}}}" in text and "http" not in text
+    assert "http" not in keys("mine.csv", "hf/my/folder", "a" * 64)[1]
+
+    judge = {"kind": "nli", "name": "a/nli with b/encoder", "digest": f"{commit}+{commit}"}
+    reader = {"name": "classifier", "predictors": ["mini_swarm"]}
+    found, text = keys("cases", "none", "", cases={"reddit-1": ""}, judge=judge, reader=reader)
+    assert "data-reddit" in found and "sst-2-english}" in text
+    assert "huggingface.co/a/nli}" in text and "huggingface.co/b/encoder}" in text
+    assert keys("mine", "none", "", cases={"reddit-1": ""})[0] == ["simkit"]
+
+
+def test_a_table_for_a_paper_says_what_the_report_says():
+    contrasts = pd.DataFrame(
+        {
+            "predictor": ["*star\x0c≥", "b"],
+            "p_adjusted": [0.0001, 0.25],
+            "verdict": ["undecided", "undecided"],
+            "primary": [False, True],
+            "warning": ["No verdict: the scales were broken for as long as it ran.", ""],
+        }
+    )
+    lines = latex(for_readers(contrasts)).splitlines()
+    assert lines[0] == r"\begin{tabular}{lllp{0.3\linewidth}}"
+    assert lines[4].startswith(r"{*}star $\geq$ & $<$0.001 & no verdict & ")
+    assert lines[5].startswith("b & 0.250 & undecided (primary) & ")

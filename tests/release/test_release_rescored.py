@@ -91,6 +91,10 @@ def test_the_releases_predictions_get_its_figures_but_for_corrections(name, requ
     again = simkit.rescore(stored)
     assert again.manifest["cases"] == stored.manifest["cases"]
     assert_same(again.scores, stored.scores)
+    if name == "threads":  # it ran without Detoxify, and no simulator was steered
+        assert "was not measured" in again.glossary.metrics["toxicity"].description
+        assert "Toxicity itself was not measured" in again.manifest["methods"]
+        assert "held_out_metrics" not in set(again.summary["metric"])
     for table in ("summary", "contrasts"):
         assert_as_released(name, table, again.table(table))
 

@@ -186,7 +186,12 @@ class PollStudy(SealingStudy, CalibratingStudy):
         return findings.extended(super().analyse(scored), self.cases, scored)
 
     def methods(self) -> str:
-        return (
+        shipped = self.params.cases == self.Params.model_fields["cases"].default
+        told = [
+            "The statements were model-written paraphrases of those that people voted on."
+            * shipped,
             "Distance was total variation, or earth mover's distance over the range for ordered "
-            "options. Spearman's ρ was taken across the items of each context, and pooled by size."
-        ) + f" Calibration was fitted on {len(self.lessons)} other items." * bool(self.lessons)
+            "options. Spearman's ρ was taken across the items of each context, and pooled by size.",
+            f"Calibration was fitted on {len(self.lessons)} other items." * bool(self.lessons),
+        ]
+        return " ".join(filter(None, told))

@@ -1,5 +1,6 @@
 """What the reaction study adds to the core: its cases, its judge and its controls."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -56,6 +57,8 @@ from simkit.studies.reactions.reader_control import REAL_CROWD, ReaderControl
 from simkit.studies.reactions.terms import TASKS, TERMS
 
 _FIELDS = set(FIELD_OF.values())
+# The cautions about a user's corrections, which a replay repeats: it cannot count them again.
+ON_REVIEWS = re.compile("^A user |model-labelled cases were reviewed|corrected cases, such as")
 OF_OBJECTIONS = [name for name, field in FIELD_OF.items() if field == "objections"]
 
 
@@ -101,7 +104,9 @@ class ReactionStudy(Study):
         terms = params.cases, params.n_cases, params.dev_cases, params.stimulus == "original"
         self.case_set = snapshot.case_set_of(self.bundled) if self.bundled else gather(*terms)
         self.notes += self.case_set.notes
-        self.decisions = decisions.load_decisions(params.decisions, self.stored)
+        # A replay judges nothing again, so the decisions in its workspace have no part in it.
+        named = None if self.bundled else params.decisions
+        self.decisions = decisions.load_decisions(named, self.stored)
         self.review = Review({}, 0, 0)
         super().prepare()
         if REAL_CROWD in self.listed_names():
@@ -317,8 +322,11 @@ class ReactionStudy(Study):
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = list(self.notes) if self.case_set.forecast else super().run_notes(trials)
-        found += [*correction_notes(list(self.cases.values())), *self.review.notes]
-        found += [] if self.bundled else trust_notes(list(self.cases.values()), self.judge)
+        if self.stored and self.bundled:
+            found += filter(ON_REVIEWS.search, self.stored.cautions)
+        else:
+            cases = list(self.cases.values())
+            found += [*correction_notes(cases), *self.review.notes, *trust_notes(cases, self.judge)]
         found += participation(trials)
         answered = _fields_answered(trials)
         blanks = Counter(
@@ -351,7 +359,10 @@ class ReactionStudy(Study):
     def records(self, trials: Sequence[Trial]) -> dict[str, list[dict[str, Any]]]:
         """`withhold_real_text` drops all that a model wrote, because it may quote its prompt."""
         if not self.params.withhold_real_text:
-            used = decisions.as_records(self.review.used)
+            replayed = self.stored if self.bundled else None
+            used = decisions.as_records(
+                decisions.used_by(replayed) if replayed else self.review.used
+            )
             return super().records(trials) | ({decisions.USED: used} if used else {})
         bare = [replace(t, notes={}, calls=(), error=t.error and WITHHELD) for t in trials]
         files = super().records(bare)
@@ -365,9 +376,31 @@ class ReactionStudy(Study):
 
     def facts(self) -> dict[str, Any]:
         examples = {case.id: case.digest for case in self.examples}
-        corrected = {"cases": sum(case.corrected for case in self.cases.values())}
-        own = {"dev_cases": examples, "corrections": corrected | self.review.counts}
+        own = {"dev_cases": examples, "corrections": self._corrections()}
         return {"judge": self.judge.describe(), **super().facts(), **own}
+
+    def _corrections(self) -> dict[str, int]:
+        """A replay has the counts of its run, whose text the bundle may withhold."""
+        counts = {"cases": sum(case.corrected for case in self.cases.values())} | self.review.counts
+        return (
+            self.stored.manifest.get("corrections", counts)
+            if self.stored and self.bundled
+            else counts
+        )
+
+    def _label_methods(self) -> list[str]:
+        """Who labelled the cases, and what a user changed."""
+        made = sum(case.labelled_by.startswith("model") for case in self.cases.values())
+        counts, total = self._corrections(), len(self.cases)
+        told = {
+            f"Of the {total} cases, {made} were model-labelled.": made,
+            f"The labels of {counts['cases']} of the {total} cases were corrected on review.": (
+                counts["cases"]
+            ),
+            f"Of the judge's decisions, {counts['pairs']} were reviewed and {counts['overruled']} "
+            "overruled.": counts["pairs"],
+        }
+        return [sentence for sentence, count in told.items() if count]
 
     def manifest(
         self, trials: Sequence[Trial], verdict: Sequence[str], more_calls: Sequence[Call] = ()
@@ -399,4 +432,4 @@ class ReactionStudy(Study):
         ]
         if crowds := self._reader["predictors"]:
             sizes.append(f"The comments of {', '.join(crowds)} were read by {self.reader.name}. ")
-        return "".join(sizes) + " ".join(told)
+        return "".join(sizes) + " ".join([*told, *self._label_methods()])

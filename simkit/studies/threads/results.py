@@ -1,7 +1,7 @@
 """What a simulator returns, and the tables of metrics that come of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -33,6 +33,14 @@ GAPS = tuple(
     )
     for group in (*AXES, WRITTEN, SAMPLED, RELEVANCE, HELD_OUT)
 )
+
+
+def without_toxicity(metric: Metric) -> Metric:
+    """The metric as a report explains it, where no model scored toxicity or offence."""
+    if metric.name != "toxicity":
+        return metric
+    covered = "politeness and disagreement alone, since toxicity itself was not measured"
+    return replace(metric, description=metric.description.replace(GROUPS["toxicity"], covered))
 
 
 def as_thread(written: Any) -> Thread:

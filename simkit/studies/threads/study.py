@@ -27,11 +27,13 @@ from simkit.io.threads.records import WITHHELD
 from simkit.progress import progress
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
+from simkit.report.sentences import joined
 from simkit.seeds import derive_seed
 from simkit.studies.threads import findings, overview, snapshot
 from simkit.studies.threads.data.real import RealThread, in_drawn_order
 from simkit.studies.threads.data.withhold import RealText
 from simkit.studies.threads.metrics import METRICS, Instruments, score_threads, select, with_traits
+from simkit.studies.threads.metrics.catalogue import OFFENCE
 from simkit.studies.threads.metrics.comparable import (
     cap_note,
     check_instruments,
@@ -42,7 +44,7 @@ from simkit.studies.threads.metrics.instruments import tag_of
 from simkit.studies.threads.metrics.scores import ABOUT, score_on_cluster
 from simkit.studies.threads.params import REAL, ThreadParams
 from simkit.studies.threads.predictors import BUILT_IN, planned
-from simkit.studies.threads.results import GAPS, Scored, as_thread
+from simkit.studies.threads.results import GAPS, RELEVANCE, Scored, as_thread, without_toxicity
 from simkit.studies.threads.scoring import counted, flat_note
 from simkit.studies.threads.sentences import CONTROL
 from simkit.studies.threads.terms import MEASUREMENTS, TERMS
@@ -133,6 +135,8 @@ class ThreadStudy(Study):
 
     def get_ready(self) -> None:
         self.instruments = self._open_instruments()
+        if not self._measures_toxicity:
+            self.explained = tuple(map(without_toxicity, self.explained))
         wanted = any("traits" in each.declared("needs", ()) for each in self.predictors)
         if wanted and self._has_text and not self.stored:
             self.examples = tuple(with_traits(self.examples))
@@ -389,10 +393,25 @@ class ThreadStudy(Study):
         return {"instruments": self.instruments.describe(), **super().facts(), **training}
 
     def methods(self) -> str:
-        return (
+        scoring, metrics = self.instruments.describe(), self.instruments.metrics
+        models = list(dict.fromkeys(model["name"] for model in scoring["models"].values()))
+        told = [
             f"Real threads were cut to their earliest {self.params.comments} comments. Real and "
-            f"simulated ones were measured on {len(self.instruments.metrics)} metrics by the "
-            f"scoring models {self.instruments.tag}. Each gap is Cliff's δ, and counts as a match "
-            f"only within ±{self.params.margin}. A group of metrics is summarised by its mean |δ|, "
-            "each metric counting with the larger of its δ in level and its δ in spread."
-        )
+            f"simulated ones were measured on {len(metrics)} metrics.",
+            models and f"The scoring models, {scoring['tag']}, were built on {joined(models)}.",
+            not self._measures_toxicity and "Toxicity itself was not measured.",
+            any(real.rewritten for real in self.real.values())
+            and "Simulators saw a paraphrase of each post.",
+            f"Each gap is Cliff's δ, and counts as a match only within ±{self.params.margin}. A "
+            "group of metrics is summarised by its mean |δ|, each metric counting with the larger "
+            "of its δ in level and its δ in spread.",
+            RELEVANCE in metrics and "Reply relevance has half the weight of the written metrics.",
+        ]
+        return " ".join(line for line in told if isinstance(line, str))
+
+    def _resampling(self) -> str:
+        return "a Bayesian bootstrap of posts"
+
+    @property
+    def _measures_toxicity(self) -> bool:
+        return any(METRICS[m].signal in ("detoxify", OFFENCE) for m in self.instruments.metrics)
