@@ -318,7 +318,15 @@ class ReactionStudy(Study):
     def overview(self, found: Findings, glossary: Glossary) -> Overview:
         told = super().overview(found, glossary)
         added = ingredients.in_brief(found.tables.get("ingredients", pd.DataFrame()))
-        return replace(told, answer=f"{told.answer} {added}".strip())
+        control = found.tables["summary"].query(
+            "predictor == @REAL_CROWD and metric == @told.metric"
+        )
+        checked = [
+            f"As a positive control, the real comments score {sentences.number(estimate)}."
+            for estimate in control["estimate"].dropna()
+        ]
+        soundness = " ".join([told.soundness, *checked])
+        return replace(told, answer=f"{told.answer} {added}".strip(), soundness=soundness)
 
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         found = list(self.notes) if self.case_set.forecast else super().run_notes(trials)
@@ -422,7 +430,7 @@ class ReactionStudy(Study):
             fields = sentences.joined(ranked)
             told.append(f"Predictions of {fields} were scored by Spearman's ρ within platform.")
         sizes = [
-            f"{each.name} had {' and '.join(own)}. "
+            f"We gave {each.name} {' and '.join(own)}. "
             for each in self.predictors
             if (
                 own := [
@@ -431,5 +439,7 @@ class ReactionStudy(Study):
             )
         ]
         if crowds := self._reader["predictors"]:
-            sizes.append(f"The comments of {', '.join(crowds)} were read by {self.reader.name}. ")
+            sizes.append(
+                f"The comments of {sentences.joined(crowds)} were read by {self.reader.name}. "
+            )
         return "".join(sizes) + " ".join([*told, *self._label_methods()])

@@ -95,6 +95,7 @@ def test_a_perfect_simulator_wins(model, cases, at_hand, request):
     if at_hand:
         ceiling = run.summary.set_index(["predictor", "metric"])["estimate"]["real_crowd"]
         assert ceiling["support_rho"] > 0.95 and ceiling["sentiment_brier"] < 0.3
+        assert f"the real comments score {ceiling['support_rho']:.3f}" in run.overview.soundness
 
 
 @pytest.mark.parametrize(("reader", "at_hand"), [("openai/tiny", True), ("release", False)])
