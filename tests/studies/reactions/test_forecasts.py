@@ -21,7 +21,7 @@ def digest(server, capsys):
     write_yaml(Path("news/a2.yaml"), {"stimulus": "We have a new price.", "variant_of": "a"})
     write_yaml(Path("news/b.yaml"), {"stimulus": "Our app is now free."})
     options = ["-p", "model", "ollama/tiny", "-p", "predictors", "[dumb, single_llm, swarm_x]"]
-    assert main(["forecast", "news", *options]) == 0
+    assert main(["forecast", "news", "-p", "runs", "2", *options]) == 0
     said = capsys.readouterr().out
     assert "no track record" in said and "on the same personas" in said
     FILE.write_text(FILE.read_text().replace('  "a":\n', '  "a": {sentiment: negative}\n'))
