@@ -41,9 +41,18 @@ def check(model: Model) -> None:
 
 
 def simulate(
-    stimulus: Stimulus, context: Context, agents: int, rounds: int, enough: int | None = None
+    stimulus: Stimulus,
+    context: Context,
+    agents: int,
+    rounds: int,
+    enough: int | None = None,
+    *,
+    comment_first: bool = False,
 ) -> Simulation:
-    """Posts the stimulus, and gives each persona a turn a round, or until `enough` comments."""
+    """Posts the stimulus, and gives each persona a turn a round, or until `enough` comments.
+
+    With `comment_first`, commenting is the only action on offer in an agent's first turn.
+    """
     check(context.model)
     personas = list(map(str, draw_panel(stimulus.audience, agents, context)))
     job = {
@@ -54,6 +63,8 @@ def simulate(
         "enough": enough,
         "seed": context.model.seed,
     }
+    if comment_first:  # left out otherwise, so that cached simulations are still found
+        job["comment_first"] = True
     result = context.model.remembered(
         [oasis_install.VERSION, job], lambda: _run(job, context.model)
     )
@@ -107,7 +118,7 @@ def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:
             ) as worker,
         ):
             try:
-                _answer(listener, worker, model)
+                _answer(listener, worker, model, "comment_first" in job)
                 status = worker.wait(SILENCE_SECONDS)
             except (TimeoutError, subprocess.TimeoutExpired):
                 silence = f"OASIS was silent for {SILENCE_SECONDS:g} s, and was stopped."
@@ -117,7 +128,9 @@ def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:
         return {"forum": read_forum(database).model_dump(mode="json"), "acted": _acted(database)}
 
 
-def _answer(listener: socket.socket, worker: "subprocess.Popen[bytes]", model: Model) -> None:
+def _answer(
+    listener: socket.socket, worker: "subprocess.Popen[bytes]", model: Model, comment_first: bool
+) -> None:
     """Answers the agents' turns until the worker hangs up.
 
     OASIS would log a model's error and go on as if the agent kept quiet. Here it ends the trial.
@@ -134,9 +147,14 @@ def _answer(listener: socket.socket, worker: "subprocess.Popen[bytes]", model: M
             if time.monotonic() > deadline:
                 raise
     connection.settimeout(SILENCE_SECONDS)
+    started: set[int] = set()
     with connection, connection.makefile("r", encoding="utf-8") as turns:
         for turn in map(json.loads, turns):
-            reply = model.agent(turn["agent"]).act(turn["messages"], turn["tools"])
+            tools = turn["tools"]
+            if comment_first and turn["agent"] not in started:
+                tools = [tool for tool in tools if tool["function"]["name"] == "create_comment"]
+            started.add(turn["agent"])
+            reply = model.agent(turn["agent"]).act(turn["messages"], tools)
             answer = json.dumps({"text": reply.text, "tool_calls": reply.tool_calls})
             connection.sendall(f"{answer}\n".encode())
 

@@ -51,6 +51,14 @@ def predict(**fields):
         study.close()
 
 
+def test_comment_first_narrows_only_the_first_turn(oasis, server):
+    server.tools = lambda body: comments_and_votes(body)[: len(body["tools"])]
+    _, trial = predict(predictors=["mini_swarm", {"use": "oasis", "comment_first": True}])
+    offered = [len(body["tools"]) for body in server.bodies if body.get("tools")]
+    assert offered == [1, 1, 1, 6, 6, 6]
+    assert len(trial.notes["comments"][0]) == 6
+
+
 def test_a_prediction(oasis, server):
     server.tools = comments_and_votes
     swarm, trial = predict()

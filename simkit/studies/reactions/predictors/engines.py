@@ -38,10 +38,21 @@ def read_simulation(stimulus: Stimulus, simulation: Simulation, context: Context
 @predictor(personas=True, prompts=[ROLES])
 @engine("oasis")
 def oasis(
-    stimulus: Stimulus, context: Context, *, agents: Agents = 4, rounds: Rounds = 1
+    stimulus: Stimulus,
+    context: Context,
+    *,
+    agents: Agents = 4,
+    rounds: Rounds = 1,
+    comment_first: bool = False,
 ) -> Reaction:
-    """OASIS, with our swarms' personas. As in `swarm_x`, `rounds` come after a first turn."""
-    simulation = engines.oasis.simulate(stimulus, context, agents, rounds + 1)
+    """OASIS, with our swarms' personas. As in `swarm_x`, `rounds` come after a first turn.
+
+    With `comment_first`, each agent must comment in that turn, as in our swarms. Left to choose,
+    a small model often only votes, and a crowd with no comment cannot be read.
+    """
+    simulation = engines.oasis.simulate(
+        stimulus, context, agents, rounds + 1, comment_first=comment_first
+    )
     return read_simulation(stimulus, simulation, context)
 
 
