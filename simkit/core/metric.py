@@ -59,6 +59,14 @@ class Metric:
             LABELS[self.name] = self.label
 
 
+def use_labels(metrics: Iterable[Metric]) -> None:
+    """Has sentences use these metrics' labels, whatever another study calls the same names."""
+    for metric in metrics:
+        LABELS.pop(metric.name, None)
+        if metric.label:
+            LABELS[metric.name] = metric.label
+
+
 def directions_of(metrics: Iterable[Metric]) -> dict[str, str]:
     """Which way is better, for each metric that gets a verdict."""
     return {metric.name: metric.direction for metric in metrics if metric.direction}

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from simkit.core import entries, failures, folders, outputs, scoring
 from simkit.core.budgets import with_matches
-from simkit.core.metric import Metric
+from simkit.core.metric import Metric, use_labels
 from simkit.core.models import Models
 from simkit.core.overview import glossary_of, overview_of
 from simkit.core.params import StudyParams
@@ -154,6 +154,7 @@ class Study:
         self.models = Models(params, model)
         self.close = self.models.close
         self.prepare()
+        use_labels(self.metrics)
         if ready:
             if params.output_dir:
                 folders.check_free(resolve(params.output_dir), self.name)

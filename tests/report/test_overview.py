@@ -75,6 +75,11 @@ def test_the_first_screen_gives_the_verdict_of_the_table(ours, theirs, answer, s
     assert f"{abs(row['difference']):.3f} (95% confidence interval" in told.evidence
 
 
+def test_another_studys_label_for_the_same_name_is_not_used():
+    simkit.Metric("miss", "lower", label="miss in kg")
+    assert overview((0.1,), (1.5,)).overview.question == "Is new better than old on miss?"
+
+
 def test_a_doubt_leaves_no_verdict_and_a_studys_own_question_gets_no_yes():
     class Doubted(Guesses):
         def doubts(self, scored, summary):
