@@ -1,10 +1,20 @@
-# Every case, at a size that two cores can finish in a few hours. Name another model with `-p model`.
+# Writes outputs/reference/reactions-headline. It needs `simkit fetch reddit hackernews`.
 model: hf/HuggingFaceTB/SmolLM2-360M-Instruct
-predictors: [dumb, base_rate, text_regression, single_llm, mini_swarm]
+precision: bfloat16
+predictors:
+  - dumb
+  - base_rate
+  - single_llm
+  - mini_swarm
+  - swarm_x
+  - {use: single_llm_repeated, match: swarm_x}
 baseline: single_llm
-primary: [mini_swarm, support_rho]
+primary: [swarm_x, support_rho]
 cases: cases
-n_cases: null
-runs: 3
+n_cases: 60
+runs: 1
 seed: 0
-agents: 8
+agents: 4
+rounds: 1
+short_objections: true
+output_dir: outputs/reference/reactions-headline

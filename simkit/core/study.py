@@ -529,9 +529,12 @@ class Study:
         told = methods_paragraph(manifest, trials, *terms, self._resampling())
         return manifest | {"methods": told}
 
+    def is_clustered(self) -> bool:
+        """Whether any cases share a cluster, and so are resampled together."""
+        return len({case.cluster or name for name, case in self.cases.items()}) < len(self.cases)
+
     def _resampling(self) -> str:
-        clusters = {case.cluster or name for name, case in self.cases.items()}
-        units = "whole clusters of " * (len(clusters) < len(self.cases)) + self.unit
+        units = "whole clusters of " * self.is_clustered() + self.unit
         return f"resampling {units}, by bootstrap or, in small samples, by jackknife"
 
     def _told(self, found: Findings) -> dict[str, Any]:

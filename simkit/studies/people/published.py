@@ -161,6 +161,9 @@ class PublishedStudy(PeopleStudy):
             **{"outside the scale": ("outside", "sum")},
         )
 
+    def is_clustered(self) -> bool:
+        return bool(self._figures["study"].duplicated().any())
+
     def guessed_scores(self) -> pd.DataFrame:
         return pd.DataFrame(columns=SCORES)
 
