@@ -13,7 +13,7 @@ from simkit.llm import EMBEDDED, QUANTISED, RECOMMENDED, Cache, open_model
 from simkit.llm.local.encoder import DEFAULT_ENCODER
 from simkit.llm.local.hub import downloaded
 from simkit.llm.local.quantise import converted
-from simkit.llm.names import AUTOMATIC, is_automatic, split_name
+from simkit.llm.names import is_automatic, local_model, split_name
 from simkit.settings import resolve, setting
 
 
@@ -43,7 +43,7 @@ def examine() -> Iterator[Finding]:
     if not is_automatic(chosen := setting("SIMKIT_MODEL") or "auto"):
         yield _try("auto", lambda: f"SIMKIT_MODEL names {_opens(chosen)}")
     else:
-        local = AUTOMATIC[chosen.strip().lower()]
+        local = local_model(chosen)
         yield Finding("ok", "auto", RECOMMENDED if recommended.state == "ok" else local)
 
 

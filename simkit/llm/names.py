@@ -18,8 +18,7 @@ RECOMMENDED = "ollama/qwen2.5:7b"
 EMBEDDED = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 QUANTISED = "gguf/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 QUANTISED_SMALL = "gguf/HuggingFaceTB/SmolLM2-360M-Instruct"
-# What each automatic name stands for where neither SIMKIT_MODEL nor Ollama supplies a model.
-AUTOMATIC = {"auto": QUANTISED, "auto-small": QUANTISED_SMALL}
+AUTOMATIC = ("auto", "auto-small")
 BACKENDS = ("ollama", "openai", "gguf", "hf")
 OFFLINE = "SIMKIT_OFFLINE"
 TIMEOUT = 600.0
@@ -29,6 +28,16 @@ CONTEXT_TOKENS = 4096
 def is_automatic(name: object) -> bool:
     """Whether the name leaves the choice of model to `open_model`."""
     return str(name).strip().lower() in AUTOMATIC
+
+
+def local_model(automatic: str) -> str:
+    """What an automatic name stands for where neither SIMKIT_MODEL nor Ollama supplies a model."""
+    if automatic.strip().lower() == "auto":
+        return QUANTISED
+    from simkit.llm.local.hardware import best_precision
+
+    # Where the hardware has bfloat16, batches write comments faster than llama.cpp does.
+    return EMBEDDED if best_precision() == "bfloat16" else QUANTISED_SMALL
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -89,7 +98,7 @@ def open_model(
     Args:
         name: `ollama/NAME`, `openai/NAME`, `hf/NAME` or `gguf/NAME`. `auto` is `SIMKIT_MODEL`, else
             the recommended model if Ollama has it, else SmolLM2-1.7B at 4 bits. `auto-small` falls
-            back to SmolLM2-360M at 4 bits instead, which is faster.
+            back to SmolLM2-360M instead: in bfloat16 if the hardware has that, else at 4 bits.
         timeout: The seconds that a server may take over one request.
         context_tokens: The context length, for Ollama and `gguf/`.
         precision: `float32`, `bfloat16` or `auto`, for `hf/`.
@@ -122,7 +131,7 @@ def open_model(
     except ModelUnavailable:
         if hosts or not is_automatic(name):
             raise
-        backend = opened(AUTOMATIC[name.strip().lower()])
+        backend = opened(local_model(name))
     cache.put({key: asdict(backend.info)}, overwrite=True)
     if offline:
         backend.close()

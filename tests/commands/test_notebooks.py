@@ -66,7 +66,7 @@ def test_a_run_resumes_repeats_for_free_and_survives_a_failed_rerun(server, para
     hostile = case_fields(0) | {"title": "<script>alert(1)</script>", "id": "=cmd()"}
     hostile["reaction"]["objections"] = ["<img src=x onerror=alert(1)>"]
     write_yaml(Path("cases/00.yaml"), hostile | {"labelled_by": "<b>me</b>"})
-    write_yaml(params, SMALL | {"judge": "embedding"})  # the default takes minutes on each cache
+    write_yaml(params, SMALL | {"judge": "embedding"})  # quicker than the default
     whole = simkit("run", params)
     folder = Path("outputs/reactions/small")
     assert whole.returncode == 0, whole.stderr
