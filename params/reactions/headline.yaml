@@ -17,4 +17,5 @@ seed: 0
 agents: 4
 rounds: 1
 short_objections: true
+control_cases: 10
 output_dir: outputs/reference/reactions-headline
