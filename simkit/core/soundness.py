@@ -9,7 +9,13 @@ from simkit import stats
 from simkit.core.metric import Metric
 from simkit.core.scoring import bounds_by_name
 from simkit.report.sentences import label
-from simkit.stats.verdicts import LEFT_OUT, WITHHELD, withhold, without_gains_from_failures
+from simkit.stats.verdicts import (
+    LEFT_OUT,
+    WITHHELD,
+    is_withheld,
+    withhold,
+    without_gains_from_failures,
+)
 
 CHANCE = "(chance)"
 AT_FLOOR = "a side is within the margin of chance, and two at the floor are not equivalent."
@@ -87,7 +93,7 @@ def doubted(contrasts: pd.DataFrame) -> pd.DataFrame:
     """The rows of a run's contrasts from which a `Doubt` took the verdict."""
     warning = contrasts["warning"].fillna("").astype(str)
     usual = warning.isin([WITHHELD + AT_FLOOR, WITHHELD + LEFT_OUT])
-    return contrasts[warning.str.startswith(WITHHELD) & ~usual]
+    return contrasts[is_withheld(contrasts) & ~usual]
 
 
 def chance_sentence(gains: pd.DataFrame, metric: str) -> tuple[str, bool]:

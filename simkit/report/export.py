@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from simkit.report.sentences import label, number, with_interval
-from simkit.stats.verdicts import WITHHELD
+from simkit.report.sentences import label, number, p_value, with_interval
+from simkit.stats.verdicts import is_withheld
 
 _DETAILS = [
     "p",
@@ -71,11 +71,9 @@ def for_readers(table: pd.DataFrame) -> pd.DataFrame:
 
 def _as_reported(contrasts: pd.DataFrame) -> pd.DataFrame:
     """No p-value rounds to zero, and a verdict says if it is withheld or the primary one."""
-    p = contrasts["p_adjusted"].astype(float)
-    shown = contrasts.assign(p_adjusted=p.map(number).mask(p < 0.001, "<0.001"))
+    shown = contrasts.assign(p_adjusted=contrasts["p_adjusted"].astype(float).map(p_value))
     if {"warning", "verdict"} <= set(shown):
-        withheld = shown["warning"].astype(str).str.startswith(WITHHELD)
-        shown["verdict"] = shown["verdict"].mask(withheld, "no verdict")
+        shown["verdict"] = shown["verdict"].mask(is_withheld(shown), "no verdict")
     if {"primary", "verdict"} <= set(shown):
         shown["verdict"] += shown["primary"].map({True: " (primary)", False: ""})
     return shown

@@ -12,7 +12,7 @@ from simkit.report.figures import add_legend as add_legend
 from simkit.report.figures import panels as panels
 from simkit.report.figures import png as png
 from simkit.report.sentences import Row, capitalized, claim, label
-from simkit.stats.verdicts import WITHHELD
+from simkit.stats.verdicts import is_withheld
 
 PALETTE = sns.color_palette("colorblind")
 GREY = "0.45"
@@ -121,7 +121,7 @@ def _draw_interval(
 def with_margin(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Contrasts for `interval_plot`, with zero and the margin marked. Untested ones are blank."""
     margin, tested = contrasts["margin"], contrasts["difference"].where(contrasts["p"].notna())
-    withheld = contrasts["warning"].astype(str).str.startswith(WITHHELD)
+    withheld = is_withheld(contrasts)
     marked = contrasts.assign(verdict=contrasts["verdict"].mask(withheld, "no verdict"))
     return marked.assign(difference=tested, reference=0.0, band_low=-margin, band_high=margin)
 

@@ -37,6 +37,11 @@ def number(value: float, signed: bool = False) -> str:
     return f"{kept:{'+' if signed else ''}.3f}".replace("-", "−")
 
 
+def p_value(p: float) -> str:
+    """A p-value for a table. It is never rounded to zero."""
+    return "<0.001" if p < 0.001 else number(p)
+
+
 def with_interval(value: float, low: float, high: float, signed: bool = False) -> str:
     if pd.isna(low):
         return number(value, signed)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from simkit.report.sentences import gap, label, number, size_cautions, with_interval
+from simkit.report.sentences import gap, label, p_value, size_cautions, with_interval
 from simkit.stats.ranks import CONSTANT
 from simkit.stats.verdicts import CONTRASTS, FRAGILE, LEFT_OUT, WITHHELD
 
@@ -108,7 +108,7 @@ def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame
             "metric": label(r.metric) + (" (primary)" if r.primary else ""),
             "verdict": "n/a" if untested else "no verdict" if withheld else verdict,
             "difference [95% CI]": gap(r._asdict()),
-            "adjusted p-value": "<0.001" if r.p_adjusted < 0.001 else number(r.p_adjusted),
+            "adjusted p-value": p_value(r.p_adjusted),
             "n": f"{r.n} ({r.clusters:.0f} clusters)" if r.clusters < r.n - 0.5 else r.n,
             "sample size needed": f"{r.cases_needed:,} {unit}" if open_ else "",
         }

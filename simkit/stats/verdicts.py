@@ -139,10 +139,15 @@ def decide(measured: pd.DataFrame, primary: Primary) -> pd.DataFrame:
     return result
 
 
+def is_withheld(contrasts: pd.DataFrame) -> pd.Series:
+    """For each contrast, whether its verdict was withheld."""
+    return contrasts["warning"].astype(str).str.startswith(WITHHELD)
+
+
 def withhold(contrasts: pd.DataFrame, rows: pd.Series, reason: str) -> pd.DataFrame:
     """The contrasts with those rows undecided, and the reason as their `warning`."""
     table = contrasts.copy()
-    rows = rows & table["p"].notna() & ~table["warning"].astype(str).str.startswith(WITHHELD)
+    rows = rows & table["p"].notna() & ~is_withheld(table)
     table.loc[rows, ["verdict", "cases_needed", "warning"]] = [
         "undecided",
         pd.NA,
