@@ -17,7 +17,6 @@ from simkit.settings import setting
 RECOMMENDED = "ollama/qwen2.5:7b"
 EMBEDDED = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 QUANTISED = "gguf/HuggingFaceTB/SmolLM2-1.7B-Instruct"
-QUANTISED_SMALL = "gguf/HuggingFaceTB/SmolLM2-360M-Instruct"
 AUTOMATIC = ("auto", "auto-small")
 BACKENDS = ("ollama", "openai", "gguf", "hf")
 OFFLINE = "SIMKIT_OFFLINE"
@@ -32,12 +31,8 @@ def is_automatic(name: object) -> bool:
 
 def local_model(automatic: str) -> str:
     """What an automatic name stands for where neither SIMKIT_MODEL nor Ollama supplies a model."""
-    if automatic.strip().lower() == "auto":
-        return QUANTISED
-    from simkit.llm.local.hardware import best_precision
-
-    # Where the hardware has bfloat16, batches write comments faster than llama.cpp does.
-    return EMBEDDED if best_precision() == "bfloat16" else QUANTISED_SMALL
+    # A small model fits in memory unquantised, and its batches write faster than llama.cpp does.
+    return QUANTISED if automatic.strip().lower() == "auto" else EMBEDDED
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -98,7 +93,7 @@ def open_model(
     Args:
         name: `ollama/NAME`, `openai/NAME`, `hf/NAME` or `gguf/NAME`. `auto` is `SIMKIT_MODEL`, else
             the recommended model if Ollama has it, else SmolLM2-1.7B at 4 bits. `auto-small` falls
-            back to SmolLM2-360M instead: in bfloat16 if the hardware has that, else at 4 bits.
+            back to SmolLM2-360M instead, under `hf/`.
         timeout: The seconds that a server may take over one request.
         context_tokens: The context length, for Ollama and `gguf/`.
         precision: `float32`, `bfloat16` or `auto`, for `hf/`.

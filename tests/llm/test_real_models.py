@@ -1,5 +1,6 @@
 """Every back end against the real thing, with the smallest model."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -119,6 +120,20 @@ def alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_packed_weights_are_not_also_kept_as_a_mapped_file(tmp_path):
+    import torch
+
+    from simkit.llm.local.engine import Engine
+
+    if sys.platform != "linux" or not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        pytest.skip("weights are packed on x86 only, and Linux lists a process's mapped files")
+    shutil.copytree(model_folder(SMALLEST), tmp_path / "weights")
+    engine = Engine(tmp_path / "weights", "bfloat16", capacity=100)
+    mapped = [each.path for each in psutil.Process().memory_maps()]
+    engine.close()
+    assert str(tmp_path / "weights/model.safetensors") not in mapped
 
 
 def test_the_batching_engine_writes_what_transformers_writes():

@@ -136,18 +136,8 @@ def test_the_key_is_sent_and_never_shown(server, status):
     assert "sk-secret" not in f"{error.value} {model.info} {model.calls}"
 
 
-@pytest.mark.parametrize(
-    ("auto", "precision", "local"),
-    [
-        ("auto", "bfloat16", QUANTISED),
-        ("auto-small", "float32", names.QUANTISED_SMALL),
-        ("auto-small", "bfloat16", names.EMBEDDED),
-    ],
-)
-def test_auto_prefers_the_setting_then_ollama_then_a_local_model(
-    server, monkeypatch, auto, precision, local
-):
-    monkeypatch.setattr("simkit.llm.local.hardware.best_precision", lambda: precision)
+@pytest.mark.parametrize(("auto", "local"), [("auto", QUANTISED), ("auto-small", names.EMBEDDED)])
+def test_auto_prefers_the_setting_then_ollama_then_a_local_model(server, monkeypatch, auto, local):
     for kind, place in {"gguf": "gguf_backend.GGUFBackend", "hf": "hf_backend.HFBackend"}.items():
         monkeypatch.setattr(
             f"simkit.llm.local.{place}",

@@ -76,3 +76,6 @@ def pack_linear_layers(model: torch.nn.Module) -> None:
                     setattr(parent, name, _packed(layer))
                 except (AttributeError, RuntimeError):  # this build or precision lacks the kernel
                     return
+    # While any weight points into the mapped file, the file stays in memory beside its packed copy.
+    for weight in model.parameters():
+        weight.data = weight.data.clone()
