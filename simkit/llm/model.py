@@ -21,6 +21,7 @@ from simkit.llm.meter import FREE, Meter, Price
 from simkit.llm.source import Source
 from simkit.seeds import derive_seed
 
+P = TypeVar("P")
 T = TypeVar("T")
 AGENTS_AT_ONCE = 16
 SAMPLES = 16
@@ -120,13 +121,11 @@ class Model:
         view.seed, view._agent = derive_seed(self.seed, str(label)), str(label)
         return view
 
-    def each(
-        self, prompts: Sequence[str], ask: Callable[[Self, str], T], label: str = ""
-    ) -> list[T]:
+    def each(self, prompts: Sequence[P], ask: Callable[[Self, P], T], label: str = "") -> list[T]:
         """Asks many agents, all at once where the back end batches requests.
 
         Args:
-            prompts: One prompt for each agent.
+            prompts: One prompt for each agent, or whatever else `ask` takes.
             ask: A function of an agent's model and its prompt.
             label: Goes before each agent's number in the list of calls.
 

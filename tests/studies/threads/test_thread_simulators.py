@@ -15,6 +15,7 @@ from simkit.io.threads import Post, Thread, Traits
 from simkit.llm import Model, Reply, open_model
 from simkit.studies.threads.predictors import BUILT_IN, agents, flat, planned, prompted, shuffled
 from simkit.studies.threads.predictors.agents import VARY
+from simkit.studies.threads.predictors.imitation import endings
 from simkit.studies.threads.predictors.plans import draw_plan
 from simkit.studies.threads.predictors.shared import write_comment
 
@@ -156,22 +157,57 @@ def writing(*texts):
 
 def test_imitation_keeps_the_candidate_most_like_the_real_comment():
     kind = "Many thanks, I really love this soup maker a lot!"
-    model = writing("It draws nine hundred watts from the wall socket, roughly.", kind, "No.")
+    model = writing("goodness, no.", "It draws nine hundred watts from the wall, roughly.", kind)
     thread, calls = run(planned, model, ONE, TALKS, examples=2, candidates=3)
     assert [comment.text for comment in thread.comments] == [kind]
     assert len(calls) == 3 and THANKS in calls[0].prompt and POST.text in calls[0].prompt
 
 
+def test_one_draft_starts_with_the_real_comments_first_word():
+    thread, calls = run(planned, writing(", friend."), ONE, TALKS[:1], examples=1)
+    assert calls[0].prompt.endswith("Comment (11 words): Thank")
+    assert thread.comments[0].text == "Thank, friend."
+
+
+def test_replies_to_one_text_share_their_drafts_and_never_the_same_one():
+    grim = "This is awful and I hate it, what a stupid waste."
+    kind, cross = "Many thanks, I really love this soup maker!", "I hate this terrible soup maker."
+    model = writing("2.", "3.", cross, kind)
+    two = POST.model_copy(update={"comment_count": 2})
+    thread, _ = run(planned, model, two, [talk("pans", THANKS, grim)], candidates=2)
+    assert [comment.text for comment in thread.comments] == [kind, cross]
+
+
+def test_examples_come_from_the_threads_most_like_the_post():
+    talks = [talk("tax law", "Ask a lawyer."), talk(POST.title, "Mine leaks."), *TALKS]
+    _, calls = run(planned, writing("Meh."), ONE, talks, examples=1)
+    assert "Mine leaks." in calls[0].prompt and calls[0].prompt.count("Thread:") == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cut", "expected"),
+    [
+        ("It has 3.5 GB. Is that", True, ["It has 3.5 GB."]),
+        ("Yes. maybe not", False, ["Yes.", "Yes. maybe not"]),
+        ("A. B! C? D.", False, ["A. B!", "A. B! C?", "A. B! C? D."]),
+        ("and so on and", True, []),
+    ],
+)
+def test_a_draft_may_end_only_where_a_sentence_or_the_writer_did(text, cut, expected):
+    assert endings(text, cut) == expected
+
+
 def test_imitations_templates_can_be_replaced():
-    own = {"example": "<{title}|{answered}|{text}>", "answered": "({kind})"}
+    own = {"heading": "<{title}>", "posted": "({text})", "written": "{kind}|{words}|{text}"}
     model = writing("Meh.")
-    planned(ONE, Context(model, np.random.default_rng(0), TALKS, prompts=own), examples=1)
-    assert model.calls[0].prompt.endswith(f"<{POST.title}|(Post)|>")
+    planned(ONE, Context(model, np.random.default_rng(0), TALKS[:1], prompts=own), examples=1)
+    assert model.calls[0].prompt.endswith(f"<{POST.title}>({POST.text})Comment|11|Thank")
 
 
 def test_imitation_never_keeps_training_text():
-    thread, _ = run(planned, writing(f"Well. {THANKS}", "Meh."), ONE, TALKS, candidates=2)
-    assert [comment.text for comment in thread.comments] == ["Meh."]
+    copy = f"goodness. {THANKS}"
+    thread, _ = run(planned, writing(copy), ONE, TALKS[:1], examples=1)
+    assert [comment.text for comment in thread.comments] == ["Thank goodness."]
     with pytest.raises(TrialFailed, match="repeated a training thread"):
         run(planned, writing(THANKS), ONE, TALKS, candidates=2)
 

@@ -1,35 +1,40 @@
-"""Writing a comment in the manner of a real one: examples, several candidates, and a choice.
+"""Writing comments in the manner of real ones: examples, several candidates, and a choice.
 
 The choice uses the same classifiers that score emotion, politeness, stories, disagreement and
 relevance. So those metrics flatter it, and only the held-out ones test it fairly.
 """
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from simkit.core.context import Context
-from simkit.core.prompts import whole_sentences
 from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.io.threads import Post, Thread
+from simkit.io.threads.records import POST
 from simkit.llm import Model
 from simkit.llm.local.networks import unit
 from simkit.studies.threads.data.withhold import RealText
 from simkit.studies.threads.metrics import Instruments
-from simkit.studies.threads.predictors.plans import Exchange, exchanges_of
+from simkit.studies.threads.metrics.instruments import Pair
+from simkit.studies.threads.predictors.plans import Slot
 from simkit.studies.threads.predictors.shared import POST_WORDS, shortened
 
-EXAMPLE = Prompt("example", "Thread: {title}\n{answered}Comment ({words} words):{text}")
-ANSWERED = Prompt("answered", "{kind}: {text}\n")
+HEADING = Prompt("heading", "Thread: {title}\n")
+POSTED = Prompt("posted", "Post: {text}\n")
+WRITTEN = Prompt("written", "{kind} ({words} words): {text}")
 
-QUOTED_WORDS = 40
-MOST_WORDS = 200
+QUOTED_WORDS = 50
+MOST_WORDS = 150
 TEMPERATURE = 1.1
 ATTEMPTS = 3
+ENDINGS = 3
 SIGNALS = ("emotion", "politeness", "story", "disagreement")
 # What a difference of one counts for, when a candidate is compared with the real comment.
 WEIGHTS = {
@@ -50,9 +55,14 @@ def _instruments() -> Instruments:
     return Instruments("fast", SIGNALS)
 
 
-def profiles(exchanges: Sequence[Exchange]) -> np.ndarray:
-    """A row for each comment. The sum of two rows' absolute differences is their distance."""
-    pairs = [(each.answered, each.text) for each in exchanges]
+def _embed(texts: Sequence[str]) -> np.ndarray:
+    with _TURN:
+        vectors = _instruments().read([texts], []).vectors
+    return unit(np.array([vectors[text][-1] for text in texts], dtype=float))
+
+
+def profiles(pairs: Sequence[Pair]) -> np.ndarray:
+    """A row for each reply. The sum of two rows' absolute differences is their distance."""
     with _TURN:
         read = _instruments().read([[text for _, text in pairs]], pairs)
     rows = []
@@ -68,77 +78,143 @@ def profiles(exchanges: Sequence[Exchange]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Library:
-    """The comments of the training threads, with their `profiles`."""
+    """The training threads that can be read, with an embedding of each one's title."""
 
-    exchanges: list[Exchange]
-    profiles: np.ndarray
+    threads: list[Thread]
+    titles: np.ndarray
     text: RealText
 
     @staticmethod
     def of(threads: Sequence[Thread]) -> "Library":
-        found = [each for thread in threads for each in exchanges_of(thread).values()]
-        return Library(found, profiles(found), RealText(threads))
+        readable = [thread for thread in threads if any(c.readable for c in thread.comments)]
+        return Library(readable, _embed([each.title for each in readable]), RealText(threads))
 
-    def nearest(self, target: np.ndarray, top_level: bool, count: int) -> list[Exchange]:
-        """The comments in the same place that are most like `target`, with the likest last."""
-        order = np.argsort(abs(self.profiles - target).sum(axis=1), kind="stable")
-        placed = (self.exchanges[at] for at in order if self.exchanges[at].top_level == top_level)
-        return list(placed)[:count][::-1]
+    def examples(self, post: Post, count: int, context: Context) -> str:
+        """So many comments, under their titles, from the threads whose titles are most alike."""
+        page = ""
+        for at in np.argsort(-self.titles @ _embed([post.title])[0], kind="stable"):
+            thread = self.threads[at]
+            shown = [
+                _line(context, shortened(comment.text, QUOTED_WORDS), parent != POST)
+                for comment, parent in zip(thread.comments, thread.parents, strict=True)
+                if comment.readable
+            ][:count]
+            if not shown:
+                break
+            page = f"{context.prompt(HEADING, title=thread.title)}{''.join(shown)}\n{page}"
+            count -= len(shown)
+        return page
+
+
+def _line(context: Context, text: str, is_reply: bool, words: int = 0) -> str:
+    """A comment as the page shows it. One that is given its `words` is left to be finished."""
+    kind = "Reply" if is_reply else "Comment"
+    line = context.prompt(WRITTEN, kind=kind, words=words or len(text.split()), text=text)
+    return line.rstrip() if words else f"{line}\n"
 
 
 def imitate(
-    real: Exchange | None,
-    post: Post,
-    answered: str,
-    model: Model,
-    context: Context,
-    *,
-    examples: int,
-    candidates: int,
-) -> str:
-    """A reply to `answered`, or else to the post, that is like the `real` one but shares no text.
+    slots: Sequence[Slot], post: Post, context: Context, *, examples: int, candidates: int
+) -> list[str]:
+    """For each slot, a comment that is like its real one but shares no text with it.
 
-    The model goes on from a page of the training comments that are most like the real one.
-    Asked to write a comment instead, a chat model answers in an assistant's voice.
+    The model goes on from a page of training comments, which every slot shares so that it is
+    computed once. Asked to write a comment instead, a chat model answers in an assistant's voice.
     """
-    if real is None:
+    reals = [slot.real for slot in slots if slot.real]
+    if len(reals) < len(slots):
         raise TrialFailed(
             "`examples` and `candidates` need the text of real training comments. "
             "Run `simkit fetch reddit hackernews`, or name your own threads in `train`."
         )
     with _TURN:
         library = context.fitted(Library.of)
-    (target,), words = profiles([real]), min(len(real.text.split()), MOST_WORDS)
-    opening = "\n\n".join(filter(None, (post.title, post.text)))
-    new = Exchange(post.title, answered or opening, "", top_level=not answered)
-    shown = [_block(each, context) for each in library.nearest(target, new.top_level, examples)]
-    page = "\n\n".join([*shown, _block(new, context, words)])
+    page = library.examples(post, examples, context) + context.prompt(HEADING, title=post.title)
+    if post.text:
+        page += context.prompt(POSTED, text=shortened(post.text, POST_WORDS))
+    texts = {POST: "\n\n".join(filter(None, (post.title, post.text)))}
+    for parent in sorted({slot.parent for slot in slots}):
+        siblings = [at for at, slot in enumerate(slots) if slot.parent == parent]
+        quoted = shortened(texts[parent], QUOTED_WORDS)
+        writer = _Writer(
+            context,
+            library.text,
+            page if parent == POST else page + _line(context, quoted, False),
+            parent,
+            texts[parent],
+        )
+        chosen = writer.replies([reals[at] for at in siblings], candidates)
+        texts.update(zip(siblings, chosen, strict=True))
+    return [texts[at] for at in range(len(slots))]
 
-    def write(writer: Model, page: str) -> str:
-        limit = 20 + 2 * words
-        text = writer.continue_text(page, max_tokens=limit, temperature=TEMPERATURE, stop=["\n"])
-        return whole_sentences(text) if writer.calls[-1].cut else text
 
-    for attempt in range(ATTEMPTS):
-        written = model.each([page] * candidates, write, label=f"{attempt}.")
-        if own := [text for text in written if text and not library.text.is_in(text)]:
-            found = profiles([Exchange(new.title, new.answered, t, new.top_level) for t in own])
-            return own[int(abs(found - target).sum(axis=1).argmin())]
-    raise TrialFailed("Every candidate for a comment repeated a training thread.")
+@dataclass(frozen=True)
+class _Writer:
+    """Writes the replies to one text, `answered`, by continuing `page`."""
+
+    context: Context
+    training: RealText
+    page: str
+    parent: int
+    answered: str
+
+    def replies(self, reals: Sequence[Pair], candidates: int) -> list[str]:
+        """One for each real comment. Any draft may serve any of them, but only one."""
+        drafts: list[list[str]] = []
+        for attempt in range(ATTEMPTS):
+            drafts += self._drafts([text for _, text in reals], candidates, attempt)
+            if len(drafts) >= len(reals):
+                break
+        else:
+            raise TrialFailed(
+                self.context.model.calls[-1].error
+                or "Too many candidates had no end, or repeated a training thread."
+            )
+        texts = [text for draft in drafts for text in draft]
+        found = profiles([(self.answered, text) for text in texts])
+        distances = abs(profiles(reals)[:, None] - found).sum(axis=2)
+        own = np.split(np.arange(len(texts)), np.cumsum([len(draft) for draft in drafts])[:-1])
+        best = np.stack([each[distances[:, each].argmin(axis=1)] for each in own], axis=1)
+        rows, columns = linear_sum_assignment(np.take_along_axis(distances, best, axis=1))
+        return [texts[at] for at in best[rows, columns]]
+
+    def _drafts(self, reals: Sequence[str], candidates: int, attempt: int) -> list[list[str]]:
+        """Drafts as long as the real comments, each as the list of the ways in which it may end.
+
+        One draft for each real comment starts with its first word, which carries much of the tone.
+        """
+        model, label = self.context.model, f"{self.parent + 1}.{attempt}."
+        orders = [
+            (min(len(real.split()), MOST_WORDS), "" if turn else _first_word(real))
+            for turn in range(candidates)
+            for real in reals
+        ]
+        written = model.each(orders, lambda writer, order: self._draft(writer, *order), label)
+        own = ([text for text in draft if not self.training.is_in(text)] for draft in written)
+        return [draft for draft in own if draft]
+
+    def _draft(self, model: Model, words: int, opener: str) -> list[str]:
+        start = _line(self.context, opener, self.parent != POST, words)
+        limit = 10 + 3 * words // 2
+        try:
+            text = model.continue_text(
+                self.page + start, max_tokens=limit, temperature=TEMPERATURE, stop=["\n"]
+            )
+        except TrialFailed:  # the other drafts may be enough
+            return []
+        space = " " if opener and text[0] not in ",.!?:;'’" else ""
+        return endings(opener + space + text, model.calls[-1].cut)
 
 
-def _block(exchange: Exchange, context: Context, words: int | None = None) -> str:
-    """A comment under what it answers. One that is still to be written is given its `words`."""
-    above = exchange.answered.removeprefix(exchange.title)
-    above = shortened(above, POST_WORDS if words else QUOTED_WORDS)
-    kind, text = (
-        "Post" if exchange.top_level else "Replying to",
-        shortened(exchange.text, MOST_WORDS),
-    )
-    return context.prompt(
-        EXAMPLE,
-        title=exchange.title,
-        answered=above and context.prompt(ANSWERED, kind=kind, text=above),
-        words=words or len(text.split()),
-        text=text and f" {text}",
-    )
+def _first_word(text: str) -> str:
+    """Nothing, unless it is a plain word and others follow it."""
+    found = re.match(r"[A-Za-z]+(['’][a-z]+)?(?=[,!.]?\s+\S)", text)
+    return found.group() if found else ""
+
+
+def endings(text: str, cut: bool) -> list[str]:
+    """The text up to each of its last few sentence ends, and whole unless it was `cut` short."""
+    ends = [found.end() for found in re.finditer(r"[.!?]['\")”]?(?=\s|$)", text)]
+    if text and not cut:
+        ends.append(len(text))
+    return [text[:end] for end in sorted(set(ends))[-ENDINGS:]]

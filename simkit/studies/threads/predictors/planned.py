@@ -1,6 +1,7 @@
 """`planned`, in which the model only fills the slots of a plan, and its control, `shuffled`."""
 
 import re
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -12,7 +13,7 @@ from simkit.errors import TrialFailed
 from simkit.io.records import Whole
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.records import POST, POSTER
-from simkit.studies.threads.predictors.imitation import ANSWERED, EXAMPLE, imitate
+from simkit.studies.threads.predictors.imitation import HEADING, POSTED, WRITTEN, imitate
 from simkit.studies.threads.predictors.moves import move_for
 from simkit.studies.threads.predictors.plans import Slot, alike, draw_plan
 from simkit.studies.threads.predictors.shared import POST_WORDS, opening, shortened, write_comment
@@ -27,7 +28,7 @@ def _comment(at: int, slot: Slot, text: str) -> Comment:
     return Comment(id=str(at + 1), parent=parent, author=slot.author, text=text)
 
 
-@predictor(needs=["traits"], prompts=[TITLE, QUOTE, SLOT, EXAMPLE, ANSWERED])
+@predictor(needs=["traits"], prompts=[TITLE, QUOTE, SLOT, HEADING, POSTED, WRITTEN])
 def planned(
     post: Post,
     context: Context,
@@ -49,22 +50,25 @@ def planned(
 
     With `examples` or `candidates`, the writer imitates the slot's real comment in place of
     following a brief, so that only `tree` and `authors` apply. It sees so many training comments
-    like that one, writes so many candidates, and the likest is kept.
+    from threads like the post's, writes so many candidates for each slot, and the likest is kept.
     """
-    comments: list[Comment] = []
-    for at, drawn in enumerate(draw_plan(post, context.examples, context.rng)):
-        slot = Slot(
-            drawn.parent if tree else POST, drawn.author if authors else f"u{at + 1}", drawn.traits
+    slots = [
+        replace(
+            drawn,
+            parent=drawn.parent if tree else POST,
+            author=drawn.author if authors else f"u{at + 1}",
         )
+        for at, drawn in enumerate(draw_plan(post, context.examples, context.rng))
+    ]
+    if examples or candidates > 1:
+        texts = imitate(slots, post, context, examples=examples, candidates=candidates)
+        return [_comment(at, slot, texts[at]) for at, slot in enumerate(slots)]
+    comments: list[Comment] = []
+    for at, slot in enumerate(slots):
         move = move_for(slot.traits, stance, tone)
         answered = "" if slot.parent == POST else comments[slot.parent].text
         # Drawn whatever the switches say, so that switching one off changes nothing else.
         passage_lot, opener_lot = context.rng.random(2)
-        if examples or candidates > 1:
-            terms = {"examples": examples, "candidates": candidates}
-            text = imitate(drawn.real, post, answered, context.model.agent(at), context, **terms)
-            comments.append(_comment(at, slot, text))
-            continue
         if focus:
             passage = _pick(_sentences(answered or shortened(post.text, POST_WORDS)), passage_lot)
             prompt = context.prompt(TITLE, title=post.title) + (

@@ -13,39 +13,23 @@ from simkit.errors import TrialFailed
 from simkit.io.threads import Post, Thread, Traits
 from simkit.io.threads.records import POST, POSTER
 from simkit.studies.threads.metrics.content import pairs_of
+from simkit.studies.threads.metrics.instruments import Pair
 
 ENOUGH_THREADS = 20
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A comment's `text`, with its thread's `title` and the text that it `answered`."""
-
-    title: str
-    answered: str
-    text: str
-    top_level: bool
-
-
-def exchanges_of(thread: Thread) -> dict[int, Exchange]:
-    """By position, the comments that can be read together with what they answer."""
-    return {
-        at: Exchange(thread.title, *pair, top_level=thread.parents[at] == POST)
-        for at, pair in pairs_of(thread).items()
-    }
 
 
 @dataclass(frozen=True)
 class Slot:
     """One comment to write. `parent` is an earlier slot's position, or `POST`.
 
-    `real` is the training comment that the slot was made from, where its text is available.
+    `real` is the training comment that the slot was made from, after the text that it answered,
+    where both are available.
     """
 
     parent: int
     author: str
     traits: Traits
-    real: Exchange | None = None
+    real: Pair | None = None
 
 
 def alike(post: Post, examples: Sequence[Thread]) -> list[Thread]:
@@ -71,7 +55,7 @@ def draw_plan(post: Post, examples: Sequence[Thread], rng: np.random.Generator) 
         spare = [comment.traits for comment in whole.comments if comment.traits]
         thread = whole.earliest(post.comment_count - offset)
         names: dict[str, str] = {POSTER: POSTER}
-        own, others = exchanges_of(thread), list(exchanges_of(whole).values())
+        own, others = pairs_of(thread), list(pairs_of(whole).values())
         for at, (comment, parent) in enumerate(zip(thread.comments, thread.parents, strict=True)):
             author = names.setdefault(comment.author or f"#{at}", f"u{offset + at + 1}")
             traits = comment.traits or spare[rng.integers(len(spare))]
