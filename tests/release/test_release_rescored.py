@@ -76,15 +76,15 @@ def assert_as_released(name, table, found):
         np.testing.assert_allclose(ours[column][kept], theirs[column][kept], rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", ["reactions-magnitude", "people"])
 @pytest.mark.parametrize("table", ["summary", "contrasts"])
-def test_its_figures_are_the_releases_but_for_corrections(name, table):
+def test_its_figures_are_the_releases_but_for_corrections(table):
+    name = "reactions-magnitude"
     assert_as_released(name, table, simkit.load_run(REFERENCE / name).table(table))
 
 
-@pytest.mark.parametrize("name", ["reactions-quick", "threads"])
+@pytest.mark.parametrize("name", ["reactions-quick", "people", "threads"])
 def test_the_releases_predictions_get_its_figures_but_for_corrections(name, request, monkeypatch):
-    if name == "threads":
+    if name != "reactions-quick":
         request.getfixturevalue("data")
     stored = simkit.load_run(earlier_run(name))
     monkeypatch.chdir(ROOT)

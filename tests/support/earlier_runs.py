@@ -1,10 +1,11 @@
 """Runs of a real model that stay as they are when the reference runs are made again.
 
 Their predictions are those of the first release's reference runs, by SmolLM2-360M. Each file in
-`earlier/` is compressed, and the reports, plots and prompts are left out.
+`earlier/` is compressed, and the reports, plots and prompts are left out, of the manifests too.
 
 - `reactions-quick`: 30 cases and two seeds, with the release's reader and the embedding judge.
 - `reactions-headline`: 120 cases and three seeds. Only its `scores` and `ranks` are kept.
+- `people`: 100 people for each of five tasks, without `roleplay_reasoned`.
 - `threads`: 60 threads, scored without Detoxify. The text of real posts and comments is withheld.
 """
 
