@@ -62,6 +62,19 @@ def test_hedging_wins_nothing_where_neither_tells_people_apart():
     assert row_of(run, "skilled", "brier")["verdict"] == "better"
 
 
+def test_hedging_wins_no_cross_check_either():
+    rng = np.random.default_rng(0)
+    task(pd.DataFrame({"age": 30, "answer": rng.integers(2, size=400)}))
+    spans = {"plain": (0.7, 0.99), "sure": (0.7, 0.99), "roleplay_reasoned": (0.45, 0.55)}
+    files = {name: entry(f"{name}s", rng.uniform(*span, 400)) for name, span in spans.items()}
+    terms = {"baseline": "plain", "primary": ["sure", "brier"]}
+    run = simkit.run("people", predictors=[], predictions=files, **terms)
+    brier = run.summary.query("metric == 'brier'").set_index("predictor")
+    assert brier.loc["sure", "low"] > brier.loc["roleplay_reasoned", "high"]
+    (line,) = [line for line in run.verdict.split("\n") if "thinks first" in line]
+    assert "both calibrated alike" in line and "are equivalent" in line
+
+
 def test_a_sample_with_no_variation_gives_no_winner_and_has_width():
     task(pd.DataFrame({"age": 30, "answer": [1] * 30}))
     listed = [entry("sure", [1.0] * 30), entry("hedged", [0.9] * 30)]

@@ -26,18 +26,25 @@ def focus_of(study: Any) -> str:
     return study.primary[0] if study.primary else (blind or rivals)[-1]
 
 
-def cross_checks(results: Results, focus: str, baseline: str, metric: str) -> list[str]:
-    """The leading contrast again, with thinking or the model itself taken away."""
+def cross_checks(study: Any, results: Results, focus: str, metric: str) -> list[str]:
+    """The leading contrast again, with thinking or the model itself taken away.
+
+    Where neither side saw answers, both are calibrated first, so that hedging wins nothing.
+    """
     reasons = {
         "roleplay_reasoned": "Against roleplay that thinks first",
         "marginal": "Against a constant from other people's answers",
         "regression": "Against a regression on other people's answers",
     }
     pairs = []
-    for rival in (name for name in reasons if name != baseline):
+    for rival in (name for name in reasons if name != study.params.baseline):
         # A constant has no correlation to compare with.
         on = "accuracy" if (rival, metric) == ("marginal", "correlation") else metric
-        pairs += results.contrast_pair(focus, rival, on).to_dict("records")
+        if len(pair := study.calibrated_pair(focus, rival, on)):
+            reasons[rival] += ", with both calibrated alike"
+        else:
+            pair = results.contrast_pair(focus, rival, on)
+        pairs += pair.to_dict("records")
     return sentences.cross_checks(pairs, reasons)
 
 
@@ -113,7 +120,7 @@ def extend(found: Findings, study: Any, results: Results) -> Findings:
         f"{apart} {sentences.headline(person, population)}".strip(),
         *sentences.calibration(found.tables["summary"], [focus, baseline]),
         *sentences.level("Person", person, study.unit, study.informed),
-        *cross_checks(results, focus, baseline, metric),
+        *cross_checks(study, results, focus, metric),
         *sentences.level("Population", population, study.unit, study.informed),
         *sentences.distortion(found.tables["summary"], focus, study.informed),
         *chosen,

@@ -339,10 +339,10 @@ class PeopleStudy(Study):
         return scored.contrasts(baseline, primary)
 
     def _calibrated_alike(self, trials: Sequence[Trial]) -> pd.DataFrame:
-        """Contrasts among those who saw no answers, after the same calibration of each."""
+        """The scores of those who saw no answers, after the same calibration of each."""
         blind = [name for name in self.names if name not in self.informed]
-        if self.params.baseline not in blind or len(blind) < 2:
-            return pd.DataFrame(columns=CONTRASTS)
+        if len(blind) < 2:
+            return pd.DataFrame(columns=["predictor", "metric"])
         corrected = [
             trial
             for name in blind
@@ -350,11 +350,23 @@ class PeopleStudy(Study):
                 Calibrated(name=name, of=name), [t for t in trials if t.predictor == name]
             )
         ]
-        scores = score_table(self.tasks, self.people, corrected).query("metric != 'accuracy'")
-        return stats.contrast(scores, self.params.baseline, self.params.margins)
+        return score_table(self.tasks, self.people, corrected).query("metric != 'accuracy'")
+
+    def calibrated_pair(self, name: str, rival: str, metric: str) -> pd.DataFrame:
+        """One contrast with both calibrated alike, unadjusted. No rows, if there is none."""
+        scores = self._calibrated_scores
+        pair = scores[scores["predictor"].isin([name, rival]) & (scores["metric"] == metric)]
+        if pair["predictor"].nunique() < 2:
+            return pd.DataFrame()
+        return stats.contrast(pair, rival, self.params.margins, (name, metric))
 
     def doubts(self, scored: Results, summary: pd.DataFrame) -> list[Doubt]:
-        self.calibrated_contrasts = alike = self._calibrated_alike(scored.trials)
+        self._calibrated_scores = scores = self._calibrated_alike(scored.trials)
+        self.calibrated_contrasts = pd.DataFrame(columns=CONTRASTS)
+        if self.params.baseline not in set(scores["predictor"]):
+            return []
+        alike = stats.contrast(scores, self.params.baseline, self.params.margins)
+        self.calibrated_contrasts = alike
         if alike.empty:
             return []
         pairs = zip(alike["predictor"], alike["metric"], strict=True)
