@@ -5,6 +5,7 @@ predictors:
   - regression
   - no_persona
   - roleplay
+  - roleplay_reasoned
   - {use: world_model, state_words: 10}  # short states, for a CPU
   - calibrated_roleplay
   - calibrated_world_model
