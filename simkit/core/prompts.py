@@ -4,11 +4,13 @@ import re
 
 from simkit.io.case_records import Stimulus
 
+SENTENCE_END = re.compile(r"[.!?]['\")”]?(?=\s|$)")
+
 
 def whole_sentences(text: str) -> str:
     """The text without quotes around it or, if a token limit left one, a broken last sentence."""
     text = " ".join(text.split()).strip('"“”')
-    ends = list(re.finditer(r"[.!?]['\")”]?(?=\s|$)", text))
+    ends = list(SENTENCE_END.finditer(text))
     return text[: ends[-1].end()] if ends else text
 
 

@@ -16,6 +16,7 @@ from simkit.llm import Model, Reply, open_model
 from simkit.studies.threads.predictors import BUILT_IN, agents, flat, planned, prompted, shuffled
 from simkit.studies.threads.predictors.agents import VARY
 from simkit.studies.threads.predictors.imitation import endings
+from simkit.studies.threads.predictors.likeness import Library
 from simkit.studies.threads.predictors.plans import draw_plan
 from simkit.studies.threads.predictors.shared import write_comment
 
@@ -156,11 +157,11 @@ def writing(*texts):
 
 
 def test_imitation_keeps_the_candidate_most_like_the_real_comment():
-    kind = "Many thanks, I really love this soup maker a lot!"
+    kind = "so much, I really love this soup maker a lot!"
     model = writing("goodness, no.", "It draws nine hundred watts from the wall, roughly.", kind)
     thread, calls = run(planned, model, ONE, TALKS, examples=2, candidates=3)
-    assert [comment.text for comment in thread.comments] == [kind]
-    assert len(calls) == 3 and THANKS in calls[0].prompt and POST.text in calls[0].prompt
+    assert thread.comments[0].text.endswith(kind)
+    assert len(calls) == 6 and THANKS in calls[0].prompt and POST.text in calls[0].prompt
 
 
 def test_one_draft_starts_with_the_real_comments_first_word():
@@ -175,7 +176,20 @@ def test_replies_to_one_text_share_their_drafts_and_never_the_same_one():
     model = writing("2.", "3.", cross, kind)
     two = POST.model_copy(update={"comment_count": 2})
     thread, _ = run(planned, model, two, [talk("pans", THANKS, grim)], candidates=2)
-    assert [comment.text for comment in thread.comments] == [kind, cross]
+    first, second = thread.comments
+    assert first.text.endswith(kind) and second.text.endswith(cross)
+
+
+def test_a_comment_is_added_to_until_it_nears_its_planned_length():
+    real = "Kettles boil water rather quickly these days. " * 12
+    thread, _ = run(planned, writing("soup is made in it."), ONE, [talk("pans", real)], examples=1)
+    words = len(thread.comments[0].text.split())
+    assert 0.75 * 84 <= words <= 84
+
+
+def test_commonness_is_the_mean_share_of_comments_that_use_a_token():
+    library = Library([talk("pans", "red red pan", "red pot", "blue pot", "lid")])
+    assert library.commonness("Red lid unknown") == pytest.approx((2 / 4 + 1 / 4 + 0) / 3)
 
 
 def test_examples_come_from_the_threads_most_like_the_post():

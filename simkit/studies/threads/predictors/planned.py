@@ -50,7 +50,7 @@ def planned(
 
     With `examples` or `candidates`, the writer imitates the slot's real comment in place of
     following a brief, so that only `tree` and `authors` apply. It sees so many training comments
-    from threads like the post's, writes so many candidates for each slot, and the likest is kept.
+    from threads like the post's, writes so many drafts for each slot, and the likest is kept.
     """
     slots = [
         replace(
