@@ -10,6 +10,7 @@ from simkit.io.threads import Post, Thread
 from simkit.io.threads.records import WITHHELD
 from simkit.studies.threads.data.real import RealThread
 from simkit.studies.threads.metrics import Instruments
+from simkit.studies.threads.metrics.instruments import BY_DETOXIFY, BY_OURS
 from simkit.studies.threads.metrics.scores import ABOUT
 
 
@@ -57,4 +58,4 @@ class RecordedInstruments(Instruments):
         return self._stored.manifest["instruments"]
 
     def toxicity_notes(self) -> list[str]:
-        return [line for line in self._stored.cautions if line.startswith("Toxicity was scored")]
+        return [line for line in self._stored.cautions if line.startswith((BY_DETOXIFY, BY_OURS))]

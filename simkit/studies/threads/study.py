@@ -59,7 +59,8 @@ COPIED = 0.5
 BLANK = "The thread has no readable comment."
 STEERED = (
     "{} chose its comments with the classifiers that score emotion, politeness, stories, "
-    "disagreement and relevance, so those metrics flatter it. Judge it by the held-out metrics."
+    "disagreement and relevance, and by how common their words are, so those metrics and "
+    "self-BLEU flatter it. Judge it by the held-out metrics."
 )
 
 
@@ -145,10 +146,8 @@ class ThreadStudy(Study):
     def _open_instruments(self) -> Instruments:
         """Only for metrics that the real side has, where that is a table of stored scores."""
         params = self.params
-        if self.stored and self.bundled:
-            return snapshot.RecordedInstruments(self.stored)
         if self.stored and self._withheld:
-            return Instruments(params.instruments, list(self.stored.scores["metric"].unique()))
+            return snapshot.RecordedInstruments(self.stored)
         metrics = select(params.metrics, params.leave_out)
         if profiles := [real.profile for real in self.real.values() if real.profile is not None]:
             tags = {profile["instruments"] for profile in profiles}

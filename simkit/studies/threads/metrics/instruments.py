@@ -22,6 +22,8 @@ Pair = tuple[str, str]
 
 # The offence classifier averages a passage's tokens, so a long one would dilute an insult.
 OFFENCE_TOKENS = 48
+BY_DETOXIFY = "Toxicity was scored by Detoxify"
+BY_OURS = "The offence metrics were scored by simkit's own offence classifier"
 
 
 def _not_public() -> Network:
@@ -125,13 +127,10 @@ class Instruments:
         """Which model scored toxicity, and why, if it was not the first choice."""
         found = []
         if detoxify := self.networks.get("detoxify"):
-            found.append(f"Toxicity was scored by Detoxify ({detoxify.name}).")
+            found.append(f"{BY_DETOXIFY} ({detoxify.name}).")
         if OFFENCE in self.networks:
             why = self.without_detoxify and f" Detoxify cannot load: {self.without_detoxify}"
-            found.append(
-                "The offence metrics were scored by simkit's own offence classifier, whose scale "
-                f"is not Detoxify's.{why}"
-            )
+            found.append(f"{BY_OURS}, whose scale is not Detoxify's.{why}")
         return found
 
     def cut_notes(self) -> list[str]:
