@@ -13,7 +13,7 @@ from simkit.core.study import Findings
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
 from simkit.report.plots import MOST_ROWS, interval_plot
-from simkit.report.sentences import capitalized, claim, joined, label, number
+from simkit.report.sentences import capitalized, claim, gap, joined, label, number
 from simkit.stats.verdicts import WITHHELD
 from simkit.studies.threads.findings import real_against_real
 from simkit.studies.threads.metrics import AXES, METRICS
@@ -23,8 +23,8 @@ from simkit.studies.threads.results import HELD_OUT, RELEVANCE, SAMPLED, SHARES,
 from simkit.studies.threads.sentences import CLOSER, CONTROL, ENOUGH_TO_MATCH
 
 ON_HELD_OUT = {
-    "better": "it is closer",
-    "worse": "it is further",
+    "better": "{} is closer",
+    "worse": "{} is further",
     "equivalent": "they are equivalent",
     "undecided": "this run cannot tell",
 }
@@ -48,8 +48,11 @@ def overview_of(study: Any, found: Findings, glossary: Glossary) -> Overview:
         answer += f" {capitalized(claim(row | sides, CLOSER))}, on {label(metric)}."
         evidence += f" {scores_and_difference(row, summary, glossary, study.unit)}"
         again = contrasts[contrasts["predictor"] == row["predictor"]].dropna(subset="p")
-        for verdict in again.query("metric == @HELD_OUT and not primary")["verdict"]:
-            evidence += f" On metrics that no simulator was steered by, {ON_HELD_OUT[verdict]}."
+        for fair in again.query("metric == @HELD_OUT and not primary").to_dict("records"):
+            if row["predictor"] in study.scored.steered and metric != SAMPLED:
+                evidence += f" That flatters {sides['predictor']}, which aims at such metrics."
+            said = ON_HELD_OUT[fair["verdict"]].format(sides["predictor"])
+            evidence += f" On metrics that no simulator aims at, {said} ({gap(fair)})."
     elif metric:
         best = rivals[rivals["metric"] == metric].nsmallest(1, "estimate").iloc[0]
         low, estimate, high = (number(best[key]) for key in ("low", "estimate", "high"))

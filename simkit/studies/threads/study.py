@@ -310,7 +310,8 @@ class ThreadStudy(Study):
         """The trials as they may be shown and saved: see `withhold_real_text`."""
         if not self.params.withhold_real_text:
             return list(trials)
-        real = RealText([*self.examples, *(real.known for real in self.real.values())])
+        own = (thread for real in self.real.values() for thread in (real.known, real.edited))
+        real = RealText([*self.examples, *filter(None, own)])
         return [
             replace(
                 trial,

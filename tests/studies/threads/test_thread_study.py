@@ -8,7 +8,7 @@ import pytest
 from support.inputs import ROOT, simkit, write_yaml
 from support.threads import REMARKS, random_threads, thread_of
 
-from simkit import load_cases, stats
+from simkit import load_cases, load_run, rescore, stats
 from simkit.commands.cli import main
 from simkit.commands.notebooks import plan
 from simkit.errors import InputError
@@ -263,6 +263,15 @@ def test_the_reference_run_holds_no_real_text(data):
         assert not any(real.is_in(c.text) for c in thread.comments if c.readable)
         assert not thread.opening
         assert not thread.id.startswith("shuffled") or not any(c.readable for c in thread.comments)
+
+
+def test_the_first_screen_says_that_a_steered_simulator_is_flattered(data):
+    run = rescore(load_run(REFERENCE))
+    (fair,) = run.contrasts.query(
+        "predictor == 'planned' and metric == 'held_out_metrics'"
+    ).itertuples()
+    assert "That flatters the planned simulator" in run.overview.evidence
+    assert f"is closer (−{-fair.difference:.3f} [" in run.overview.evidence
 
 
 def test_real_words_are_known_through_underscores():

@@ -30,7 +30,8 @@ MAX_EXAMPLES = 400
 class RealThread:
     """A post and its truth: the `thread`, or, where its text is not available, a stored `profile`.
 
-    `rewritten` means that the post is a case's paraphrase of the real one.
+    `rewritten` means that the post is a case's paraphrase of the real one. `edited` is the thread
+    before the post's later notes were cut.
     """
 
     id: str
@@ -39,6 +40,7 @@ class RealThread:
     profile: pd.Series | None = None
     rewritten: bool = False
     cluster: str = ""
+    edited: Thread | None = None
 
     def as_stimulus(self) -> Post:
         return self.post
@@ -133,8 +135,11 @@ class RealThreads:
                 f"{path}: the thread '{blank[0]}' has no title or text to simulate from. Add its "
                 "post, or compare with it through `simkit score --against`."
             )
-        cut = (thread.as_first_posted().earliest(self._size) for thread in usable)
-        return [RealThread(thread.id, thread.as_post(), thread) for thread in cut]
+        return [
+            RealThread(first.id, first.as_post(), first, edited=thread)
+            for thread in (whole.earliest(self._size) for whole in usable)
+            for first in [thread.as_first_posted()]
+        ]
 
     def _from_table(self, path: Path, domain: str) -> list[RealThread]:
         """Scores cannot be cut, so only threads that are small enough as they stand are taken."""
