@@ -44,7 +44,7 @@ def test_every_template_of_every_built_in_can_be_replaced(server, study):
         sent = " ".join(calls.loc[calls["predictor"] == entry["use"], "prompt"])
         unsent = [name for name in entry["prompts"] if f"<{name}>" not in sent]
         # Only imitation uses these two, and test_thread_simulators.py replaces them there.
-        assert unsent == (["example", "answered"] if entry["use"] == "planned" else [])
+        assert unsent == (["heading", "posted", "written"] if entry["use"] == "planned" else [])
 
 
 def test_a_panel_is_the_weighted_mean_of_its_personas(server):
