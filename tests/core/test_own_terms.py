@@ -43,7 +43,7 @@ def test_every_template_of_every_built_in_can_be_replaced(server, study):
     for entry in listed:
         sent = " ".join(calls.loc[calls["predictor"] == entry["use"], "prompt"])
         unsent = [name for name in entry["prompts"] if f"<{name}>" not in sent]
-        # Only imitation uses these two, and test_thread_simulators.py replaces them there.
+        # Only imitation uses these three, and test_thread_simulators.py replaces them there.
         assert unsent == (["heading", "posted", "written"] if entry["use"] == "planned" else [])
 
 
