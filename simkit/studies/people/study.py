@@ -362,11 +362,11 @@ class PeopleStudy(Study):
 
     def doubts(self, scored: Results, summary: pd.DataFrame) -> list[Doubt]:
         self._calibrated_scores = scores = self._calibrated_alike(scored.trials)
-        self.calibrated_contrasts = pd.DataFrame(columns=CONTRASTS)
-        if self.params.baseline not in set(scores["predictor"]):
-            return []
-        alike = stats.contrast(scores, self.params.baseline, self.params.margins)
-        self.calibrated_contrasts = alike
+        self.calibrated_contrasts = alike = (
+            stats.contrast(scores, self.params.baseline, self.params.margins)
+            if self.params.baseline in set(scores["predictor"])
+            else pd.DataFrame(columns=CONTRASTS)
+        )
         if alike.empty:
             return []
         pairs = zip(alike["predictor"], alike["metric"], strict=True)

@@ -135,11 +135,12 @@ class RealThreads:
                 f"{path}: the thread '{blank[0]}' has no title or text to simulate from. Add its "
                 "post, or compare with it through `simkit score --against`."
             )
-        return [
-            RealThread(first.id, first.as_post(), first, edited=thread)
-            for thread in (whole.earliest(self._size) for whole in usable)
-            for first in [thread.as_first_posted()]
-        ]
+        found = []
+        for whole in usable:
+            edited = whole.earliest(self._size)
+            thread = edited.as_first_posted()
+            found.append(RealThread(thread.id, thread.as_post(), thread, edited=edited))
+        return found
 
     def _from_table(self, path: Path, domain: str) -> list[RealThread]:
         """Scores cannot be cut, so only threads that are small enough as they stand are taken."""

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from simkit.io.threads.records import POST, Thread
-from simkit.llm.local.networks import unit
 from simkit.studies.threads.metrics.catalogue import HARMS, OFFENCE
 from simkit.studies.threads.metrics.instruments import Pair, Probabilities, Readings
 from simkit.studies.threads.metrics.repetition import mean_cosine
@@ -84,15 +83,12 @@ def content_metrics(thread: Thread, readings: Readings) -> dict[str, float]:
 def _meaning(
     texts: list[str], depths: list[int], post: str, pairs: list[Pair], readings: Readings
 ) -> Values:
-    def embed(some: Sequence[str]) -> np.ndarray:
-        return unit(np.array([readings.vectors[text][-1] for text in some], dtype=float))
-
-    vectors = embed(texts)
+    vectors = readings.embeddings(texts)
     yield "semantic_mean_cosine", mean_cosine(vectors)
     if post in readings.vectors:
-        yield "topic_drift", _slope(depths, 1 - vectors @ embed([post])[0])
+        yield "topic_drift", _slope(depths, 1 - vectors @ readings.embeddings([post])[0])
     if pairs:
-        answered, replies = map(embed, zip(*pairs, strict=True))
+        answered, replies = map(readings.embeddings, zip(*pairs, strict=True))
         yield "reply_relevance", (answered * replies).sum(axis=1).mean()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from simkit.errors import InputError, ModelUnavailable, suggest
 from simkit.llm.local.encoder import DEFAULT_ENCODER, MAX_TOKENS
-from simkit.llm.local.networks import Classifier, Encoded, Network, TokenEncoder
+from simkit.llm.local.networks import Classifier, Encoded, Network, TokenEncoder, unit
 from simkit.studies.threads.metrics import heads
 from simkit.studies.threads.metrics.catalogue import METRICS, OFFENCE, select
 from simkit.studies.threads.metrics.detoxify import Toxicity, UnbiasedToxicity
@@ -64,6 +64,10 @@ class Readings:
     vectors: dict[str, np.ndarray] = field(default_factory=dict)
     probabilities: dict[str, dict[Any, Probabilities]] = field(default_factory=dict)
     bertscores: dict[tuple[str, ...], float] = field(default_factory=dict)
+
+    def embeddings(self, texts: Sequence[str]) -> np.ndarray:
+        """A unit vector for each of these texts, which must have been read."""
+        return unit(np.array([self.vectors[text][-1] for text in texts], dtype=float))
 
 
 class Instruments:

@@ -175,6 +175,8 @@ class _Writer:
                 for at, aim in enumerate(aims)
                 if aim.words > SHORT_WORDS and len(texts[at].split()) < LONG_ENOUGH * aim.words
             ]
+            if not short:
+                break
             orders = [
                 _Order(aims[at].words, opener, texts[at])
                 for at in short

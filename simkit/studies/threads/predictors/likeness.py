@@ -13,7 +13,6 @@ from functools import cache
 import numpy as np
 
 from simkit.io.threads import Thread
-from simkit.llm.local.networks import unit
 from simkit.studies.threads.data.withhold import RealText
 from simkit.studies.threads.metrics import Instruments
 from simkit.studies.threads.metrics.instruments import Pair, Readings
@@ -47,10 +46,6 @@ def _read(texts: Sequence[str], pairs: Sequence[Pair] = ()) -> Readings:
         return _instruments().read([texts], pairs)
 
 
-def _embed(texts: Sequence[str], read: Readings) -> np.ndarray:
-    return unit(np.array([read.vectors[text][-1] for text in texts], dtype=float))
-
-
 class Library:
     """The training threads that can be read. `text` knows whether a draft repeats any of them."""
 
@@ -58,14 +53,14 @@ class Library:
         self.text = RealText(threads)
         self._threads = [each for each in threads if any(c.readable for c in each.comments)]
         titles = [thread.title for thread in self._threads]
-        self._titles = _embed(titles, _read(titles))
+        self._titles = _read(titles).embeddings(titles)
         texts = [c.text for thread in self._threads for c in thread.comments if c.readable]
         self._uses = Counter(token for text in texts for token in set(TOKEN.findall(text.lower())))
         self._comments = len(texts)
 
     def like(self, title: str) -> list[Thread]:
         """The threads, from that whose title is most like this one."""
-        (vector,) = _embed([title], _read([title]))
+        (vector,) = _read([title]).embeddings([title])
         return [self._threads[at] for at in np.argsort(-self._titles @ vector, kind="stable")]
 
     def commonness(self, text: str) -> float:
@@ -80,7 +75,7 @@ class Library:
     def _profiles(self, pairs: Sequence[Pair]) -> np.ndarray:
         read, rows = _read([text for _, text in pairs], pairs), []
         for answered, text in pairs:
-            above, own = _embed([answered, text], read)
+            above, own = read.embeddings([answered, text])
             parts = {
                 "relevance": np.array([above @ own]),
                 "log_words": np.log1p([len(text.split())]),
