@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -43,22 +44,25 @@ def setting(name: str) -> str | None:
 
 def _env_file() -> dict[str, str | None]:
     file = workspace() / ".env"
-    if not file.is_file():
-        return {}
-    text = decode(file.read_bytes(), file, secret=True)
+    return _parsed(file.read_bytes(), file) if file.is_file() else {}
+
+
+@cache  # the gate asks for the keys at every call
+def _parsed(raw: bytes, file: Path) -> dict[str, str | None]:
+    text = decode(raw, file, secret=True)
     values = dotenv_values(stream=io.StringIO(text, newline=None))
     return {key.upper(): value for key, value in values.items()}
 
 
-def secrets() -> list[str]:
-    """The keys, tokens and passwords in the environment and in `.env`, longest first."""
+def secrets() -> set[str]:
+    """The keys, tokens and passwords in the environment and in `.env`."""
     found = (
         value.strip()
         for name, value in [*os.environ.items(), *_env_file().items()]
-        if value and re.search("KEY|TOKEN|SECRET|PASSWORD", name.upper())
+        if value and re.search("(KEY|TOKEN|SECRET|PASSWORD)S?(?![A-Z])", name.upper())
     )
     # A short one, such as a local server's stand-in for a key, may be an ordinary word.
-    return sorted({value for value in found if len(value) >= 12}, key=len, reverse=True)
+    return {value for value in found if len(value) >= 12}
 
 
 def user_cache() -> Path:
