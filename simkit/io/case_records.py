@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from simkit.io.records import Date, Number, Record, Text, Whole, format_up_to, lower
+from simkit.io.records import Date, Id, Number, Record, Text, Whole, format_up_to, lower
 
 SENTIMENTS = ("positive", "mixed", "negative")
 MAX_OBJECTIONS = 5
@@ -129,7 +129,7 @@ class Announcement(Record):
     """A case whose reaction is not known."""
 
     format: Annotated[Whole, format_up_to(CASE_FORMAT)] = 1
-    id: Text
+    id: Id
     title: str = ""
     date: Date | None = None
     platform: Annotated[str, BeforeValidator(lower)] = ""
@@ -137,7 +137,7 @@ class Announcement(Record):
     kind: Annotated[Literal["announcement", "discussion"], BeforeValidator(lower)] = "announcement"
     audience: str = Stimulus.model_fields["audience"].default
     source: str = ""
-    cluster: str = ""
+    cluster: Id | Literal[""] = ""
     stimulus: Text
 
     def as_stimulus(self) -> Stimulus:

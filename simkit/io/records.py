@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from simkit.errors import InputError, suggest
+from simkit.privacy import redacted
 
 SHOWN_ITEMS = 20
 _TYPE_NAME = re.compile(r"^[\w-]+\[.*\]$|^(str|int|float|bool|constrained-\w+)$", re.DOTALL)
@@ -62,6 +63,8 @@ def _no_flag(value: object) -> object:
 
 
 Text = Annotated[str, Field(min_length=1)]
+# Resampling follows the order of ids, so a run and its replay must have the same ones.
+Id = Annotated[Text, AfterValidator(redacted)]
 Date = Annotated[dt.date, BeforeValidator(parse_date)]
 Whole = Annotated[int, BeforeValidator(_no_flag)]
 Number = Annotated[float, BeforeValidator(_no_flag)]

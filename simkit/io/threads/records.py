@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from simkit.io.case_records import Count, Stimulus
 from simkit.io.records import (
+    Id,
     Number,
     Record,
     Text,
@@ -149,7 +150,7 @@ class Thread(Record):
     model_config = ConfigDict(extra="ignore")
 
     format: Format = THREAD_FORMAT
-    id: Text
+    id: Id
     platform: Annotated[Words, BeforeValidator(lower)] = ""
     community: Words = ""
     topic: Words = ""

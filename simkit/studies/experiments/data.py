@@ -16,6 +16,7 @@ from simkit.io.frames import TableSource, place, row_name
 from simkit.io.records import Record, Text, field_name
 from simkit.io.shares import folded
 from simkit.io.tables import blank_missing, columns_among, numbers, read_table
+from simkit.privacy import redacted
 from simkit.seeds import derive_seed
 
 # Each field, and the other names that testing tools give it.
@@ -227,7 +228,7 @@ def read_predictions(source: TableSource, tests: Sequence[Test]) -> Iterator[tup
     made: dict[tuple[str, str, str], tuple[str, Test, dict[str, float]]] = {}
     for row in rows.assign(value=values).itertuples():
         where = place(source, row.Index)
-        if not (own := index.get(_key(row.experiment))):
+        if not (own := index.get(_key(redacted(row.experiment)))):
             hint = suggest(row.experiment, (test.cluster for test in tests))
             raise InputError(f"{where}: experiment: '{row.experiment}' is unknown. {hint}")
         if not (fitting := [t for t in own if _key(row.outcome) in ("", _key(t.stimulus.outcome))]):

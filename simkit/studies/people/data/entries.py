@@ -11,6 +11,7 @@ from simkit.errors import InputError, suggest
 from simkit.io.frames import TableSource, place, row_name
 from simkit.io.records import field_name
 from simkit.io.tables import MISSING, numbers, read_table
+from simkit.privacy import redacted
 from simkit.studies.people.data.records import Choice, Person, Task
 from simkit.studies.people.data.task_file import code
 
@@ -41,6 +42,7 @@ def read_entry(path: TableSource, tasks: Sequence[Task]) -> dict[str, Choice]:
     with a column for each option, or with one `answer`.
     """
     table = read_table(path, ["person"])
+    table[["person"]] = redacted(table[["person"]])
     if "format" in table and set(table["format"].map(code)) - {"", str(ENTRY_FORMAT)}:
         raise InputError(f"{path}: format: this simkit reads {ENTRY_FORMAT}. Upgrade simkit.")
     if "task" not in table:

@@ -14,6 +14,7 @@ from simkit.io.frames import Frame, TableSource, place, row_name
 from simkit.io.records import field_name
 from simkit.io.surveys import holds_choices, non_respondents
 from simkit.io.tables import MISSING, numbers, read_table
+from simkit.privacy import redacted
 from simkit.settings import bundled
 from simkit.studies.people.data.records import Person, Question, Task
 from simkit.studies.people.data.sources import open_table
@@ -150,7 +151,7 @@ def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
         question = Question(
             path.stem, profile, situation, spec.question, spec.labels, ordered, features
         )
-        village = code(row[spec.cluster]) if spec.cluster else ""
+        village = redacted(code(row[spec.cluster])) if spec.cluster else ""
         cluster = f"{spec.cluster} {village}" if village not in MISSING else ids[line]
         retest = _answer(spec, row, spec.retest, codes, where)
         people.append(Person(ids[line], question, answer, f"{panel}/{cluster}", name, retest))
@@ -188,7 +189,7 @@ def _ids(table: pd.DataFrame, column: str | None, source: TableSource) -> dict[i
                 f"{source}: {column}: the person '{name}' is on "
                 f"{row_name(source, lines[name], line)}. Keep one row for each person."
             )
-    return {line: name for name, line in lines.items()}
+    return redacted({line: name for name, line in lines.items()})
 
 
 def _profiles(

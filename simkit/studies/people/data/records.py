@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from simkit.errors import InputError
+from simkit.privacy import redacted
 from simkit.seeds import derive_seed
 
 FOLDS = 5
@@ -88,9 +89,9 @@ class Person:
     arm: str = ""
     retest: str | None = None
 
-    @property
+    @cached_property
     def case(self) -> str:
-        return f"{self.question.task}/{self.id}"
+        return redacted(f"{self.question.task}/{self.id}")
 
     def as_stimulus(self) -> Question:
         return self.question
