@@ -22,6 +22,7 @@ from simkit.io.records import Number, Whole
 from simkit.llm import Call, Model
 from simkit.llm.cache import cache_key, cache_path
 from simkit.llm.retries import without_secrets
+from simkit.privacy import redacted
 
 FORMAT = 1
 DEADLINE = 3600.0
@@ -197,7 +198,7 @@ class _Job:
             return client.send(path, json=body)
 
         upload: Data = {
-            "files": {"files": ("post.md", document.encode(), "text/markdown")},
+            "files": {"files": ("post.md", redacted(document).encode(), "text/markdown")},
             "data": {"simulation_requirement": REQUIREMENT, "project_name": "simkit"},
         }
         project = step(

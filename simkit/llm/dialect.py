@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from simkit.llm.backend import TOP_P, Request, ToolRequest
+from simkit.privacy import redacted
 
 LEAST_TOKENS = 16
 
@@ -54,6 +55,7 @@ def body_of(request: Request, steps: Steps) -> dict[str, Any]:
     body: dict[str, Any] = {"messages": [{"role": "user", "content": prompt}]}
     if isinstance(request, ToolRequest):
         body = {"messages": request.messages, "tools": request.tools}
+    body["messages"] = redacted(body["messages"])
     for fields in fields_of(request, steps).values():
         body |= fields
     return body

@@ -22,6 +22,7 @@ from simkit.llm.deadlines import hang_up_when_late
 from simkit.llm.ollama_server import configured_url, is_local, ollama_server
 from simkit.llm.replies import until_stop
 from simkit.llm.retries import CONNECT_TIMEOUT, Retries, raise_if_busy, without_secrets
+from simkit.privacy import redacted
 from simkit.settings import setting
 
 MAX_LOGPROBS = 20
@@ -111,6 +112,7 @@ class OllamaBackend(Backend):
         }
         if isinstance(request, ToolRequest):
             body |= {"messages": list(map(_native, request.messages)), "tools": request.tools}
+        body["messages"] = redacted(body["messages"])
         if request.stop and not think:
             body["options"]["stop"] = list(request.stop)
         if request.schema:
