@@ -90,7 +90,9 @@ def unequal_terms(scored: Any, metrics: Iterable[Metric], controls: Collection[s
         )
     best = {m.name: m.bounds[m.direction == "higher"] for m in metrics if m.direction}
     own = scored.scores[scored.scores["metric"].isin(best)].query("predictor not in @controls")
-    perfect = ((own["value"] - own["metric"].map(best)).abs() < 1e-5).groupby(own["predictor"])
+    perfect = ((own["value"] - own["metric"].map(best).astype(float)).abs() < 1e-5).groupby(
+        own["predictor"]
+    )
     if len(own["case"].unique()) >= FEW_CASES and (
         names := list(perfect.all().loc[lambda p: p].index)
     ):
