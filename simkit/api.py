@@ -1,13 +1,16 @@
 """Running a study from Python, and opening one that has been saved."""
 
+import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from simkit.core.forecasts import new_file
-from simkit.core.outputs import IN_MEMORY
-from simkit.core.params import StudyParams
+from simkit.core import history
+from simkit.core.forecasts import UNSEALED, is_forecast, new_file
+from simkit.core.manifests import located
+from simkit.core.outputs import IN_MEMORY, parameters_of
+from simkit.core.params import Params, StudyParams
 from simkit.core.predictors import name_of
 from simkit.core.run import Run
 from simkit.core.sealing import SealingStudy
@@ -17,6 +20,7 @@ from simkit.evaluation import EvaluateParams, Evaluation
 from simkit.io.files import read_yaml
 from simkit.io.records import field_name
 from simkit.llm import Model
+from simkit.privacy import PSEUDONYM, redacted
 from simkit.report.sentences import LABELS
 from simkit.settings import bundled, resolve
 from simkit.studies.experiments import ExperimentStudy
@@ -29,6 +33,7 @@ STUDIES: dict[str, type[Study]] = {
     study.name: study
     for study in (PollStudy, ReactionStudy, ExperimentStudy, ThreadStudy, PeopleStudy)
 }
+_NOT_SAVED = f"{IN_MEMORY}|(?<='){PSEUDONYM}/"
 
 
 def find_study(study: str | type[Study]) -> type[Study]:
@@ -197,60 +202,107 @@ def load_run(folder: str | Path) -> Run:
 def rescore(saved: Run | str | Path, study: type[Study] | None = None, **parameters: Any) -> Run:
     """Scores a run's stored predictions again. No predictor runs, and none is imported.
 
+    The new run's cautions say how its plan and its inputs differ from the first run's. Once the
+    plan has changed in more than its `margin`, no contrast is primary, and all are adjusted.
+
     Args:
         saved: A `Run`, or its folder.
         study: The run's class, if it is a study of your own.
-        **parameters: Parameters to change, such as `baseline` or `margin`. Give `cases` again
-            if it was a DataFrame.
+        **parameters: Parameters to change, such as `baseline` or `margin`. One that shaped the
+            predictions, such as `runs`, is refused. Give `cases` again if it was a DataFrame.
 
     Returns:
-        A new `Run`, which has not been saved.
+        A new `Run`, which is saved only if you give `output_dir`.
 
     Example:
         >>> run = simkit.run("polls", predictors=["uniform", "base_rate"], baseline="uniform")
         >>> simkit.rescore(run, margin=0.05).contrasts
     """
     stored = saved if isinstance(saved, Run) else load_run(saved)
-    return prepared(stored, study, True, **parameters).run()
+    scoring, replanned = prepared(stored, study, True, **parameters)
+    again = scoring.run()
+    history.add(again.manifest, stored.manifest, replanned, scoring, bool(stored.snapshot))
+    if parameters.get("output_dir"):
+        again.save()
+    return again
 
 
 def prepared(
     stored: Run, study: type[Study] | None = None, ready: bool = False, /, **parameters: Any
-) -> Any:
-    """The study that scores a stored run again. Only if `ready` does it open what scores."""
-    if stored.kind is Evaluation:
-        params = EvaluateParams.parse(stored.manifest["parameters"] | parameters, stored.name)
-        return Evaluation(params, stored.snapshot)
-    kind = find_study(study or stored.kind or stored.notebook)
-    given = {**kind.Params.when_absent, **stored.manifest["parameters"]}
-    for name, value in given.items():
-        if name not in ("predictions", "files", "predictors", *parameters) and IN_MEMORY in str(
-            value
-        ):
-            if stored.snapshot:
-                continue
+) -> tuple[Any, dict[str, Any]]:
+    """The study that scores a stored run again, and the parts of its first plan that differ.
+
+    Only if `ready` does it open what scores.
+    """
+    parameters = {field_name(name): value for name, value in parameters.items()}
+    given = located(stored.manifest) | {"output_dir": None}
+    for name in given.keys() - {"predictions", "files", "predictors", *parameters}:
+        if not stored.snapshot and (lost := re.search(_NOT_SAVED, repr(given[name]))):
             if not stored.study:
-                raise InputError(f"{name}: it was {IN_MEMORY}, which is not saved. Pass it again.")
+                was = IN_MEMORY if lost[0] == IN_MEMORY else "a path outside the workspace"
+                raise InputError(f"{name}: it was {was}, which is not saved. Pass it again.")
             given[name] = getattr(stored.study.params, name)
+    if stored.kind is Evaluation:
+        terms = EvaluateParams.parse(given | parameters, stored.name)
+        replanned = history.replanned(stored.manifest, _asked(terms, parameters))
+        # Its inputs are its predictions, so other ones undo the plan too.
+        changed = not stored.snapshot and history.changed_inputs(stored.manifest, dict(terms))
+        if (changed or history.voids(replanned)) and getattr(terms, "primary", None):
+            terms = terms.model_copy(update={"primary": None})
+        return Evaluation(terms, stored.snapshot), replanned
+    kind = find_study(study or stored.kind or stored.notebook)
+    checked = read_params(kind, _for_stored_trials(kind, stored, given), parameters)
+    _refuse_unusable(asked := _asked(checked, parameters), checked, stored)
+    scoring = kind.suited_to(checked)(checked, ready=ready, stored=stored)
+    if history.voids(replanned := history.replanned(stored.manifest, asked)):
+        scoring.primary = None
+    return scoring, replanned
+
+
+def _asked(params: Params, names: Collection[str]) -> dict[str, Any]:
+    """Those of the parameters, as a manifest would hold them."""
+    return {k: v for k, v in redacted(parameters_of(params)).items() if k in names}
+
+
+def _refuse_unusable(asked: Mapping[str, Any], params: StudyParams, stored: Run) -> None:
+    """Refuses a new value for a parameter that could not reach the stored predictions' scores."""
+    before = {**params.when_absent, **stored.manifest["parameters"], "predictions": [], "files": {}}
+    fixed = params.of_trials | {*params.study.shared_options, "predictions", "files"}
+    fixed |= params.of_text if stored.lacks_text else set()
+    # What was learned from may have moved, but cannot be added. What was withheld is gone.
+    fixed |= {name for name in ("dev_cases", "train") if not before.get(name)}
+    fixed |= {"withhold_real_text"} if before.get("withhold_real_text") else set()
+    fixed |= asked.keys() - UNSEALED - {"decisions"} if is_forecast(params.cases) else set()
+    if changed := [name for name in asked if name in fixed and asked[name] != before.get(name)]:
+        raise InputError(
+            f"{', '.join(changed)}: rescoring cannot change this, since the predictions are made. "
+            "Use `simkit.run`, which takes this run's predictions.jsonl among its `predictions`."
+        )
+
+
+def _for_stored_trials(kind: type[Study], stored: Run, given: dict[str, Any]) -> dict[str, Any]:
+    """A run's parameters, without those that would read or import what made its predictions."""
+    given = {**kind.Params.when_absent, **given}
     if tuple(given["primary"] or ()) == kind.Params.model_fields["primary"].default:
         del given["primary"]  # the study's own is dropped where it does not apply
     informed = stored.manifest.get("saw_answers", [])
     listed = {name_of(entry): entry for entry in given["predictors"]}
     outside = {trial.predictor for trial in stored.trials() if trial.elsewhere}
-    given |= {"output_dir": None, "predictions": []} | ({"files": {}} if "files" in given else {})
+    given |= {"predictions": []} | ({"files": {}} if "files" in given else {})
     given["predictors"] = [
         _without_personas(listed[name])
         if kind.is_built_in(listed.get(name))
         else _stand_in(name, name in informed)
         for name in (listed or outside)
     ]
-    checked = read_params(kind, given, parameters)
-    return kind.suited_to(checked)(checked, ready=ready, stored=stored)
+    return given
 
 
 def _without_personas(entry: Any) -> Any:
     """Their table may be gone, and no trial is run."""
-    return {k: v for k, v in entry.items() if k != "personas"} if isinstance(entry, dict) else entry
+    if not isinstance(entry, dict):
+        return entry
+    return {k: v for k, v in entry.items() if k not in ("personas", "persona_columns")}
 
 
 def _stand_in(name: str, saw_answers: bool) -> dict[str, Any]:

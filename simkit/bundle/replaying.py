@@ -51,7 +51,7 @@ def replay(bundle: str | Path, study: type[Study] | None = None, **parameters: A
     elif FORECAST in contents["files"]:
         parameters.setdefault("cases", str(folder / FORECAST))
     try:
-        again = api.prepared(stored, study, True, **parameters).run()
+        again = api.rescore(stored, study, **parameters)
     except InputError as error:
         raise InputError("\n".join([str(error), *contents["needs"]])) from None
     shared = (name for name in stored.table_names if name in again.tables)
@@ -70,12 +70,9 @@ def _same(saved: pd.DataFrame, new: pd.DataFrame) -> bool:
     """Whether the new table has the saved one's cells, allowing for their passage through CSV."""
     if len(saved) != len(new) or not set(saved) <= set(new):
         return saved.empty and new.empty
-    for name in saved:
-        texts = [
-            table[name].astype(object).fillna("").astype(str).to_numpy() for table in (saved, new)
-        ]
-        unlike = texts[0] != texts[1]
-        then, now = (pd.to_numeric(each[unlike], errors="coerce") for each in texts)
-        if not np.allclose(then, now, rtol=1e-6, atol=1e-9):
-            return False
-    return True
+    # A pseudonym sorts elsewhere than what it stands for, so rows are matched by their labels.
+    labels = list(saved.select_dtypes(["object", "string"]))
+    texts = (table[list(saved)].astype(object).fillna("").astype(str) for table in (saved, new))
+    ours, theirs = (table.sort_values(labels, kind="stable").to_numpy() for table in texts)
+    then, now = (pd.to_numeric(cells[ours != theirs], errors="coerce") for cells in (ours, theirs))
+    return np.allclose(then, now, rtol=1e-6, atol=1e-9)

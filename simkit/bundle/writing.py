@@ -7,29 +7,28 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from matplotlib import rc_context
 
 from simkit import api
 from simkit.bundle.citations import bibtex
 from simkit.bundle.contents import CONTENTS, FORECAST, FORMAT, RUN, SNAPSHOT, read_contents
-from simkit.core import outputs
-from simkit.core.forecasts import is_forecast
-from simkit.core.manifests import REPORTS, checksum
+from simkit.core import history, outputs
+from simkit.core.forecasts import is_forecast, verified
+from simkit.core.manifests import REPORTS, checksum, located
 from simkit.core.run import Run
 from simkit.errors import InputError
-from simkit.io.files import write_text
+from simkit.io.files import read_text, write_text
 from simkit.io.tables import write_table
+from simkit.privacy import redacted
 from simkit.report.export import for_readers, latex, latex_text
 from simkit.report.figures import Plot
 from simkit.report.html import render_run
-from simkit.settings import resolve, secrets
+from simkit.settings import resolve
 
 # These hold the profile of every person, whichever tasks the run may show.
 FOR_VENDORS = ("blinded_inputs", "blinded_form")
 # These say where the author works, and change no result.
 LOCAL: dict[str, Any] = {"output_dir": None, "hosts": [], "scheduler": None}
-REDACTED = "[redacted]"
 README = """\
 {question}
 
@@ -104,7 +103,7 @@ def _write(run: Run, folder: Path) -> None:
     write_text(folder / "methods.txt", f"{methods}\n")
     write_text(folder / "methods.tex", f"{latex_text(methods)}\n")
     write_text(folder / "references.bib", bibtex(manifest))
-    needs = _redacted(_write_cases(run, folder))
+    needs = redacted(_write_cases(run, folder))
     readme = README.format(
         question=told.question or public.notebook,
         answer=" ".join(filter(None, [told.answer, told.evidence])),
@@ -120,35 +119,14 @@ def _write(run: Run, folder: Path) -> None:
 
 
 def _public_copy(run: Run) -> Run:
-    """The run as it was saved, without keys, local addresses, or its notebook and its code."""
+    """The run as it was saved, without local addresses, or its notebook and its code."""
     manifest = {k: v for k, v in run.manifest.items() if k not in ("files", "checksums", "job")}
     manifest["parameters"] = {k: LOCAL.get(k, v) for k, v in manifest["parameters"].items()}
     saved = (name for name in run.manifest.get("files", []) if ".jsonl" in name)
     lines = {name: run.records(name) for name in [*run.lines, *saved]}
     names = (name for name in run.table_names if name not in FOR_VENDORS)
-    tables = {name: _redacted(table) for name in names if len((table := run.table(name)).columns)}
-    return Run(None, _redacted(manifest), run.kind, tables, _redacted(lines))
-
-
-def _redacted(value: Any) -> Any:
-    """A table, or anything that JSON can hold, without the keys that are set on this machine."""
-    keys = secrets()
-
-    def clean(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {name: clean(each) for name, each in part.items()}
-        if isinstance(part, list | tuple):
-            return list(map(clean, part))
-        for key in keys if isinstance(part, str) else ():
-            part = part.replace(key, REDACTED)
-        return part
-
-    if not isinstance(value, pd.DataFrame):
-        return clean(value)
-    table = value.copy()
-    for name in table.select_dtypes(["object", "string"]):
-        table[name] = table[name].map(clean)
-    return table
+    tables = {name: table for name in names if len((table := run.table(name)).columns)}
+    return Run(None, manifest, run.kind, tables, lines)
 
 
 def _figures(run: Run) -> Iterator[tuple[str, Any]]:
@@ -163,16 +141,29 @@ def _figures(run: Run) -> Iterator[tuple[str, Any]]:
 
 def _write_cases(run: Run, folder: Path) -> list[str]:
     """Writes what the run was scored against, and returns what else a replay needs."""
-    parameters = run.manifest["parameters"]
-    if is_forecast(parameters.get("cases")) and not parameters.get("withhold_real_text"):
-        shutil.copyfile(resolve(parameters["cases"]), folder / FORECAST)
-        return ["Objections are judged again, which needs the judge's model."] * (
-            "judge" in run.manifest
+    parameters = located(run.manifest)
+    now = {} if run.study else history.input_digests(parameters)
+    changed = history.differing(run.manifest.get("inputs", {}), now)
+    # A bundle can do without its cases, and holds the decisions that the run used.
+    if others := [name for name in changed if not name.startswith(("cases", "decisions"))]:
+        raise InputError(
+            f"{run.name}: these inputs have changed since the run: {', '.join(others)}. Restore "
+            "them, or run it again."
         )
+    sealed = is_forecast(parameters.get("cases")) and "cases" not in changed
+    if sealed and not parameters.get("withhold_real_text"):
+        write_text(copy := folder / FORECAST, redacted(read_text(resolve(parameters["cases"]))))
+        try:
+            verified(copy)
+        except InputError:
+            copy.unlink()
+            return ["It needs the sealed forecast, whose seal covers text that is private."]
+        judged = ["Objections are judged again, which needs the judge's model."]
+        return judged if "judge" in run.manifest else []
     snapshot, why = None, "They are not in this bundle."
     try:
-        study = run.study or (run.kind and api.prepared(run))
-        if study and study.digests() != run.manifest["cases"]:
+        study = run.study or (run.kind and api.prepared(run)[0])
+        if "cases" in changed or (study and redacted(study.digests()) != run.manifest["cases"]):
             why = "They had changed by the time of this export."
         elif study:
             snapshot = study.snapshot()
@@ -181,5 +172,5 @@ def _write_cases(run: Run, folder: Path) -> list[str]:
     if snapshot is None:
         code = "" if run.notebook in (*api.STUDIES, "evaluate") else ", and the study's own class"
         return [f"It needs the run's cases{code}. {why}"]
-    write_text(folder / SNAPSHOT, json.dumps(_redacted(snapshot), ensure_ascii=False) + "\n")
+    write_text(folder / SNAPSHOT, json.dumps(redacted(snapshot), ensure_ascii=False) + "\n")
     return list(snapshot.get("needs", []))

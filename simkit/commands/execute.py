@@ -19,6 +19,7 @@ from simkit.commands.notebooks import Job
 from simkit.core.folders import STAGING, drafting, publish
 from simkit.core.manifests import MANIFEST, read_manifest
 from simkit.io.files import write_text
+from simkit.privacy import redacted, without_keys
 from simkit.processes import socket_folder
 from simkit.settings import resolve, workspace
 
@@ -78,19 +79,19 @@ def execute(job: Job, folder: Path, render: Render, fingerprint: str = "") -> No
             with environment(variables), progress.relayed(relay):
                 _run(job.notebook.path, report, parameters)
         except papermill.PapermillExecutionError as error:
-            report.replace(folder / FAILED)
+            _gate(report, folder / FAILED)
             if hasattr(errors, error.ename):
                 raise errors.SimkitError(f"{job.file}: {error.evalue}") from None
             raise errors.SimkitError(
-                f"{job.file}: cell {error.exec_count} raised {error.ename}: {error.evalue}\n"
-                f"The traceback is in {folder / FAILED}."
+                f"{job.file}: cell {error.exec_count} raised {error.ename}: "
+                f"{redacted(error.evalue)}\nThe traceback is in {folder / FAILED}."
             ) from None
         except RuntimeError as error:
             raise errors.SimkitError(
                 f"{job.file}: the notebook's kernel stopped ({error}), perhaps for lack of memory. "
                 "Run it again: finished calls are cached."
             ) from None
-        _drop_local_paths(report)
+        _gate(report, report)
         manifest = {}
         if (draft / MANIFEST).exists():
             manifest = read_manifest(draft) | {"job": fingerprint}
@@ -125,9 +126,10 @@ def _run(notebook: Path, report: Path, parameters: dict[str, Any]) -> None:
         raise KeyboardInterrupt
 
 
-def _drop_local_paths(report: Path) -> None:
-    """A report is made to be sent on, so it should not tell where its author keeps things."""
+def _gate(report: Path, target: Path) -> None:
+    """Moves an executed notebook to `target` through the gate: its code, outputs and parameters."""
     content = json.loads(report.read_text(encoding="utf-8"))
-    for key in ("input_path", "output_path"):
-        content["metadata"]["papermill"][key] = Path(content["metadata"]["papermill"][key]).name
-    write_text(report, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+    report.unlink()
+    content["metadata"]["papermill"] |= {"input_path": None, "output_path": None}
+    content["metadata"] = without_keys(content["metadata"])
+    write_text(target, json.dumps(redacted(content), indent=1, ensure_ascii=False) + "\n")

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from simkit.core.folders import set_aside
 from simkit.io.files import write_text
+from simkit.privacy import redacted
 
 CAUTION = "Each run's verdict stands alone. Among many runs, some will name a winner by chance."
 PAGE = """\
@@ -52,7 +53,7 @@ def render_index(entries: Sequence[Entry], home: Path) -> str:
         name = f'<a href="{quote(place)}/report.html">{escape(place)}</a>'
         if entry.state == "failed":
             name = f"{escape(entry.folder.name)}: failed"
-        lines = "".join(f"<p>{escape(line)}</p>" for line in entry.lines[:4])
+        lines = "".join(f"<p>{escape(line)}</p>" for line in redacted(entry.lines[:4]))
         sections.append(f'<section class="{entry.state}"><h2>{name}</h2>{lines}</section>')
     failed = sum(entry.state == "failed" for entry in entries)
     title = f"{len(entries) - failed} of {len(entries)} runs finished"

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from simkit.core.manifests import MANIFEST
+from simkit.core.manifests import MANIFEST, located
 from simkit.core.params import Params, assigned_names
 from simkit.core.predictors import is_imported
 from simkit.core.run import Run
@@ -149,7 +149,7 @@ class Job:
 def _replayed(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """A manifest and its parameters, on the model that `auto` stood for then."""
     manifest = Run.read(file.parent).manifest
-    given = dict(manifest["parameters"]) | {"output_dir": None}
+    given = located(manifest) | {"output_dir": None}
     if is_automatic(given.get("model")) and manifest.get("model", {}).get("digest"):
         given["model"] = manifest["model"]["name"]
     return manifest, given
@@ -170,10 +170,10 @@ def plan(
         raise InputError(f"{file}: a parameter is given twice, in different spellings. Remove one.")
     parameters |= {field_name(name): value for name, value in (overrides or {}).items()}
     notebook = find_notebook(file, parameters, named)
-    declared = {field_name(name): name for name in notebook.declared}
-    if replays and notebook.schema:
-        earlier = notebook.schema.when_absent
-        parameters = {name: earlier[name] for name in earlier if name in declared} | parameters
+    # A notebook that is older than one of these parameters takes it all the same.
+    earlier = dict(notebook.schema.when_absent) if notebook.schema else {}
+    declared = {field_name(name): name for name in [*earlier, *notebook.declared]}
+    parameters = earlier | parameters if replays else parameters
     if unknown := [name for name in parameters if name not in declared]:
         lines = [
             f"{file}: {name}: unknown parameter. {suggest(name, declared)}" for name in unknown

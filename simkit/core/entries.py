@@ -12,7 +12,7 @@ from simkit.core.trials import Trial, cause_of
 from simkit.errors import InputError, SimkitError, suggest
 from simkit.io.files import parse_yaml, read_jsonl, stem_of
 from simkit.io.frames import Frame, TableSource, place
-from simkit.io.records import Record, Text, Whole, field_name, format_up_to, lower
+from simkit.io.records import Id, Record, Text, Whole, field_name, format_up_to, lower
 from simkit.io.tables import blank_missing, read_table
 
 PREDICTIONS_FORMAT = 1
@@ -26,7 +26,7 @@ class StoredTrial(Record):
     """One line of `predictions.jsonl`. A study's subclass gives `prediction` its type."""
 
     format: Annotated[Whole, format_up_to(PREDICTIONS_FORMAT)] = PREDICTIONS_FORMAT
-    case: Text
+    case: Id
     predictor: Text
     seed: Whole = 0
     status: Annotated[Literal["ok", "failed"], BeforeValidator(lower)] = "ok"

@@ -134,6 +134,14 @@ def publish(draft: Path, folder: Path) -> None:
         raise
 
 
+def finish_publishing(folder: Path) -> None:
+    """Moves in a whole run that was killed on its way into place, unless it is still at work."""
+    with suppress(InputError, OSError):
+        if (folder / READY).is_dir():
+            with _locked(folder):
+                _move_in(folder)
+
+
 def _objection(folder: Path, earlier: Manifest, new: Manifest) -> str:
     """Why the earlier run must not be replaced, if it must not."""
     if earlier and earlier["notebook"] != new.get("notebook"):

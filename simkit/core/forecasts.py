@@ -24,6 +24,7 @@ from simkit.io.cases import YAML_SUFFIXES
 from simkit.io.files import read_text, read_yaml, write_text
 from simkit.io.records import Date, Record, Text, Whole, format_up_to
 from simkit.llm import ModelInfo
+from simkit.privacy import redacted
 from simkit.settings import resolve
 
 P = TypeVar("P", bound=StudyParams)
@@ -86,7 +87,7 @@ class Sealed(Record):
     ) -> Self:
         """Those trials, with the plan for scoring them, as of now."""
         require_results(trials, params.baseline)
-        plan = outputs.manifest_of(params.study.name, params)["parameters"]
+        plan = outputs.parameters_of(params)
         fields = {
             "made": datetime.now(UTC).isoformat(timespec="seconds"),
             "study": params.study.name,
@@ -117,7 +118,7 @@ class Sealed(Record):
 
     def write(self, path: Path, how: str) -> str:
         """Writes the file, and gives its digest. `how` tells its reader how to write an outcome."""
-        content = self.model_dump(mode="json", by_alias=True)
+        content = redacted(self.model_dump(mode="json", by_alias=True))
         text = HEADER.format(
             outcome=self.outcome,
             how=how,

@@ -15,7 +15,8 @@ import pandas as pd
 from simkit.core.entries import PREDICTIONS_FORMAT
 from simkit.core.folders import check_writable as check_writable
 from simkit.core.folders import drafting, publish, staging_for
-from simkit.core.manifests import FORMAT, MANIFEST, REPORTS, checksum
+from simkit.core.history import input_digests
+from simkit.core.manifests import FORMAT, MANIFEST, REPORTS, checksum, gated, located
 from simkit.core.manifests import read_manifest as read_manifest
 from simkit.core.params import Params
 from simkit.core.predictors import name_of
@@ -24,7 +25,8 @@ from simkit.io.files import write_text
 from simkit.io.frames import Frame
 from simkit.io.tables import write_table
 from simkit.llm import Call
-from simkit.settings import resolve
+from simkit.privacy import redacted, rewritten, without_keys
+from simkit.settings import resolve, workspace
 
 IN_MEMORY = "a DataFrame"
 PACKAGES = "simkit numpy pandas scipy statsmodels torch transformers sentence-transformers ollama"
@@ -78,13 +80,26 @@ def _described(value: Any) -> str:
     return name_of(value)
 
 
+def _closed(text: str) -> str:
+    """A folder outside the workspace ends in a slash, so the gate sees where its name ends."""
+    outside = text.startswith(("/", "~/", "../")) and not text.startswith(str(workspace()))
+    return f"{text.rstrip('/')}/" if outside and resolve(text).is_dir() else text
+
+
+def parameters_of(params: Params) -> dict[str, Any]:
+    """The parameters as JSON, without keys."""
+    plain = json.loads(json.dumps(params.model_dump(), default=_described))
+    return rewritten(without_keys(plain), _closed)
+
+
 def manifest_of(notebook: str, params: Params, **facts: Any) -> dict[str, Any]:
     """The part of a manifest that every notebook has, followed by its own `facts`."""
     return {
         "format": FORMAT,
         "notebook": notebook,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "parameters": json.loads(json.dumps(params.model_dump(), default=_described)),
+        "parameters": parameters_of(params),
+        "inputs": input_digests(dict(params)),
         **facts,
         "packages": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in PACKAGES.split()},
@@ -101,17 +116,22 @@ def save_run(
 ) -> Path:
     """Writes `tables` as NAME.csv, `records` as JSON lines, other `files` and the manifest.
 
-    With no `folder` they go to the run's `output_dir`. Under `simkit run` that is a staging
-    folder, and the command publishes them with the report.
+    Tables, records and the manifest pass the gate. With no `folder` they go to the run's
+    `output_dir`. Under `simkit run` that is a staging folder, and the command publishes them with
+    the report.
     """
-    usual = manifest["parameters"]["output_dir"] or f"outputs/{manifest['notebook']}/interactive"
+    manifest, tables = gated(manifest, keep=True), redacted(dict(tables))
+    # CSV cannot say that a column of TRUE and FALSE, or of 01 and 02, is text.
+    text = {title: [c for c, cells in t.items() if _is_text(cells)] for title, t in tables.items()}
+    manifest["text_columns"] = manifest.get("text_columns", {}) | text
+    usual = located(manifest)["output_dir"] or f"outputs/{manifest['notebook']}/interactive"
     named = folder or usual
     folder = staging_for(resolve(folder) if folder else None) or resolve(named)
     with drafting(folder, manifest["notebook"]) as draft:
         for title, table in tables.items():
             write_table(table, draft / f"{title}.csv")
         for title, rows in (records or {}).items():
-            write_text(draft / title, "".join(f"{_json(row)}\n" for row in rows))
+            write_text(draft / title, "".join(f"{_json(row)}\n" for row in redacted([*rows])))
         for title, content in (files or {}).items():
             (draft / title).write_bytes(content)
         listed = sorted(file.name for file in draft.iterdir() if file.name not in REPORTS)
@@ -119,6 +139,10 @@ def save_run(
         write_text(draft / MANIFEST, _json({**manifest, **written}, indent=2) + "\n")
         publish(draft, folder)
     return Path(named)
+
+
+def _is_text(cells: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(cells.astype(object)) == "string" and cells.any()
 
 
 def _json(value: Any, indent: int | None = None) -> str:

@@ -15,6 +15,7 @@ from simkit.io.frames import Frame
 from simkit.io.records import Number, Record, Whole
 from simkit.llm import Model, open_model
 from simkit.llm.names import CONTEXT_TOKENS, TIMEOUT, is_automatic, split_name
+from simkit.privacy import without_keys
 from simkit.stats.verdicts import parse_primary
 
 
@@ -88,12 +89,18 @@ Margin = AboveZero | dict[str, AboveZero] | None
 class Params(Record):
     """The parameters of one notebook.
 
-    `when_absent` has what a later parameter means in a notebook, manifest or plan that lacks it.
+    `when_absent` has what a later parameter means in a manifest or a sealed plan that lacks it.
     """
 
     when_absent: ClassVar[Mapping[str, Any]] = {}
 
     output_dir: PathText | None = None
+
+    @model_validator(mode="after")
+    def _keys_are_known(self) -> Self:
+        """The gate must know them before an error can quote one."""
+        without_keys(dict(self))
+        return self
 
     @classmethod
     def from_notebook(cls, variables: Mapping[str, Any]) -> Self:
@@ -110,7 +117,7 @@ class Params(Record):
                     if name not in declared:
                         raise InputError(f"{name}: unknown parameter. {suggest(name, declared)}")
         given = {name: variables[name] for name in cls.model_fields if name in variables}
-        return cls.parse({**cls.when_absent, **given}, "parameters")
+        return cls.parse(given, "parameters")
 
     def check(self) -> None:
         """Raises an `InputError` for whatever can be seen to be wrong without opening a model."""
@@ -130,9 +137,15 @@ class StudyParams(Params):
     """The parameters that every study takes. A study's subclass adds its own.
 
     The defaults of `predictors` and `baseline` are the study's built-ins, and the first of them.
+
+    `of_trials` names those that shaped the predictions, which rescoring cannot change. Nor can it
+    change those `of_text`, where the run did not keep the text of its predictions whole.
     """
 
     study: ClassVar[Any]
+    of_trials: ClassVar[set[str]] = {"model", "predictors", "n_cases", "runs", "seed", "samples"}
+    of_trials |= {"context_tokens", "precision", "price"}
+    of_text: ClassVar[set[str]] = set()
 
     model: ModelName = "auto"
     predictors: AnyList = []

@@ -129,7 +129,8 @@ class Predictor:
     """A function with its options, under the name that the tables give it.
 
     `model` is its own, if it has one. `match` names the predictor whose budget it gets.
-    `settings`, `personas` and `prompts` go to its context.
+    `settings`, `personas` and `prompts` go to its context. `private_columns` were left out of
+    its personas.
     """
 
     name: str
@@ -140,6 +141,7 @@ class Predictor:
     settings: Mapping[str, Any] = field(default_factory=dict)
     personas: Sequence[Persona] = ()
     prompts: Mapping[str, str] = field(default_factory=dict)
+    private_columns: Sequence[str] = ()
 
     @property
     def uses_model(self) -> bool:
@@ -260,7 +262,8 @@ def _personas_and_prompts(
     if "prompts" in options and "prompts" not in taken:
         own["prompts"] = checked_prompts(options.pop("prompts"), getattr(function, "prompts", ()))
     if "personas" in options and getattr(function, "personas", False):
-        own["personas"] = read_personas(options.pop("personas"))
+        given = options.pop("personas"), options.pop("persona_columns", ())
+        own["personas"], own["private_columns"] = read_personas(*given)
         if "agents" in taken and "agents" not in options:
             if len(own["personas"]) > MAX_UNASKED:
                 raise InputError(

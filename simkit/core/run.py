@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -15,13 +16,14 @@ from matplotlib.figure import Figure
 from simkit import stats
 from simkit.core import outputs
 from simkit.core.entries import KEYS, StoredTrial
-from simkit.core.folders import staging_for
-from simkit.core.manifests import MANIFEST, REPORTS, damage, read_manifest
+from simkit.core.folders import finish_publishing, staging_for
+from simkit.core.manifests import MANIFEST, REPORTS, damage, gated, read_manifest
 from simkit.core.trials import Trial
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_jsonl, read_text
 from simkit.io.tables import unescape
 from simkit.llm import Call
+from simkit.privacy import is_redacted, redacted
 from simkit.report import display, plots
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
@@ -37,7 +39,8 @@ PREDICTIONS, CALLS = "predictions.jsonl", "calls.jsonl.gz"
 class Run:
     """The results of one study, from `simkit.run` or `simkit.load_run`.
 
-    In a notebook cell it shows its question, its verdict and a plot of the leading result.
+    In a notebook cell it shows its question, its verdict and a plot of the leading result. It
+    holds no key, contact detail or outside folder: see docs/privacy.md.
 
     Attributes:
         folder: Where it was read from or last saved, or None.
@@ -59,14 +62,19 @@ class Run:
     study: Any = None
     snapshot: dict[str, Any] | None = None
 
+    def __post_init__(self) -> None:
+        self.manifest = gated(self.manifest)
+        self.tables, self.lines = redacted((self.tables, self.lines))
+
     @classmethod
     def read(cls, folder: str | Path) -> "Run":
         """Reads the manifest. Tables are checked and read when they are asked for."""
-        run = cls(resolve(folder), read_manifest(resolve(folder)))
+        finish_publishing(place := resolve(folder))
+        manifest = read_manifest(place)
         for name in ("notebook", "finished", "parameters"):
-            if name not in run.manifest:
-                raise InputError(f"{run.path(MANIFEST)}: {name}: missing. Run the study again.")
-        return run
+            if name not in manifest:
+                raise InputError(f"{place / MANIFEST}: {name}: missing. Run the study again.")
+        return cls(place, manifest)
 
     def verify(self, only: str | None = None) -> None:
         """Refuses a folder whose files, or `only` that one, are not as the run wrote them."""
@@ -171,6 +179,12 @@ class Run:
         failed = self.predictions.query("status != 'ok'").rename(columns={"error": "cause"})
         return failed[["predictor", "case", "seed", "cause"]].reset_index(drop=True)
 
+    @cached_property
+    def lacks_text(self) -> bool:
+        """Whether some text of its predictions was withheld or redacted after it was scored."""
+        withheld = self.manifest["parameters"].get("withhold_real_text")
+        return bool(withheld) or is_redacted(list(self.predictions["prediction"]))
+
     @property
     def table_names(self) -> list[str]:
         """The names that `table` takes."""
@@ -198,7 +212,8 @@ class Run:
                     f"{self.name}: it has no table '{name}'. {suggest(name, self.table_names)}"
                 )
             self.verify(f"{name}.csv")
-            self.tables[name] = _read_table(self.path(f"{name}.csv"))
+            text = self.manifest.get("text_columns", {}).get(name, ["group"])
+            self.tables[name] = redacted(_read_table(self.path(f"{name}.csv"), text))
         return self.tables[name]
 
     def records(self, name: str) -> list[dict[str, Any]]:
@@ -206,7 +221,7 @@ class Run:
         if name not in self.lines and self.folder:
             self.verify(name)
             if self.path(name).exists():
-                self.lines[name] = [row for _, row in read_jsonl(self.path(name))]
+                self.lines[name] = redacted([row for _, row in read_jsonl(self.path(name))])
         return self.lines.get(name, [])
 
     def trials(self, kind: type[StoredTrial] = StoredTrial) -> list[Trial]:
@@ -364,7 +379,8 @@ class Run:
         """Writes a bundle for a paper, which `simkit.replay` can check offline.
 
         It has the tables as CSV and LaTeX, the figures as PDF and SVG, a paragraph of methods,
-        BibTeX, the predictions and the cases. Keys and withheld text are left out.
+        BibTeX, the predictions and the cases. Keys, contact details and withheld text are left out.
+        It refuses a saved run whose inputs have changed since.
 
         Args:
             folder: A new or empty folder, or an earlier bundle to replace.
@@ -389,12 +405,13 @@ class Run:
         return self.verdict
 
 
-def _read_table(path: Path) -> pd.DataFrame:
+def _read_table(path: Path, text_columns: Iterable[str]) -> pd.DataFrame:
     text = io.StringIO(read_text(path))
     try:
         # Only a blank is missing: "None" and "N/A" are options that polls offer.
         blanks = {"keep_default_na": False, "na_values": [""]}
-        table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape), **blanks)
+        kinds = {name: str for name in text_columns if name not in _TEXT}
+        table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape), dtype=kinds, **blanks)
     except ValueError as error:
         raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
     for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):

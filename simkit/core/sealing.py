@@ -66,7 +66,7 @@ class SealingStudy(Study):
         self.forecast = Forecast.read(path := resolve(self.params.cases))
         self.notes += self.forecast.notes(path)
         self.predictors: list[Predictor] = []
-        self.examples, self.cases = (), dict(self._resolved(self.forecast))
+        self.examples, self.cases = (), self._predicted(dict(self._resolved(self.forecast)))
         rows = (row for row in self.forecast.sealed.predictions if row.case in self.cases)
         self.entered = entries.completed((row.as_trial(self.restore) for row in rows), self.cases)
         self.names = list(dict.fromkeys(trial.predictor for trial in self.entered))

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from simkit.core import entries, failures, folders, outputs, scoring
 from simkit.core.budgets import with_matches
+from simkit.core.history import input_digests
 from simkit.core.metric import Metric, use_labels
 from simkit.core.models import Models
 from simkit.core.overview import glossary_of, overview_of
@@ -26,6 +27,7 @@ from simkit.core.workers import in_threads
 from simkit.errors import InputError, ModelUnavailable, suggest
 from simkit.io.frames import TableSource, as_source
 from simkit.llm import Call, Model, ModelInfo
+from simkit.privacy import is_redacted, originals, redacted, restored
 from simkit.report import plots, sentences
 from simkit.report.glossary import Glossary, Term
 from simkit.report.methods import methods_paragraph
@@ -38,7 +40,8 @@ class Item:
     """One case of a study.
 
     Args:
-        id: Its name, which no other case has.
+        id: Its name, which no other case has. An address in it becomes a pseudonym, as it does
+            in `cluster` and `platform`.
         stimulus: All that a predictor may see.
         truth: What really happened. Only the metrics see it.
         cluster: Cases that share one are resampled together.
@@ -53,6 +56,10 @@ class Item:
     truth: Any
     cluster: str = ""
     platform: str = ""
+
+    def __post_init__(self) -> None:
+        # Resampling follows the order of these labels, so a replay must meet the same ones.
+        vars(self).update(redacted({k: getattr(self, k) for k in ("id", "cluster", "platform")}))
 
     def as_stimulus(self) -> Any:
         return self.stimulus
@@ -78,10 +85,10 @@ class Findings:
 
 def _by_id(cases: Iterable[Any]) -> dict[str, Any]:
     if isinstance(cases, Mapping):
-        return dict(cases)
+        return dict(zip(redacted(list(cases)), cases.values(), strict=True))
     found: dict[str, Any] = {}
     for case in cases:
-        if found.setdefault(str(case.id), case) is not case:
+        if found.setdefault(redacted(str(case.id)), case) is not case:
             raise InputError(f"cases: id: '{case.id}' is a duplicate. Give each case its own id.")
     return found
 
@@ -127,6 +134,7 @@ class Study:
     notebook_defaults: ClassVar[Mapping[str, Any]] = {}
     controls: Collection[str] = ()
     plot_file: ClassVar[str] = "forest.png"
+    known: Collection[str] = ()
     _tested: int | None = None
 
     def __init_subclass__(cls) -> None:
@@ -142,12 +150,15 @@ class Study:
     ) -> None:
         """Checks everything and, if `ready`, opens the models. `close()` stops what it started.
 
-        With a `stored` run, its predictions are scored in place of new ones. `notes` gathers what
-        the run did other than was asked, `more_calls` the calls that belong to no trial, and
-        `more_failures` what failed outside the trials that are scored, as in a control.
+        With a `stored` run, its predictions are scored in place of new ones, on the cases that it
+        `predicted`. `notes` gathers what the run did other than was asked, `more_calls` the calls
+        that belong to no trial, and `more_failures` what failed outside the trials that are
+        scored, as in a control.
         """
         self.params, self.stored, self._start = params, stored, time.monotonic()
         self.bundled = stored.snapshot if stored else None
+        self.predicted = set(stored.predictions["case"]) if stored else None
+        self.inputs = input_digests(dict(params))
         self.notes: list[str] = []
         self.more_calls: list[Call] = []
         self.more_failures: list[Trial] = []
@@ -222,7 +233,7 @@ class Study:
         """Loads predictors, cases and outside predictions, and checks the plan against them."""
         self.predictors = self.load_predictors()
         every = _by_id(self.load_cases())
-        self.known, self.cases = set(every), self.select(every)
+        self.known, self.cases = set(every), self.select(self._predicted(every))
         if not self.cases:
             raise InputError("cases: there are none to predict. Add some.")
         self.examples = tuple(self.load_examples())
@@ -238,6 +249,10 @@ class Study:
                     f"dev_cases: {each.name} needs development cases other than those being "
                     "predicted. Give some, or leave it out."
                 )
+
+    def _predicted(self, cases: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the cases that a stored run predicted, or else all."""
+        return {name: case for name, case in cases.items() if name in (self.predicted or cases)}
 
     def load_predictors(self) -> list[Predictor]:
         return with_matches(self.params.lineup())
@@ -285,13 +300,19 @@ class Study:
         if not (rows := [row for row in rows if row.case in self.cases]):
             raise InputError(f"{source}: case: none is among those predicted. Raise `n_cases`.")
         try:
-            return [row.as_trial(self.restore) for row in rows]
+            return [row.as_trial(self._restored) for row in rows]
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
 
     def restore(self, stored: Any, case: str) -> Any:
         """A prediction, from the form in which it was saved."""
         return self.accept(stored, case)
+
+    def _restored(self, stored: Any, case: str) -> Any:
+        """As `restore`, with the options that the gate changed as their case spells them."""
+        if is_redacted(stored):
+            stored = restored(stored, originals(as_json(self.cases[case])))
+        return self.restore(stored, case)
 
     def check_plan(self) -> tuple[str, str] | None:
         """The primary contrast, if this run can test it."""
@@ -337,7 +358,7 @@ class Study:
         return [
             trial
             if trial.error
-            else replace(trial, prediction=self.restore(trial.prediction, trial.case))
+            else replace(trial, prediction=self._restored(trial.prediction, trial.case))
             for trial in trials
         ]
 
@@ -453,7 +474,12 @@ class Study:
     def run_notes(self, trials: Sequence[Trial]) -> list[str]:
         """What this run did other than was asked, and what it cannot vouch for."""
         caveats = filter(None, (each.declared("caveat") for each in self.predictors))
-        return list(dict.fromkeys([*self.notes, *caveats, *self.outside_notes()]))
+        private = (
+            f"These columns of the personas of {name} may identify people, and were left out: "
+            f"{', '.join(columns)}. To show one to the model, list it in `persona_columns`."
+            for name, columns in self.model_facts().get("private_columns", {}).items()
+        )
+        return list(dict.fromkeys([*self.notes, *caveats, *private, *self.outside_notes()]))
 
     # What is saved.
 
@@ -483,11 +509,12 @@ class Study:
         return None
 
     def model_facts(self) -> dict[str, Any]:
-        if not self.stored:
-            return model_facts(self.models, self.predictors)
-        return {
-            k: v for k, v in self.stored.manifest.items() if k in ("models", "dropped", "personas")
-        }
+        if self.stored:
+            kept = ("models", "dropped", "personas", "private_columns")
+            return {k: v for k, v in self.stored.manifest.items() if k in kept}
+        private = {p.name: own for p in self.predictors if (own := p.private_columns)}
+        facts = model_facts(self.models, self.predictors)
+        return facts | ({"private_columns": private} if private else {})
 
     def failure_facts(self, trials: Sequence[Trial]) -> dict[str, Any]:
         """How many `failures` there were, their commonest `causes`, and any contrast `lost`."""
@@ -514,6 +541,7 @@ class Study:
         manifest = outputs.manifest_of(
             self.name,
             self.params,
+            inputs=self.inputs,
             verdict=list(verdict),
             controls=list(self.controls),
             labels={metric.name: metric.label for metric in self.metrics if metric.label},

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import product
@@ -24,6 +25,7 @@ from simkit.errors import CacheMiss, ModelUnavailable, SimkitError
 from simkit.io.records import explain
 from simkit.llm import Call, Model
 from simkit.llm.model import SAMPLED
+from simkit.privacy import redacted
 from simkit.progress import progress
 from simkit.seeds import derive_seed
 
@@ -174,7 +176,7 @@ class Runner:
             prompts=predictor.prompts,
         )
         try:
-            prediction = self.accept(predictor(stimulus, context), case)
+            prediction = self.accept(predictor(deepcopy(stimulus), context), case)
             notes = as_json(context.notes)
         except CacheMiss as miss:
             raise CacheMiss(f"{predictor.name}, case {case}, seed {replicate}: {miss}") from None
@@ -202,7 +204,8 @@ def cause_of(error: BaseException) -> str:
         return f"SystemExit: it called sys.exit({', '.join(map(repr, error.args))})."
     if isinstance(error, ValidationError):
         return f"Not a valid {error.title}: {'; '.join(explain(error))}"
-    return str(error) if isinstance(error, SimkitError) else f"{type(error).__name__}: {error}"
+    kind = "" if isinstance(error, SimkitError) else f"{type(error).__name__}: "
+    return redacted(f"{kind}{error}")
 
 
 def cost_table(trials: Sequence[Trial]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from simkit.core.manifests import located
 from simkit.core.outputs import IN_MEMORY
 from simkit.core.run import PREDICTIONS, Run
 from simkit.core.trials import Trial, as_json
@@ -146,7 +147,7 @@ class ExperimentItems(Items):
         """Each experiment's texts by arm. Those that the run withheld come from its cases."""
         if "text" in (arms := self.run.table("arms")):
             return {c: dict(own[["arm", "text"]].to_numpy()) for c, own in arms.groupby("case")}
-        plan, digests = self.run.manifest["parameters"], self.run.manifest["cases"]
+        plan, digests = located(self.run.manifest), self.run.manifest["cases"]
         terms = {name: plan[name] for name in ("cases", "columns", "context", "outcome", "n_cases")}
         try:
             params = ExperimentParams(predictors=["chance"], baseline="chance", **terms)
@@ -226,7 +227,7 @@ class PeopleItems(Items):
     @cached_property
     def _people(self) -> Mapping[str, Any]:
         """The people of those tasks that are available, and still as the run saw them."""
-        plan, digests = self.run.manifest["parameters"], self.run.manifest["cases"]
+        plan, digests = located(self.run.manifest), self.run.manifest["cases"]
         if plan["cases"] == PUBLISHED or (plan["cases"] == IN_MEMORY and not self.run.study):
             return {}
         try:

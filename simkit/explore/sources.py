@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from simkit.core.manifests import located
 from simkit.core.outputs import IN_MEMORY
 from simkit.core.run import PREDICTIONS, Run
 from simkit.core.trials import Trial
@@ -24,7 +25,7 @@ from simkit.studies.threads.data.profiles import is_profiles
 
 def cases_source(run: Run) -> Any:
     """The run's `cases` parameter. Only a run that is still in memory has a DataFrame."""
-    given = run.study.params.cases if run.study else run.manifest["parameters"]["cases"]
+    given = run.study.params.cases if run.study else located(run.manifest)["cases"]
     if given == IN_MEMORY:
         raise InputError(f"{run.name}: its cases were {IN_MEMORY}, which is not saved.")
     return given
@@ -96,7 +97,7 @@ def simulated_threads(run: Run) -> dict[str, dict[str, Thread]]:
 
 def real_threads(run: Run) -> dict[str, Thread]:
     """The run's real threads, cut to its size, where their text is available."""
-    wanted, given = run.manifest["cases"], run.manifest["parameters"]["cases"]
+    wanted, given = run.manifest["cases"], located(run.manifest)["cases"]
     found = {
         name: real.thread
         for name, real in (run.study.cases if run.study else {}).items()

@@ -9,6 +9,7 @@ import pandas as pd
 from IPython.display import HTML, DisplayHandle, display
 from matplotlib.figure import Figure
 
+from simkit.privacy import redacted
 from simkit.report.figures import Plot, encoded
 from simkit.report.overview import Overview
 from simkit.report.sentences import number
@@ -22,7 +23,8 @@ ABSENT = "absent"
 
 
 def plain_html(inner: str, style: str = "line-height:1.45", name: str = "") -> str:
-    return f'<div class="{_PLAIN} {name}" style="{style}">{inner}</div>'
+    """The box that holds all that simkit shows in a cell, once it has passed the gate."""
+    return f'<div class="{_PLAIN} {name}" style="{style}">{redacted(inner)}</div>'
 
 
 def prose_html(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
+from simkit.privacy import redacted
 from simkit.report.sentences import capitalized
 
 
@@ -42,7 +43,8 @@ class Glossary:
 
     def label(self, predictor: str) -> str:
         """The predictor's label, or else its name."""
-        return self.predictors.get(predictor, Term(predictor)).label
+        known = predictor if predictor in self.predictors else redacted(predictor)
+        return self.predictors.get(known, Term(known)).label
 
     def phrase(self, predictor: str) -> str:
         """The predictor as the subject of a sentence: "the persona panel", or a user's name."""

@@ -134,8 +134,11 @@ def test_publishing_that_is_stopped_at_any_file_mixes_nothing(stop, monkeypatch)
             assert not (files_of(folder).items() & old.items() - new.items()) or not (
                 files_of(folder).items() & new.items() - old.items()
             )
-            with folders.drafting(folder):  # as the next run begins
-                pass
+            if step % 2:
+                assert len(simkit.load_run(folder).table("cases")) == 8
+            else:
+                with folders.drafting(folder):  # as the next run begins
+                    pass
         assert (files_of(folder), files_of(folder / ".kept/1")) == (new, old)
 
 

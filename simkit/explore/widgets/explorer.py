@@ -8,6 +8,7 @@ import ipywidgets as widgets
 
 from simkit import stats
 from simkit.api import load_run
+from simkit.core.manifests import located
 from simkit.core.run import Run, find_runs
 from simkit.errors import InputError, SimkitError
 from simkit.explore import sources
@@ -39,7 +40,7 @@ def explore(run: Run, decisions: str | Path | None = None) -> widgets.VBox:
     builders: Builders = {"Plot": lambda: item_browser(items_of(run))}
     lines = [run.overview.answer]
     if run.notebook == "reactions":
-        file = str(decisions or run.manifest["parameters"].get("decisions") or DECISIONS)
+        file = str(decisions or located(run.manifest).get("decisions") or DECISIONS)
         try:
             study = sources.Reactions.of(run)
         except InputError as error:

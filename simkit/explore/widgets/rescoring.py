@@ -1,5 +1,8 @@
 """Scoring a reaction study again with a user's corrections."""
 
+from functools import cache
+from itertools import chain, count
+
 import ipywidgets as widgets
 import numpy as np
 import pandas as pd
@@ -13,7 +16,8 @@ from simkit.settings import resolve
 
 HOW = (
     "This scores the stored predictions against the cases as they are now, with your saved "
-    "decisions in place of the judge's. No predictor runs. The new run is saved in {folder}."
+    "decisions in place of the judge's. No predictor runs. The new run is saved in {usual}, "
+    "or under a number beside it if another run is there."
 )
 KEYS = ["predictor", "metric"]
 
@@ -28,18 +32,23 @@ def moved_estimates(before: Run, after: Run) -> pd.DataFrame:
 
 def score_again(run: Run, decisions: str) -> Panel:
     """A button that scores `run` again, saves the result as a new run, and shows what moved."""
-    folder = f"outputs/{run.notebook}/{run.folder.name if run.folder else 'interactive'}-corrected"
+    usual = f"outputs/{run.notebook}/{run.folder.name if run.folder else 'interactive'}-corrected"
     status, result = widgets.HTML(), widgets.HTML()
+
+    @cache  # pressing the button again replaces this run's own result, and no other's
+    def own_folder() -> str:
+        names = chain([usual], (f"{usual}-{number}" for number in count(2)))
+        return next(name for name in names if not resolve(name).exists())
 
     def score() -> str:
         status.value, result.value = paragraphs_html(["Scoring…"]), ""
         again = rescore(run, decisions=decisions) if resolve(decisions).exists() else rescore(run)
-        again.save(folder)
+        again.save(folder := own_folder())
         moved = moved_estimates(run, again)
         result.value = table_html(moved) if len(moved) else paragraphs_html(["No estimate moved."])
         result.value += paragraphs_html([], "The verdict now")
         result.value += sentences_html([again.overview.answer, *again.cautions])
         return f"Saved in {folder}."
 
-    how = say(HOW.format(folder=folder))
+    how = say(HOW.format(usual=usual))
     return Panel("again", how, button("Score again", score, status), status, result)

@@ -31,6 +31,8 @@ Names = Annotated[list[str], Listed]
 class PeopleParams(StudyParams):
     """The parameters of `notebooks/people.ipynb`. `n_cases` counts people in each task."""
 
+    of_trials = StudyParams.of_trials | {"ablations", "ablation_cases"}
+
     predictors: Annotated[AnyList, AfterValidator(with_names)] = list(BUILT_IN)
     baseline: str = "roleplay"
     primary: PrimaryContrast = ("world_model", "brier")

@@ -139,7 +139,10 @@ class PeopleStudy(Study):
     def select(self, cases: Mapping[str, Person]) -> dict[str, Person]:
         """`n_cases` people of each task, at random."""
         count = self.params.n_cases
-        self._drawn = {n: task.sample(count, self.params.seed) for n, task in self.tasks.items()}
+        self._drawn = {
+            name: [p for p in task.sample(None, self.params.seed) if p.case in cases][:count]
+            for name, task in self.tasks.items()
+        }
         if short := [n for n, drawn in self._drawn.items() if len(drawn) < (count or 0)]:
             self.notes.append(f"Fewer than {count} people answered {', '.join(short)}.")
         self.people = {person.case: person for drawn in self._drawn.values() for person in drawn}

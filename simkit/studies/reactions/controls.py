@@ -64,7 +64,7 @@ class Controls:
                 tables[name] = withhold(table, doubt.touches(table), doubt.reason)
         if stored := self.study.stored:
             # These two need the model, and the permutation needs the judge and the objections.
-            unjudged = self.study.bundled or stored.manifest["parameters"].get("withhold_real_text")
+            unjudged = self.study.bundled or stored.lacks_text
             kept = ["probe", "wording", *["shuffle"] * bool(unjudged)]
             tables |= {name: stored.table(name) for name in kept if name in stored.table_names}
         found.tables |= tables

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from simkit.core.forecasts import as_planned, is_forecast
+from simkit.core.forecasts import as_planned
 from simkit.core.params import (
     AnyList,
     ModelName,
@@ -30,6 +30,9 @@ class ReactionParams(StudyParams):
     """The parameters of `notebooks/reactions.ipynb`."""
 
     when_absent = {"reader": RELEASE}
+    of_trials = StudyParams.of_trials | {"stimulus", "sweep", "short_objections", "reader"}
+    of_trials |= {"control_cases"}
+    of_text = {"judge", "judge_model", "judge_threshold"}
 
     predictors: AnyList = ["dumb", "base_rate", "single_llm", "mini_swarm", "swarm_x"]
     baseline: str = "single_llm"
@@ -75,10 +78,6 @@ class ReactionParams(StudyParams):
         if self.judge_model and self.judge != "llm":
             raise ValueError("judge_model: only the LLM judge has one. Add `judge: llm`.")
         return self
-
-    @property
-    def is_sealed(self) -> bool:
-        return is_forecast(self.cases)
 
     def check(self) -> None:
         """A dataset that has not been fetched yet is not an error in the params."""

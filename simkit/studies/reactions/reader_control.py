@@ -33,6 +33,7 @@ from simkit.studies.reactions.predictors.crowd import (
 
 REAL_CROWD = "real_crowd"
 CROWDS = ("mini_swarm", "swarm_x", "oasis", "mirofish")
+READ = ("sentiment", "support", "polarization")
 
 # The classifier's figures, which the audit notebook measures.
 AUDITED = (
@@ -146,10 +147,12 @@ class ReaderControl:
     def real_crowd(self, trials: Sequence[Trial]) -> list[Trial]:
         """The reader's prediction from each labelled case's real comments, where those are at hand.
 
-        A run in which no crowd was read gets them too, unless that would need a language model.
+        Where no crowd was read, they are the ceiling of those who predict what the reader gives.
+        They are then left out if nobody does, or if they would need a language model.
         """
         needed = self.dependents(trials)
-        if not self._runs or not (needed or self.reader == CLASSIFIER):
+        read = (getattr(t.prediction, field, None) is not None for t in trials for field in READ)
+        if not self._runs or not (needed or (self.reader == CLASSIFIER and any(read))):
             return []
         labelled = [case for case in self.study.cases.values() if case.truth.sentiment]
         threads = {

@@ -16,12 +16,13 @@ from simkit.core.metric import Metric
 from simkit.core.predictors import Predictor
 from simkit.core.soundness import Doubt, upheld
 from simkit.core.study import Findings, Study
-from simkit.core.trials import Trial
+from simkit.core.trials import Trial, as_json
 from simkit.engines.oasis import participation
 from simkit.errors import InputError
 from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case
 from simkit.io.frames import TableSource
 from simkit.llm import Call, ModelInfo
+from simkit.privacy import is_redacted, originals, restored
 from simkit.report import sentences
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
@@ -60,6 +61,7 @@ _FIELDS = set(FIELD_OF.values())
 # The cautions about a user's corrections, which a replay repeats: it cannot count them again.
 ON_REVIEWS = re.compile("^A user |model-labelled cases were reviewed|corrected cases, such as")
 OF_OBJECTIONS = [name for name, field in FIELD_OF.items() if field == "objections"]
+UNEVEN = "The judge was not reviewed alike for {} and {}. Review both on the same cases."
 
 
 def _given(trial: Trial) -> set[str]:
@@ -102,11 +104,14 @@ class ReactionStudy(Study):
     def prepare(self) -> None:
         self.params = params = self.params.as_planned()
         terms = params.cases, params.n_cases, params.dev_cases, params.stimulus == "original"
-        self.case_set = snapshot.case_set_of(self.bundled) if self.bundled else gather(*terms)
+        self.case_set = (
+            snapshot.case_set_of(self.bundled) if self.bundled else gather(*terms, self.predicted)
+        )
         self.notes += self.case_set.notes
         # A replay judges nothing again, so the decisions in its workspace have no part in it.
         named = None if self.bundled else params.decisions
-        self.decisions = decisions.load_decisions(named, self.stored)
+        private = originals(as_json(self.case_set.cases))
+        self.decisions = restored(decisions.load_decisions(named, self.stored), private)
         self.review = Review({}, 0, 0)
         super().prepare()
         if REAL_CROWD in self.listed_names():
@@ -198,7 +203,8 @@ class ReactionStudy(Study):
         case = self.cases[trial.case]
         judge = ReviewedJudge(self.judge, self.decisions, case.id)
         values, pairs = score_reaction(trial.prediction, case.truth, judge, case.subject)
-        if self.bundled or (self.stored and decisions.is_withheld(trial)):
+        unreadable = decisions.is_withheld(trial) or is_redacted(trial.prediction.objections)
+        if self.bundled or (self.stored and unreadable):
             values |= self._stored_objection_scores.get(
                 (trial.case, trial.predictor, trial.seed), {}
             )
@@ -238,7 +244,9 @@ class ReactionStudy(Study):
 
     def score(self, trials: Sequence[Trial]) -> Scored:
         scored = super().score(trials)
-        if not self.bundled:
+        if self.stored and self.bundled:
+            self.review = replace(self.review, uneven=self.stored.manifest.get("uneven_review", []))
+        else:
             self.review = Review.of(scored.trials, self.cases, self.judge, self.decisions)
         return scored
 
@@ -246,7 +254,7 @@ class ReactionStudy(Study):
         """Nobody reviews the pairs that a control makes, so both its sides get the judge alone."""
         kept, self.decisions = self.decisions, {}
         unreviewed = self.tables(scored.trials) if self.review.used else scored
-        Controls(self, unreviewed).add_to(found, self._doubts)
+        Controls(self, unreviewed).add_to(found, self._of_reader)
         self.decisions = kept
 
     def summarize(self, scored: Scored) -> pd.DataFrame:
@@ -271,7 +279,13 @@ class ReactionStudy(Study):
 
     def doubts(self, scored: Scored, summary: pd.DataFrame) -> list[Doubt]:
         self._checks = self.reader.checks(scored, summary)
-        self._doubts = self.reader.doubts(scored.trials, self._checks)
+        self._of_reader = self.reader.doubts(scored.trials, self._checks)
+        baseline = self.params.baseline
+        rivals = {name for pair in self.review.uneven if baseline in pair for name in pair}
+        self._doubts = self._of_reader + [
+            Doubt(UNEVEN.format(name, baseline), [name], OF_OBJECTIONS)
+            for name in sorted(rivals - {baseline})
+        ]
         return self._doubts
 
     def analyse(self, scored: Scored) -> Findings:
@@ -384,7 +398,8 @@ class ReactionStudy(Study):
 
     def facts(self) -> dict[str, Any]:
         examples = {case.id: case.digest for case in self.examples}
-        own = {"dev_cases": examples, "corrections": self._corrections()}
+        own: dict[str, Any] = {"dev_cases": examples, "corrections": self._corrections()}
+        own["uneven_review"] = self.review.uneven
         return {"judge": self.judge.describe(), **super().facts(), **own}
 
     def _corrections(self) -> dict[str, int]:

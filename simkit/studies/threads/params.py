@@ -23,6 +23,9 @@ REAL = "real"
 class ThreadParams(StudyParams):
     """The parameters of `notebooks/threads.ipynb`."""
 
+    of_trials = StudyParams.of_trials - {"seed"} | {"split", "comments", "min_comments"}
+    of_text = {"instruments", "metrics", "leave_out"}
+
     predictors: AnyList = ["flat", "agents", "prompted", "planned", "shuffled"]
     files: Entries = {}
     baseline: str = "prompted"

@@ -247,8 +247,7 @@ class ThreadStudy(Study):
     @property
     def _withheld(self) -> bool:
         """Whether the trials are stored ones, which lack the text that they were measured on."""
-        withheld = self.stored and self.stored.manifest["parameters"]["withhold_real_text"]
-        return bool(withheld or self.bundled)
+        return bool(self.bundled or (self.stored and self.stored.lacks_text))
 
     def _measure(self, done: Sequence[Trial]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A row for each real thread, and one for each of those trials."""

@@ -4,11 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from ipywidgets import Button
 from support.inputs import case_fields, write_cases, write_yaml
 
 import simkit
 from simkit.errors import InputError
+from simkit.explore.widgets.rescoring import score_again
 from simkit.io.cases import read_case
+from simkit.stats.verdicts import is_withheld
 from simkit.studies.reactions.data.decisions import DECISIONS, save_decisions
 from simkit.studies.reactions.data.review import correct_case
 
@@ -95,3 +98,30 @@ def test_labels_that_cannot_be_right_are_not_saved(labels, message):
     with pytest.raises(InputError, match=f"01.yaml: {message}"):
         correct_case(FILE, case, labels, "Ann", "")
     assert read_case(FILE) == case
+
+
+def test_a_review_of_one_side_gives_no_verdict_on_objections():
+    def saying(text):
+        return {"use": lambda post, context: simkit.Reaction(objections=[text]), "name": text[:3]}
+
+    write_cases(Path("cases"), 30)
+    terms = {"baseline": "Its", "primary": ("The", "objection_f1"), "judge": "embedding"}
+    run = simkit.run("reactions", predictors=[saying(text) for text in OTHERS[:2]], **terms)
+    cases = [f"case-{i:02}" for i in range(30)]
+    save_decisions(Path(DECISIONS), {(case, OTHERS[0], DEAR): True for case in cases})
+    one_sided = simkit.rescore(run)
+    for each in (one_sided, simkit.replay(one_sided.export("paper"))):
+        assert is_withheld(each.contrasts).all() and len(each.contrasts)
+        assert each.overview.answer.startswith("This run gives no verdict")
+    save_decisions(Path(DECISIONS), {(case, OTHERS[1], DEAR): False for case in cases})
+    assert list(simkit.rescore(run).contrasts.query("primary")["verdict"]) == ["better"]
+
+
+def test_scoring_two_unsaved_runs_again_keeps_both(run):
+    fewer = simkit.run("reactions", predictors=["dumb"], baseline="dumb", judge="embedding")
+    for each in (run, fewer):
+        (button,) = (c for c in score_again(each, DECISIONS).children if isinstance(c, Button))
+        button.click()
+        button.click()
+    saved = map(simkit.load_run, sorted(Path("outputs/reactions").iterdir()))
+    assert [list(each.costs["predictor"]) for each in saved] == [["dumb", "critic"], ["dumb"]]

@@ -34,6 +34,7 @@ def cases():
     for i in range(CASES):
         fields = case_fields(i) | {"id": f"reddit-{i}", "platform": "reddit"}
         fields["reaction"] = {"stances": {"for": i % 11, "against": 10 - i % 11}}
+        fields["reaction"]["magnitude"] = i
         write_yaml(Path(f"cases/{i:02}.yaml"), fields)
 
 
@@ -193,3 +194,24 @@ def test_the_classifier_reads_the_development_cases_real_comments(data):
     run = simkit.run("reactions", cases=ROOT / "cases/dev", predictors=["dumb"], baseline="dumb")
     found = run.summary.set_index(["predictor", "metric"])["estimate"]["real_crowd"]
     assert found["support_rho"] > 0.5 and found["sentiment_brier"] < 2 / 3
+
+
+@pytest.mark.parametrize("field", ["magnitude", "support"])
+def test_predictions_of_a_rank_alone_get_a_verdict(field, cases, source, monkeypatch):
+    if field == "magnitude":
+        monkeypatch.setattr(stance, "encoders", lambda: pytest.fail("The reader was opened."))
+    truth = pd.Series({case.id: getattr(case.truth, field) for case in load_cases(Path("cases"))})
+    ranks = truth.rank(pct=True).rename_axis("case")
+    given = {"right": ranks, "wrong": 1 - ranks}
+    given = {name: each.reset_index(name=field) for name, each in given.items()}
+    run = simkit.run("reactions", predictors=[], predictions=given, baseline="wrong")
+    assert list(run.contrasts["verdict"]) == ["better"]
+    assert ("real_crowd" in set(run.summary["predictor"])) == (field == "support")
+
+
+def test_only_an_old_manifest_means_the_releases_reader(cases):
+    assert ReactionParams.from_notebook({"cases": "cases"}).reader == "classifier"
+    run = simkit.run("reactions", predictors=["dumb"], baseline="dumb", judge="embedding")
+    del run.manifest["parameters"]["reader"]
+    assert simkit.rescore(run).study.params.reader == "release"
+    assert plan(run.save("out"), check=False).params.reader == "release"

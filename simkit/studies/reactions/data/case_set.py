@@ -1,6 +1,6 @@
 """What `cases` names: labelled cases, threads whose scores are the truth, or a sealed forecast."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,8 +47,13 @@ class CaseSet:
 
 
 def gather(
-    source: str | Frame, count: int | None, dev: str | Frame | None, original: bool
+    source: str | Frame,
+    count: int | None,
+    dev: str | Frame | None,
+    original: bool,
+    only: Collection[str] | None = None,
 ) -> CaseSet:
+    """The first `count` cases of the source, or `only` those that a stored run predicted."""
     path = locate_table(source)
     if isinstance(path, Path) and is_forecast(path):
         return _from_forecast(path)
@@ -59,8 +64,8 @@ def gather(
         own = [path / "dev"] if isinstance(path, Path) else []
         folder = next(filter(Path.is_dir, [*own, bundled("cases/dev")]), None)
         earlier = load_cases(folder) if folder and not dev else []
-        threads = find_originals(every[:count]) if original else {}
-    cases, notes = every[:count], []
+        threads = find_originals(every) if original else {}
+    cases, notes = [case for case in every if not only or case.id in only][:count], []
     examples = apart(load_cases(dev) if dev else earlier, cases)
     if original and not from_threads:
         if absent := [case.id for case in cases if case.id not in threads]:

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
+from simkit.core.manifests import located
 from simkit.core.run import Run
 from simkit.core.trials import Trial
 from simkit.errors import InputError
@@ -75,7 +76,7 @@ def load_decisions(file: str | None, stored: Run | None = None) -> dict[Key, boo
     """Those in `file`, over those that a `stored` run used. With no `file` there are none."""
     if file is None:
         return {}
-    earlier = stored and stored.manifest["parameters"].get("decisions")
+    earlier = stored and located(stored.manifest).get("decisions")
     if file not in (DECISIONS, earlier) and not resolve(file).exists():
         raise InputError(
             f"decisions: {file}: no such file. Check the path, or set decisions to null."

@@ -1,5 +1,6 @@
 """Matching objections where a user has overruled the judge, and saying how often they did."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -38,11 +39,14 @@ class Review:
         used: The decisions on pairs that the run's trials hold.
         overruled: How many of those differ from the matches that the judge made.
         changed: How many trials have another number of matches for it.
+        uneven: The pairs of predictors of which the review changed the first's score on a case,
+            and passed over more of the second's objections there.
     """
 
     used: dict[Key, bool]
     overruled: int
     changed: int
+    uneven: Sequence[tuple[str, str]] = ()
 
     @classmethod
     def of(
@@ -53,19 +57,28 @@ class Review:
         decisions: Mapping[Key, bool],
     ) -> "Review":
         """`trials` have been scored with those `decisions`."""
-        used, overruled, changed = dict[Key, bool](), set[Key](), 0
+        used, overruled, changed = dict[Key, bool](), set[Key](), []
+        pairs: dict[str, dict[str, set[Key]]] = defaultdict(lambda: defaultdict(set))
         for trial in (trial for trial in trials if not trial.error):
             case = cases[trial.case]
             listed = (trial.prediction.objections or ())[:MAX_OBJECTIONS]
             true = case.truth.objections or ()
-            keys = product([case.id], listed, true)
+            keys = list(product([case.id], listed, true))
+            pairs[case.id][trial.predictor].update(keys)
             if own := {key: decisions[key] for key in keys if key in decisions}:
                 alone = match(listed, true, judge, case.subject)
                 matched = {(case.id, listed[i], true[j]) for i, j in alone}
                 used |= own
                 overruled |= {key for key, same in own.items() if same != (key in matched)}
-                changed += len(alone) != len(trial.notes["matched"])
-        return cls(used, len(overruled), changed)
+                changed += [trial] if len(alone) != len(trial.notes["matched"]) else []
+        uneven = {
+            (trial.predictor, other)
+            for trial in changed
+            for other, own in pairs[trial.case].items()
+            if len(own & used.keys())
+            < min(len(own), len(pairs[trial.case][trial.predictor] & used.keys()))
+        }
+        return cls(used, len(overruled), len(changed), sorted(uneven))
 
     @property
     def counts(self) -> dict[str, int]:
@@ -77,6 +90,5 @@ class Review:
         return [
             f"A user reviewed {len(self.used)} of the judge's decisions on objections and "
             f"corrected {self.overruled}, which changed the scores of {self.changed} "
-            f"trial{'s' * (self.changed != 1)}. A review that covers some predictors more than "
-            "others can bias their comparison."
+            f"trial{'s' * (self.changed != 1)}."
         ] * bool(self.used)

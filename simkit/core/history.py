@@ -1,0 +1,100 @@
+"""A run's history: its first plan and inputs, and what has changed since."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from simkit.core.folders import INCIDENTAL
+from simkit.core.manifests import checksum, located
+from simkit.io.frames import Frame
+from simkit.privacy import redacted
+from simkit.settings import resolve
+
+# These say how a run is carried out, where its inputs are and what it shows, and are no plan.
+UNPLANNED = INCIDENTAL - {"seed"} | {"cases", "dev_cases", "train", "digest", "decisions"}
+UNPLANNED |= {"withhold_real_text", "show_people", "export_inputs", "human", "synthetic"}
+ADJUSTED = " So no contrast counts as primary, and all share one correction."
+
+
+def input_digests(value: Any, name: str = "") -> dict[str, str]:
+    """A hash of each DataFrame and file among the parameters, by names such as `synthetic.acme`."""
+    if isinstance(value, Frame):
+        return {name: hashlib.sha256(json.dumps(value.rows()).encode()).hexdigest()[:16]}
+    if isinstance(value, dict | list):
+        parts = value.items() if isinstance(value, dict) else enumerate(value)
+        found = (input_digests(part, f"{name}.{key}".lstrip(".")) for key, part in parts)
+        return {place: digest for each in found for place, digest in each.items()}
+    with suppress(OSError, ValueError, RuntimeError):  # most texts are not paths
+        if isinstance(value, str) and resolve(value).is_file():
+            return {name: checksum(resolve(value))}
+    return {}
+
+
+def differing(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    """The names that have a digest in both, and not the same one. `then` has passed the gate."""
+    return [name for name, digest in redacted(now).items() if then.get(name, digest) != digest]
+
+
+def first_of(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """What the first scoring of a run's predictions recorded."""
+    own = {part: manifest.get(part, {}) for part in ("finished", "parameters", "inputs", "cases")}
+    return manifest.get("history", {}).get("first", own)
+
+
+def replanned(manifest: Mapping[str, Any], asked: Mapping[str, Any]) -> dict[str, Any]:
+    """The parts of the first plan that differ once `asked` is applied, with their new values."""
+    plan = first_of(manifest)["parameters"]
+    given = manifest.get("history", {}).get("replanned", {}) | dict(asked)
+    return {k: v for k, v in given.items() if k not in UNPLANNED and v != plan.get(k)}
+
+
+def voids(changes: Mapping[str, Any]) -> bool:
+    """Whether those changes of plan could pick a winner. A margin has no part in a p-value."""
+    return bool(changes.keys() - {"margin"})
+
+
+def changed_inputs(manifest: Mapping[str, Any], parameters: Mapping[str, Any]) -> list[str]:
+    """The inputs, of the run or else of those `parameters`, that are not as they first were."""
+    now = input_digests(located(manifest) | dict(parameters))
+    return differing(first_of(manifest)["inputs"], now)
+
+
+def _changes(
+    earlier: Mapping[str, Any], changes: Mapping[str, Any], study: Any, now: Mapping[str, Any]
+) -> Iterator[str]:
+    first = first_of(earlier)
+    if changes:
+        told = (f"{k} from {first['parameters'].get(k)} to {v}" for k, v in changes.items())
+        yield (
+            f"The plan was changed after the results of {first['finished'][:10]} were known: "
+            f"{'; '.join(told)}.{ADJUSTED if voids(changes) else ''}"
+        )
+    read = {k: v for k, v in study.params if k not in ("predictions", "files", "predictors")}
+    if inputs := changed_inputs(earlier, read):
+        yield f"These inputs have changed since the first run: {', '.join(inputs)}."
+    if cases := differing(first["cases"], now["cases"]):
+        yield f"{len(cases)} of the {len(first['cases'])} cases have changed, such as {cases[0]}."
+    added = len(getattr(study, "known", ())) - len(getattr(study, "cases", ()))
+    if added > 0 and not study.params.n_cases:
+        yield f"{added} further {study.unit} have no stored predictions, and are left out."
+
+
+def add(
+    manifest: dict[str, Any],
+    earlier: Mapping[str, Any],
+    changes: Mapping[str, Any],
+    study: Any,
+    replay: bool,
+) -> None:
+    """Gives the manifest of a rescored run its history, and says in its verdict what changed.
+
+    A `replay` has only a bundle's copy of the cases, so it repeats what the run said.
+    """
+    said = earlier.get("history", {}).get("changes", [])
+    told = said if replay else redacted([*_changes(earlier, changes, study, manifest)])
+    manifest["history"] = {"first": first_of(earlier), "replanned": changes, "changes": told}
+    manifest["inputs"] = earlier.get("inputs", {}) | manifest["inputs"]
+    manifest["cautions"][:0] = manifest["verdict"][2:2] = told
+    manifest["methods"] = " ".join([manifest["methods"], *told])
