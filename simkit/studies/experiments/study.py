@@ -41,6 +41,8 @@ FOLDS = 5
 class ExperimentParams(StudyParams):
     """The parameters of `notebooks/experiments.ipynb`."""
 
+    of_trials = StudyParams.of_trials | {"context", "outcome"}
+
     predictors: AnyList = list(BUILT_IN)
     baseline: str = "single_llm"
     primary: PrimaryContrast = ("mini_swarm", "pair_accuracy")

@@ -52,6 +52,8 @@ RHO = Metric(
 class PollParams(SealingParams):
     """The parameters of `notebooks/polls.ipynb`."""
 
+    of_trials = SealingParams.of_trials | {"n_dev"}
+
     predictors: AnyList = list(BUILT_IN)
     baseline: str = "single_llm"
     primary: PrimaryContrast = ("mini_swarm", "distance")
