@@ -33,7 +33,8 @@ STUDIES: dict[str, type[Study]] = {
     study.name: study
     for study in (PollStudy, ReactionStudy, ExperimentStudy, ThreadStudy, PeopleStudy)
 }
-_NOT_SAVED = f"{IN_MEMORY}|(?<='){PSEUDONYM}/"
+# In the `repr` of a stored parameter: a table, or an outside file or folder.
+_NOT_SAVED = f"{IN_MEMORY}|'{PSEUDONYM}/|^'{PSEUDONYM}'$"
 
 
 def find_study(study: str | type[Study]) -> type[Study]:
@@ -236,7 +237,7 @@ def prepared(
     """
     parameters = {field_name(name): value for name, value in parameters.items()}
     given = located(stored.manifest) | {"output_dir": None}
-    for name in given.keys() - {"predictions", "files", "predictors", *parameters}:
+    for name in given.keys() - {"predictions", "files", "predictors", "baseline", *parameters}:
         if not stored.snapshot and (lost := re.search(_NOT_SAVED, repr(given[name]))):
             if not stored.study:
                 was = IN_MEMORY if lost[0] == IN_MEMORY else "a path outside the workspace"

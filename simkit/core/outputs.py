@@ -25,8 +25,8 @@ from simkit.io.files import write_text
 from simkit.io.frames import Frame
 from simkit.io.tables import write_table
 from simkit.llm import Call
-from simkit.privacy import redacted, rewritten, without_keys
-from simkit.settings import resolve, workspace
+from simkit.privacy import redacted, without_keys
+from simkit.settings import resolve
 
 IN_MEMORY = "a DataFrame"
 PACKAGES = "simkit numpy pandas scipy statsmodels torch transformers sentence-transformers ollama"
@@ -80,16 +80,9 @@ def _described(value: Any) -> str:
     return name_of(value)
 
 
-def _closed(text: str) -> str:
-    """A folder outside the workspace ends in a slash, so the gate sees where its name ends."""
-    outside = text.startswith(("/", "~/", "../")) and not text.startswith(str(workspace()))
-    return f"{text.rstrip('/')}/" if outside and resolve(text).is_dir() else text
-
-
 def parameters_of(params: Params) -> dict[str, Any]:
     """The parameters as JSON, without keys."""
-    plain = json.loads(json.dumps(params.model_dump(), default=_described))
-    return rewritten(without_keys(plain), _closed)
+    return without_keys(json.loads(json.dumps(params.model_dump(), default=_described)))
 
 
 def manifest_of(notebook: str, params: Params, **facts: Any) -> dict[str, Any]:

@@ -277,6 +277,7 @@ def test_personas_lose_the_columns_that_identify_them(server, listed, left_out):
         (repr(r"C:\Users\ann\a.csv"), "ann"),
         ("hf//srv/ann/model", "ann"),
         ("../ann/a.csv", "ann"),
+        ("/home/ann/OneDrive - University of the North", "North"),
         ("~/Ann's files (old)/a.csv", "files"),
         (f"found '{KEY[:22]}", "0123"),
         (KEY.lower().replace("-", "_"), "0123"),
