@@ -51,6 +51,8 @@ def scores(folder):
 def test_a_study_gives_the_files_and_scores_that_it_gave(run, study):
     params = yaml.safe_load(Path(f"inputs/{study}.yaml").read_text())
     params["predictors"] += MORE_PREDICTORS[study]
+    if study == "reactions":  # without this, the classifier reads the crowds
+        params["reader"] = "release"
     assert "data:image/png" in run(study, params)
     now, released = manifest("again"), manifest(study)
     assert released.keys() <= now.keys()
