@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from simkit.io.case_records import Stimulus as Stimulus
     from simkit.io.cases import load_cases as load_cases
     from simkit.io.datasets import fetch as fetch
+    from simkit.io.questionnaire import Questionnaire as Questionnaire
     from simkit.llm import open_model as open_model
     from simkit.studies.reactions.agreement import label_agreement as label_agreement
     from simkit.studies.reactions.data.predictions import Reaction as Reaction
@@ -59,6 +60,7 @@ _HOMES = {
     "io.case_records": "Case Stimulus",
     "io.cases": "load_cases",
     "io.datasets": "fetch",
+    "io.questionnaire": "Questionnaire",
     "llm": "open_model",
     "studies.reactions.data.predictions": "Reaction",
     "studies.reactions.imports": "import_cases",

@@ -112,6 +112,7 @@ def evaluate(
     human: Any,
     synthetic: Any,
     *,
+    questionnaire: Any = None,
     id: str | None = None,
     questions: Sequence[str] | None = None,
     profile: Sequence[str] = (),
@@ -122,21 +123,22 @@ def evaluate(
     """Compares synthetic respondents with real ones. It needs no model.
 
     Each table has a row for each respondent and a column for each question, and is a DataFrame or
-    a CSV, Excel, Qualtrics, SPSS or Stata file.
+    a CSV, Excel, JSON, Qualtrics, SurveyMonkey, SPSS or Stata file.
 
     Args:
         human: The real respondents.
         synthetic: One table, which is then called `synthetic`, or a mapping of names to tables.
+        questionnaire: A `Questionnaire`, its file or a list of questions. The default is inferred.
         id: The column that matches people between the tables. It adds the person-level metrics.
-        questions: The columns to compare. The default is every closed question that all share.
+        questions: The columns to compare. The default is every closed question of `human`.
         profile: Demographics in `human`, from which a regression predicts each person.
         groups: Columns whose groups' differences are checked. The default is `profile`.
         weight: The column of survey weights.
-        **parameters: `types`, `scales` and `missing` override what is inferred, and `margin`,
-            `seed` and `output_dir` are as in a study. See docs/evaluate.md.
+        **parameters: `types`, `scales` and `missing` override the questionnaire. `baseline`,
+            `primary`, `margin`, `seed` and `output_dir` are as in a study. See docs/evaluate.md.
 
     Returns:
-        A `Run`, whose tables include `diagnosis`, `by_question`, `questions` and `left_out`.
+        A `Run`, whose tables include `diagnosis`, `ranking`, `by_question`, `questions` and `left_out`.
 
     Example:
         >>> answers = np.random.default_rng(0).integers(1, 8, (2, 100, 2))
@@ -144,7 +146,12 @@ def evaluate(
         >>> simkit.evaluate(human, synthetic).table("diagnosis")
     """
     given = {"human": human, "synthetic": synthetic, "id": id, "questions": questions}
-    given |= {"profile": profile, "groups": groups, "weight": weight}
+    given |= {
+        "profile": profile,
+        "groups": groups,
+        "weight": weight,
+        "questionnaire": questionnaire,
+    }
     finished = Evaluation(params := EvaluateParams.parse(given | parameters, "parameters")).run()
     if params.output_dir:
         finished.save()

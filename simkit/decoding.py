@@ -19,7 +19,9 @@ def decode(raw: bytes, where: object, secret: bool = False) -> str:
 
     The warning quotes the first doubtful words, unless the text is `secret`.
     """
-    found = chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=len(raw) or 1)
+    fits = chardet.detect_all(raw, True, include_encodings=ENCODINGS, max_bytes=len(raw) or 1)
+    # One accented letter fits several code pages equally, and Western Europe's is the commonest.
+    found = max(fits, key=lambda fit: (fit["confidence"], fit["encoding"] == "Windows-1252"))
     encoding = found["encoding"] or "utf-8"
     try:
         text = raw.decode(encoding)

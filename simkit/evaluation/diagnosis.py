@@ -1,55 +1,123 @@
-"""From a panel's statistics to a finding on each check, and to sentences."""
+"""From a panel's findings to sentences."""
 
 import math
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from simkit.report.sentences import Row, gap, with_interval
+from simkit.evaluation.comparison import DIFFERS, INCOMPLETE, MATCHES, UNDECIDED, Comparison
+from simkit.evaluation.survey import BASELINES
+from simkit.report.sentences import Row, gap, joined, some, with_interval
 
-MATCHES, UNDECIDED = "matches", "undecided"
-# A ratio matches where its whole interval lies within this factor of 1.
-FACTORS = {"sd_ratio": 1.1, "correlations": 1.15, "group_gaps": 1.15}
-FAULTS = {
-    "distance": ("", "differs"),
-    "sd_ratio": ("collapsed", "inflated"),
-    "correlations": ("weakened", "exaggerated"),
-    "group_gaps": ("weakened", "exaggerated"),
-}
 SUBJECTS = {
     "distance": "distributions",
+    "nps": "net promoter score",
+    "dont_know": "rate of don't know",
     "sd_ratio": "variance",
     "correlations": "correlations between questions",
     "group_gaps": "differences between groups",
 }
+SOUND = (MATCHES, UNDECIDED, INCOMPLETE, "better")
+NAMED = 3
+STANDINGS = {
+    "leak": "is too close to be a simulation",
+    "fault": "falls short of the real respondents",
+    "incomplete": "is incomplete",
+    "doubt": "cannot be judged on every question",
+}
+NO_FAULT = "no fault"
 
 
-def of_distance(row: Row, p: float, margin: float) -> str:
-    """It matches where it is shown to be within the margin of what two real samples give."""
-    if row["high"] < row["floor"] + margin:
-        return MATCHES
-    return "differs" if p < 0.05 else UNDECIDED
+def standing(findings: Mapping[str, str]) -> str:
+    """The worst that was found: one of `STANDINGS`, or else `NO_FAULT`."""
+    found = "copy" in findings, any(each not in SOUND for each in findings.values())
+    found_more = "coverage" in findings, "reading" in findings
+    pairs = zip(STANDINGS, [*found, *found_more], strict=True)
+    return next((name for name, applies in pairs if applies), NO_FAULT)
 
 
-def of_ratio(check: str, size: Row, slope: Row) -> str:
-    """`size` is that of the synthetic pattern over the real one's, and `slope` how much it keeps.
+def _figures(row: Row) -> str:
+    """An item's synthetic and real figure."""
+    name, ours, real = row.get("question", "all questions"), row["synthetic"], row["real"]
+    name = name if len(name) < 60 else f"{name[:28]}…{name[-28:]}"
+    if row["metric"] == "nps":
+        return f"{name} ({100 * ours:+.0f} against a real {100 * real:+.0f})"
+    if row.get("figure") == "mean":
+        return f"{name} (a mean of {ours:.5g} against a real {real:.5g})"
+    option = f" '{row['figure'][:40]}'" if "figure" in row else ""
+    return f"{name} ({ours:.0%}{option} against a real {real:.0%})"
 
-    A large pattern that points the wrong way is exaggerated, and has a low slope too.
-    """
-    factor, (too_low, too_high) = FACTORS[check], FAULTS[check]
-    if slope["low"] > 1 / factor and size["high"] < factor:
-        return MATCHES
-    if size["low"] > 1:
-        return too_high
-    return too_low if slope["high"] < 1 else UNDECIDED
+
+def _worst(panel: Comparison, metric: str) -> str:
+    """The items that differ most or, if only their mean does, that."""
+    rows = panel.differing(metric)
+    if not rows and metric == "distance":
+        furthest = max(panel.by_question[metric], key=lambda row: row["estimate"] - row["floor"])
+        return f"the questions as a whole, and most on {_figures(furthest)}"
+    more = [f"{len(rows) - NAMED} more"] if len(rows) > NAMED else []
+    return joined([*map(_figures, rows[:NAMED] or [panel.summary[metric]]), *more])
 
 
-def of_individuals(contrasts: pd.DataFrame) -> str:
-    """One panel must beat every baseline."""
-    verdicts = set(contrasts["verdict"])
-    if verdicts == {"better"}:
-        return "better"
-    return "no better" if verdicts & {"worse", "equivalent"} else UNDECIDED
+def _clauses(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
+    """One for each fault, and for each thing that the panel lacks."""
+    for check, subject in SUBJECTS.items():
+        verb = "are" if subject.split()[0].endswith("s") else "is"
+        if (finding := panel.findings.get(check, MATCHES)) == DIFFERS:
+            yield f"its {subject} {'differ' if verb == 'are' else 'differs'} on {_worst(panel, check)}"
+        elif finding not in SOUND:
+            yield f"its {subject} {verb} {finding}"
+    if panel.findings.get("individuals") == "no better":
+        yield f"it predicts individuals no better than a simple baseline, {_wins(panel, contrasts)}"
+    if panel.absent:
+        yield f"it covers {len(panel.present) - panel.absent:,} of the {len(panel.present):,} people"
+    for why in dict.fromkeys(panel.lacking.values()):
+        names = [name for name, own in panel.lacking.items() if own == why]
+        yield f"{len(names)} of {len(panel.asked)} questions are {why} ({some(names)})"
+    unanswered = panel.summary.get("unanswered", {}).get("finding") == DIFFERS
+    if unanswered or panel.differing("unanswered"):
+        yield f"more answers are blank or off the scale on {_worst(panel, 'unanswered')}"
+
+
+def _wins(panel: Comparison, contrasts: pd.DataFrame) -> str:
+    """Against the baseline that it does worst against."""
+    own = contrasts[(contrasts["predictor"] == panel.name) & contrasts["baseline"].isin(BASELINES)]
+    row = own.nsmallest(1, "difference").iloc[0]
+    return f"and is ahead of {row['baseline']} on {row['wins']} of {row['questions']} questions"
+
+
+def _advice(panel: Comparison) -> Iterator[str]:
+    """What to declare."""
+    for doubt in dict.fromkeys(panel.doubts.values()):
+        yield f"No verdict on {some([q for q in panel.doubts if panel.doubts[q] == doubt])}. {doubt}"
+    if "absent" in panel.lacking.values():
+        yield "If it was not asked them, list the others in `questions`."
+    if "off the scale" in panel.lacking.values():
+        yield "If it codes them another way, give their options in `scales`."
+    if panel.absent:
+        yield "If its people were drawn at random, set `random_subsample`."
+
+
+def headline(panel: Comparison, contrasts: pd.DataFrame) -> str:
+    """A panel's faults and gaps, or else what it was shown to match."""
+    name = "The synthetic panel" if panel.name == "synthetic" else panel.name
+    worst = standing(panel.findings)
+    if worst == "leak":
+        return f"{name} {STANDINGS[worst]}. Check that the real answers have not leaked."
+    if worst == NO_FAULT:
+        matched, unsure = (
+            "; ".join(text for check, text in SUBJECTS.items() if panel.findings.get(check) == word)
+            for word in (MATCHES, UNDECIDED)
+        )
+        told = [f"No fault was found in {name.replace('The synthetic', 'the synthetic')}."]
+        told += [f"It matches the real respondents in: {matched}."] if matched else []
+        told += [f"The samples are too small to decide on: {unsure}."] if unsure else []
+    else:
+        clauses = "; ".join(_clauses(panel, contrasts))
+        told = [f"{name} {STANDINGS[worst]}{': ' if clauses else ''}{clauses}."]
+    if (finding := panel.findings.get("individuals")) in ("better", UNDECIDED):
+        verdict = "beats" if finding == "better" else "is not shown to beat"
+        told.append(f"On individuals it {verdict} the simple baselines, {_wins(panel, contrasts)}.")
+    return " ".join([*told, *_advice(panel)])
 
 
 def _figure(row: Row) -> str:
@@ -66,65 +134,25 @@ def _worth(row: Row, real: float) -> str:
     return f"about {estimate:,.0f} real respondents (95% CI {low:,.0f} to {upper})"
 
 
-def faults(findings: Mapping[str, str]) -> list[str]:
-    """A clause for each check that a panel failed."""
-    found = [
-        f"its {subject} {'differ' if check == 'distance' else verb + findings[check]}"
-        for check, subject in SUBJECTS.items()
-        for verb in ["is " if check == "sd_ratio" else "are "]
-        if findings.get(check) in FAULTS[check]
-    ]
-    if findings.get("individuals") == "no better":
-        found.append("it predicts individuals no better than a simple baseline")
-    return found
-
-
-def headline(name: str, findings: Mapping[str, str]) -> str:
-    """A panel's faults, or else what it was shown to match."""
-    if findings.get("copy") == "suspected":
-        return (
-            f"{name} is too close to be a simulation. Check that the real answers have not leaked."
-        )
-    if found := faults(findings):
-        return f"{name} falls short of the real respondents: {'; '.join(found)}."
-    matched, unsure = (
-        "; ".join(subject for check, subject in SUBJECTS.items() if findings.get(check) == word)
-        for word in (MATCHES, UNDECIDED)
-    )
-    return (
-        f"No fault was found in {name}."
-        + f" It matches the real respondents in: {matched}." * bool(matched)
-        + f" The samples are too small to decide on: {unsure}." * bool(unsure)
-    )
-
-
-def details(name: str, tables: Mapping[str, pd.DataFrame], real: float) -> Iterator[str]:
+def details(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
     """A sentence for each check of one panel."""
-    own = {key: table[table["predictor"] == name] for key, table in tables.items()}
-    rows = {row["metric"]: row for row in own["summary"].to_dict("records")}
-    found = dict(zip(own["diagnosis"]["check"], own["diagnosis"]["finding"], strict=True))
-    for check in (check for check in FACTORS if found.get(check) == MATCHES):
-        found[check] = f"within a factor of {FACTORS[check]}"
-    apart = own["by_question"].query("metric == 'distance'")["p_adjusted"] < 0.05
+    rows, found = panel.summary, panel.findings
     yield (
-        f"{name}, distributions ({found['distance']}): the mean distance is "
-        f"{_figure(rows['distance'])}, where two real samples of these sizes would give "
-        f"{rows['distance']['floor']:.3f}. {apart.sum()} of {len(apart)} questions differ."
+        f"Distributions ({found['distance']}): the mean distance is {_figure(rows['distance'])}, "
+        f"where two real samples of these sizes would give {rows['distance']['floor']:.3f}. "
+        f"{len(panel.differing('distance'))} of {len(panel.items)} questions differ."
     )
-    yield (
-        f"{name}, variance ({found['sd_ratio']}): its standard deviation is "
-        f"{_figure(rows['sd_ratio'])} times the real one."
-    )
+    if "sd_ratio" in found:
+        yield f"Variance ({found['sd_ratio']}): its sd is {_figure(rows['sd_ratio'])} times the real."
     for check in (check for check in ("correlations", "group_gaps") if check in found):
         size, slope = rows[f"{check}_size"], rows[f"{check}_slope"]
-        told = f"they are {_figure(size)} times as large as the real ones, with a slope on them of "
-        told += _figure(slope)
+        told = f"their slope on the real ones is {_figure(slope)}, and their size {_figure(size)}"
         if not math.isfinite(slope["low"]):
             told = "the real ones are too weak, at this sample size, to measure a ratio by"
-        yield f"{name}, {SUBJECTS[check]} ({found[check]}): {told}."
+        yield f"{SUBJECTS[check].capitalize()} ({found[check]}): {told}."
     if "individuals" in found:
-        contrasts = own["contrasts"].query("metric == 'accuracy'").to_dict("records")
-        told = "; ".join(f"against {r['baseline']} {gap(r)}, {r['verdict']}" for r in contrasts)
-        accuracy = _figure(rows["accuracy"])
-        yield f"{name}, individuals ({found['individuals']}): accuracy {accuracy}; {told}."
-    yield f"For estimating these shares, {name} is worth {_worth(rows['worth'], real)}."
+        against = contrasts.query("metric == 'accuracy'").to_dict("records")
+        told = "; ".join(f"against {r['baseline']} {gap(r)}, {r['verdict']}" for r in against)
+        yield f"Individuals ({found['individuals']}): accuracy {_figure(rows['accuracy'])}; {told}."
+    real = panel.human.sizes(panel.human.values).max()
+    yield f"For estimating these shares, it is worth {_worth(rows['worth'], real)}."

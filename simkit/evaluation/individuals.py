@@ -1,105 +1,118 @@
 """With matched people: how well each person's own answers are predicted, and by what baselines."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from simkit.evaluation.population import Answers, cells, shares_of
-from simkit.evaluation.scales import MAX_OPTIONS, NO_ANSWER, Question
-from simkit.stats.pooled import paired_reading
+from simkit.evaluation.population import Answers, means
+from simkit.io.questionnaire.answers import Item
+from simkit.stats.verdicts import reading
 from simkit.studies.people.data.records import FOLDS
-from simkit.studies.people.metrics import pooled
-from simkit.studies.people.metrics.answers import credit_table
 from simkit.studies.people.predictors.points import profile_design, ridge_answer
 
-
-def _credit(question: Question) -> np.ndarray:
-    return credit_table(len(question.options), question.ordered)
+MAX_GUESSES = 31
 
 
-def commonest(human: Answers) -> list[np.ndarray]:
-    """For everyone, the one answer that is most accurate: the mode or, on a scale, the median."""
-    return [
-        np.full_like(codes, (_credit(question) @ shares[0]).argmax())
-        for question, codes, shares in zip(human.questions, human.codes, human.shares, strict=True)
-    ]
+def credit(ordered: Any, guess: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """Each answer's accuracy, or NaN where either side has none."""
+    right = np.where(ordered, (1 - np.abs(guess - real)).clip(min=0), guess == real)
+    return np.where(np.isfinite(guess) & np.isfinite(real), right, np.nan)
 
 
-def demographics(
-    human: Answers, profile: pd.DataFrame, rng: np.random.Generator
-) -> list[np.ndarray]:
-    """The answer that ridge regression on the profile expects to be most accurate, cross-fitted."""
-    categories = profile.select_dtypes(exclude="number")
-    common = {name: c.value_counts().index[:MAX_OPTIONS] for name, c in categories.items()}
-    kept = {name: categories[name].where(categories[name].isin(common[name])) for name in common}
-    design = profile_design(profile.assign(**kept)).assign(constant=0.0)
-    order = rng.permutation(len(profile))
-    found = [np.full_like(codes, NO_ANSWER) for codes in human.codes]
+def credits(items: Sequence[Item], guesses: np.ndarray, real: np.ndarray) -> np.ndarray:
+    return credit([bool(item.points) for item in items], guesses, real)
+
+
+def _candidates(item: Item, real: np.ndarray) -> np.ndarray:
+    """People × the answers that a baseline may give: the credit that each would earn."""
+    guesses = np.unique(given := real[np.isfinite(real)])
+    if item.points and len(guesses) > MAX_GUESSES:
+        guesses = np.quantile(given, np.linspace(0, 1, MAX_GUESSES), method="nearest")
+    return credit(bool(item.points), guesses, real[:, None])
+
+
+def commonest(human: Answers) -> np.ndarray:
+    """The credits of the one answer that is most accurate: the mode or, on a scale, the median."""
+    tables = map(_candidates, human.items, human.values.T)
+    return np.column_stack([own[:, means(own, human.weights[:1]).argmax()] for own in tables])
+
+
+def demographics(human: Answers, profile: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
+    """The credits of the answer that a cross-fitted ridge regression expects to be best."""
+    design = profile_design(profile).assign(constant=0.0)
+    order, found = rng.permutation(len(profile)), np.full(human.values.shape, np.nan)
     alike: dict[bytes, list[int]] = {}  # questions that the same people answered are fitted at once
-    for at, codes in enumerate(human.codes):
-        alike.setdefault((codes >= 0).tobytes(), []).append(at)
+    for at, answered in enumerate(np.isfinite(human.values).T):
+        alike.setdefault(answered.tobytes(), []).append(at)
     for together in alike.values():
-        people = order[human.codes[together[0]][order] >= 0]
-        credits = [_credit(human.questions[at])[human.codes[at][people]] for at in together]
+        people = order[np.isfinite(human.values[order, together[0]])]
+        tables = [_candidates(human.items[at], human.values[people, at]) for at in together]
         folds = np.arange(len(people)) % FOLDS
-        expected = ridge_answer(design.iloc[people], np.hstack(credits), folds)
-        ends = np.cumsum([each.shape[1] for each in credits])
-        for at, own in zip(together, np.split(expected, ends[:-1], axis=1), strict=True):
-            found[at][people] = own.argmax(axis=1)
+        expected = ridge_answer(design.iloc[people], np.hstack(tables), folds)
+        ends = np.cumsum([table.shape[1] for table in tables])[:-1]
+        parts = np.split(expected.reshape(len(people), -1), ends, axis=1)
+        for at, table, own in zip(together, tables, parts, strict=True):
+            found[people, at] = table[np.arange(len(people)), own.argmax(axis=1)]
     return found
 
 
-@dataclass(frozen=True)
-class Guesses:
-    """One predictor's option for each question and person."""
-
-    human: Answers
-    codes: Sequence[np.ndarray]
-
-    def credits(self) -> np.ndarray:
-        """People × questions: each answer's accuracy, or NaN where either side has none."""
-        sides = zip(self.human.questions, self.codes, self.human.codes, strict=True)
-        return np.column_stack(
-            [
-                np.where((ours >= 0) & (real >= 0), _credit(question)[ours, real], np.nan)
-                for question, ours, real in sides
-            ]
-        )
-
-    def correlations(self) -> np.ndarray:
-        """Replicates × questions. A prediction that never varies has none."""
-        weights, found = np.asfortranarray(self.human.weights), []
-        for question, *sides in zip(
-            self.human.questions, self.codes, self.human.codes, strict=True
-        ):
-            both = (np.array(sides) >= 0).all(axis=0)
-            pairs, seen = np.unique(np.array(sides)[:, both], axis=1, return_inverse=True)
-            cell = np.full(len(sides[0]), NO_ANSWER)
-            cell[both] = seen
-            shares = shares_of(cell, pairs.shape[1], weights)
-            found.append(pooled.correlation(cells(question, *pairs), shares))
-        return np.column_stack(found)
+def correlations(human: Answers, twins: Answers) -> np.ndarray:
+    """Replicates × items. A prediction that never varies scores 0."""
+    x, y = (a + 0 * b for a, b in [(twins.design, human.design), (human.design, twins.design)])
+    mean_x, mean_y = means(x, human.weights), means(y, human.weights)
+    terms = [(x * y, mean_x * mean_y), (x * x, mean_x**2), (y * y, mean_y**2)]
+    both, ours, real = ((means(a, human.weights) - b) @ human.belongs for a, b in terms)
+    return np.where(real > 1e-12, np.where(ours > 1e-12, both / np.sqrt(ours * real), 0), np.nan)
 
 
-def accuracies(credits: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Replicates × questions."""
-    return weights @ np.nan_to_num(credits) / (weights @ np.isfinite(credits).astype(float))
+def agreement(human: Answers, twins: Answers) -> float:
+    """Cohen's κ between the twins' answers and their people's, pooled over the items."""
+    same, by_chance, count = 0.0, 0.0, 0
+    for real, ours in zip(human.values.T, twins.values.T, strict=True):
+        both = np.isfinite(real) & np.isfinite(ours)
+        theirs, own = (pd.Series(side[both]).value_counts() for side in (real, ours))
+        same, count = same + (real == ours)[both].sum(), count + both.sum()
+        by_chance += (theirs * own).sum() / max(both.sum(), 1)
+    return (same - by_chance) / (count - by_chance) if count > by_chance else 0.0
 
 
-def against(ours: np.ndarray, baseline: np.ndarray, human: Answers) -> dict[str, object]:
+def over_questions(values: np.ndarray, items: Sequence[Item], n: float) -> dict[str, Any]:
+    """The mean of replicates × items, as a reading that resamples questions as well as people.
+
+    Questions are left out one at a time (the jackknife), each with all its boxes. The degrees of
+    freedom of the two variances are joined as Welch's are.
+    """
+    questions = pd.Series([item.question for item in items])[kept := np.isfinite(values[0])]
+    values, count = values[:, kept], questions.nunique()
+    mean = values.mean(axis=1)
+    of_people = mean[1:].var() * (n + 1) / max(n - 1, 1) + 1 / (n + 1) ** 2
+    without = [values[0, questions != name].mean() for name in questions.unique() if count > 1]
+    of_questions = np.var(without or [0]) * (count - 1)
+    error = math.sqrt(of_people + of_questions)
+    freedom = error**4 / (of_people**2 / max(n - 1, 1) + of_questions**2 / max(count - 1, 1))
+    wide, narrow = (stats.t.interval(level, freedom, mean[0], error) for level in (0.95, 0.9))
+    p = 2 * stats.t.sf(abs(mean[0]) / error, freedom)
+    # More people narrow only their own part, so no sample size is planned from this.
+    return reading(mean[0], wide, narrow, p=p, n=round(n), questions=count)
+
+
+def against(ours: np.ndarray, baseline: np.ndarray, human: Answers, n: float) -> dict[str, Any]:
     """The measured part of a contrast of accuracy, from both sides' credits.
 
-    Its `extremes` score the answers that the panel left blank as all wrong, and as all right.
+    Its `extremes` score the answers that the panel did not give as all wrong, and as all right.
     """
     blank = np.isnan(ours) & np.isfinite(baseline)
-
-    def paired(own: np.ndarray) -> dict[str, object]:
-        sides = own, np.where(np.isnan(own), np.nan, baseline)
-        means = np.array([accuracies(side, human.weights).mean(axis=1) for side in sides])
-        return paired_reading(means, len(own), round(human.size), 1.0)
-
-    extremes = [paired(np.where(blank, fill, ours)) for fill in (0, 1)] if blank.any() else []
+    gains = means(ours - baseline, human.weights)
+    extremes = [
+        over_questions(means(np.where(blank, fill, ours) - baseline, human.weights), human.items, n)
+        for fill in (0, 1)
+        if blank.any()
+    ]
+    by_question = pd.Series(gains[0]).groupby([item.question for item in human.items]).mean()
     rates = {"failure_rate": blank.sum() / np.isfinite(baseline).sum(), "baseline_failure_rate": 0}
-    return paired(ours) | rates | {"extremes": extremes}
+    wins = {"wins": int((by_question > 0).sum()), "extremes": extremes}
+    return over_questions(gains, human.items, n) | rates | wins

@@ -7,9 +7,10 @@ import pandas as pd
 from simkit.core.metric import Metric
 from simkit.core.overview import metric_term
 from simkit.evaluation import diagnosis
+from simkit.evaluation.comparison import UNDECIDED
 from simkit.report.glossary import Glossary, Term
 from simkit.report.overview import Overview
-from simkit.report.sentences import FEW_CASES, joined, number
+from simkit.report.sentences import FEW_CASES, joined, label, number, sentence
 
 QUESTION = "Do the synthetic respondents answer like the real ones?"
 BASELINE_TERMS = {
@@ -24,6 +25,9 @@ def _ratio(name: str, label: str, about: str) -> Metric:
 
 METRICS = (
     Metric("distance", "lower", description="How far its shares of answers are from the real."),
+    Metric("nps", None, label="gap in NPS", description="In the share of 9-10 minus that of 0-6."),
+    Metric("dont_know", None, label="gap in don't know", description="Its rate minus the real."),
+    Metric("unanswered", None, description="Its rate of blank or unreadable cells minus the real."),
     _ratio("sd_ratio", "", "The synthetic standard deviation over the real one."),
     _ratio("correlations_size", "size of correlations", "Between questions, over the real ones."),
     _ratio("correlations_slope", "slope of correlations", "How much of the real pattern is kept."),
@@ -44,43 +48,39 @@ def glossary_of(panels: Collection[str], summary: pd.DataFrame) -> Glossary:
 
 
 def overview_of(
-    findings: Mapping[str, Mapping[str, str]], summary: pd.DataFrame, basis: str
+    headlines: Mapping[str, str], tables: Mapping[str, pd.DataFrame], basis: str
 ) -> Overview:
-    """`findings` has each panel's finding on each check."""
-    rows = summary[summary["metric"] == "distance"]
-    best = rows.nsmallest(1, "estimate").iloc[0]
-    low, estimate, high, floor = (number(best[k]) for k in ("low", "estimate", "high", "floor"))
-    whose = f"The closest is {best['predictor']}. Its" if len(rows) > 1 else "Its"
-    evidence = (
-        f"{whose} distance from the real "
-        f"shares of answers is {estimate} (95% confidence interval {low} to {high}; lower is "
-        f"better). Two real samples would be {floor} apart."
-    )
-    every = [finding for own in findings.values() for finding in own.values()]
-    undecided = every.count(diagnosis.UNDECIDED)
-    if "suspected" in every:
+    """`headlines` has each panel's own. Among several, the answer is their ranking."""
+    ranking, findings = tables["ranking"], tables["diagnosis"]["finding"]
+    best = ranking["predictor"].iloc[0]
+    answer, evidence = headlines[best], ""
+    if len(ranking) > 1:
+        told = [
+            f"{diagnosis.STANDINGS.get(name, 'has no fault found')}: {joined(own)}"
+            for name, own in ranking.iloc[1:].groupby("standing", sort=False)["predictor"]
+        ]
+        answer = (
+            f"{best} ranks first of {len(ranking)} on {label(ranking['metric'].iloc[0])}. {answer} "
+            f"Each of these {'. Each of these '.join(told)}."
+        )
+    rows = tables["summary"].query("metric == 'distance' and predictor == @best")
+    for row in rows.to_dict("records"):
+        low, estimate, high, floor = (number(row[k]) for k in ("low", "estimate", "high", "floor"))
+        evidence = (
+            f"The distance of {best} from the real shares of answers is {estimate} (95% confidence "
+            f"interval {low} to {high}; lower is better). Two real samples would be {floor} apart."
+        )
+    for row in tables["contrasts"].query("primary").to_dict("records"):
+        answer = f"{sentence(row, 'people')} {answer}"
+    undecided = (findings == UNDECIDED).sum()
+    if (ranking["standing"] == "leak").any():
         soundness = "Not reliably. The real answers may have leaked."
     elif undecided:
-        reply = "Only a large fault" if undecided == len(every) else "In part"
-        reply = "Yes" if all(map(diagnosis.faults, findings.values())) else reply
-        soundness = f"{reply}. The sample size leaves {undecided} of {len(every)} checks undecided."
+        reply = "Only a large fault" if undecided == len(findings) else "In part"
+        reply = "Yes" if (ranking["standing"] == "fault").all() else reply
+        soundness = f"{reply}. {undecided} of {len(findings)} checks are undecided."
     else:
-        soundness = f"Yes. The sample size was enough to decide all {len(every)} checks."
+        soundness = f"Yes. The sample size was enough to decide all {len(findings)} checks."
     if rows["n"].min() < FEW_CASES:
         soundness += f" With under {FEW_CASES} people, it is a pilot."
-    return Overview(QUESTION, _answer(findings), evidence, soundness, basis, "distance")
-
-
-def _answer(findings: Mapping[str, Mapping[str, str]]) -> str:
-    if len(findings) == 1:
-        ((name, own),) = findings.items()
-        shown = "The synthetic panel" if name == "synthetic" else name
-        return diagnosis.headline(shown, own).replace(" in The ", " in the ")
-    standings: dict[str, list[str]] = {}
-    for name, own in findings.items():
-        standing = (
-            "Falls short of the real respondents" if diagnosis.faults(own) else "No fault found"
-        )
-        standing = "Too close to be a simulation" if "copy" in own else standing
-        standings.setdefault(standing, []).append(name)
-    return " ".join(f"{standing}: {joined(names)}." for standing, names in standings.items())
+    return Overview(QUESTION, answer, evidence, soundness, basis, "distance")

@@ -1,20 +1,28 @@
 """What `simkit.evaluate` takes."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from simkit.core.params import AboveZero, Entries, Listed, Params, Table
-from simkit.io.records import Whole, field_name, lower
+from simkit.core.params import AboveZero, Entries, Listed, Params, PrimaryContrast, Table
+from simkit.io.questionnaire import Questionnaire
+from simkit.io.questionnaire.question import Type
+from simkit.io.records import Whole, field_name
 
 Column = Annotated[str, BeforeValidator(field_name)]
 Columns = Annotated[list[Column], Listed]
 Labels = Annotated[list[str], Listed]
-Kind = Annotated[Literal["scale", "choice"], BeforeValidator(lower)]
 
 
 def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, int | float) else value
+
+
+def _path_or_record(value: Any) -> Any:
+    if isinstance(value, list | Mapping):
+        return Questionnaire.read(value)
+    return value if value is None or isinstance(value, Questionnaire) else str(value)
 
 
 class EvaluateParams(Params):
@@ -22,22 +30,22 @@ class EvaluateParams(Params):
 
     human: Table
     synthetic: Entries
+    questionnaire: Annotated[Any, BeforeValidator(_path_or_record)] = None
     id: Column | None = None
     questions: Columns | None = None
     profile: Columns = []
     groups: Columns = []
     weight: Column | None = None
-    types: dict[Column, Kind] = {}
+    random_subsample: bool = False
+    types: dict[Column, Type] = {}
     scales: dict[Column, Labels | dict[str, str]] = {}
     missing: Annotated[Labels | dict[Column, Labels], BeforeValidator(_one_or_more)] = []
+    baseline: str | None = None
+    primary: PrimaryContrast = None
     margin: AboveZero = 0.02
     seed: Whole = 0
 
     def check(self) -> None:
-        from simkit.evaluation.survey import read_survey  # it imports this module
+        from simkit.evaluation.reading import read_survey  # it imports this module
 
         read_survey(self)
-
-    def missing_in(self, question: str) -> list[str]:
-        """The codes and labels that are declared to be no answer to that question."""
-        return self.missing.get(question, []) if isinstance(self.missing, dict) else self.missing

@@ -11,67 +11,60 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from simkit.evaluation.scales import Question
-from simkit.stats import share_distance
+from simkit.io.questionnaire.answers import Item
 from simkit.stats.bootstrap import effective_number
 from simkit.stats.replicates import REPLICATES, net_of_noise
-from simkit.studies.people.metrics import pooled
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 
-def shares_of(codes: np.ndarray, options: int, weights: np.ndarray) -> np.ndarray:
-    """Each option's share of the answers, under each row of weights."""
-    people = np.flatnonzero(codes >= 0)
-    chose = sparse.csr_array((np.ones(len(people)), (codes[people], people)), (options, len(codes)))
-    totals = (chose @ weights.T).T
-    return totals / totals.sum(axis=1, keepdims=True)
+def means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Replicates × columns: each column's mean where it is finite, under each row of weights."""
+    given = np.isfinite(values)
+    return weights @ np.where(given, values, 0) / (weights @ given.astype(float))
 
 
 @dataclass(frozen=True)
 class Answers:
-    """One table's answers, with its replicate weights. `at` is its place in `Question.codes`."""
+    """One table's `values`, as people × items, with its replicate weights."""
 
-    questions: Sequence[Question]
-    at: int
+    items: Sequence[Item]
+    values: np.ndarray
     weights: np.ndarray
     groups: pd.DataFrame
 
-    @cached_property
-    def codes(self) -> list[np.ndarray]:
-        return [question.codes[self.at] for question in self.questions]
+    def sizes(self, values: np.ndarray) -> np.ndarray:
+        """The effective number of people who have a value in each column."""
+        return np.array([effective_number(self.weights[0][own]) for own in np.isfinite(values).T])
 
     @cached_property
-    def size(self) -> float:
-        return effective_number(self.weights[0])
+    def design(self) -> np.ndarray:
+        """The values, with a column for each option where they have no order."""
+        columns = [
+            own[:, None] if item.points else own[:, None] == np.arange(len(item.options))
+            for item, own in zip(self.items, self.values.T, strict=True)
+        ]
+        return np.where(np.isfinite(self.values) @ (self.belongs.T > 0), np.hstack(columns), np.nan)
 
     @cached_property
-    def sizes(self) -> np.ndarray:
-        """The effective number of people who answered each question."""
-        return np.array([effective_number(self.weights[0][codes >= 0]) for codes in self.codes])
-
-    def shares_under(self, weights: np.ndarray) -> list[np.ndarray]:
-        weights = np.asfortranarray(weights)  # or each product with it would copy it
-        pairs = zip(self.codes, self.questions, strict=True)
-        return [shares_of(codes, len(question.options), weights) for codes, question in pairs]
+    def belongs(self) -> np.ndarray:
+        """Columns of the design × items. A person who changes a choice shows in two columns."""
+        widths = [1 if item.points else len(item.options) for item in self.items]
+        return np.repeat(np.diag([1 if item.points else 0.5 for item in self.items]), widths, 0)
 
     @cached_property
-    def shares(self) -> list[np.ndarray]:
-        return self.shares_under(self.weights)
+    def variances(self) -> np.ndarray:
+        spread = means(self.design**2, self.weights) - means(self.design, self.weights) ** 2
+        return np.where(spread > 1e-12, spread, 0) @ self.belongs
 
     @cached_property
     def correlations(self) -> np.ndarray:
-        """Replicates × questions × questions: Pearson's r among those who answered both.
+        """Replicates × items × items: Pearson's r among those who answered both.
 
         It is NaN for options with no order and for too few people, and 0 where answers never vary.
         """
-        answered = np.column_stack(
-            [
-                (codes >= 0) & (question.values.shape[1] == 1)
-                for codes, question in zip(self.codes, self.questions, strict=True)
-            ]
-        )
-        values = np.column_stack([codes - codes[codes >= 0].mean() for codes in self.codes])
-        values, mask = (values * answered).astype(np.float32), answered.astype(np.float32)
+        answered = np.isfinite(self.values) & [bool(item.points) for item in self.items]
+        values = np.where(answered, self.values - means(self.values, self.weights[:1]), 0)
+        values, mask = values.astype(np.float32), answered.astype(np.float32)
         enough = (mask.T @ mask >= MIN_GROUP) & ~np.eye(mask.shape[1], dtype=bool)
         # Questions that the same people answered share their sums.
         first, pattern = np.unique(
@@ -80,7 +73,7 @@ class Answers:
             return_inverse=True,
         )[1:]
         terms, found = np.hstack([mask[:, first], values, values**2]), []
-        for weights in self.weights.astype(np.float32):
+        for weights in self.weights.astype(np.float32, order="C"):
             sums = terms.T @ (mask[:, first] * weights[:, None])
             total, mean, square = np.split(sums[:, pattern], [len(first), -mask.shape[1]])
             mean, square = mean / total[pattern], square / total[pattern]
@@ -90,68 +83,71 @@ class Answers:
             found.append(np.where(enough, r, np.nan))
         return np.array(found)
 
-    def group_means(self, grouping: str, level: str) -> list[np.ndarray | None]:
-        """Each question's mean values in that group, unless too few of it answered."""
-        members = (self.groups[grouping] == level).to_numpy() & (self.weights[0] > 0)
-        weights = np.asfortranarray(self.weights[:, members])
-        return [
-            shares_of(own, len(question.options), weights) @ question.values
-            if ((own := codes[members]) >= 0).sum() >= MIN_GROUP
-            else None
-            for codes, question in zip(self.codes, self.questions, strict=True)
+
+class Splits:
+    """Both tables' rows pooled, and dealt at random into two of their sizes: a permutation test."""
+
+    def __init__(self, human: Answers, panel: Answers, rng: np.random.Generator) -> None:
+        self.sides = human, panel
+        sizes = [effective_number(side.weights[0]) for side in self.sides]
+        scaled = [
+            s.weights[0] / s.weights[0].sum() * n for s, n in zip(self.sides, sizes, strict=True)
         ]
+        self.weights, self.share = np.concatenate(scaled), sizes[0] / sum(sizes)
+        dealt = rng.random((len(self.weights), REPLICATES)) < self.share
+        # The trace of everyone keeps a side from being empty on a question that few answered.
+        self.first = (dealt + 1e-9) * self.weights[:, None] / (1 + 2e-9)
+
+    def gaps(self, real: np.ndarray, ours: np.ndarray, sums: sparse.sparray) -> np.ndarray:
+        """Splits × sums: the gap between the two sides' means, for samples as large as these.
+
+        The rows of `sums` have what each pooled person adds to a sum, and lastly to its base.
+        """
+        one = (sums @ self.first).T
+        other = sums @ self.weights - one
+        n, m = (s.sizes(v[:, None])[0] for s, v in zip(self.sides, (real, ours), strict=True))
+        scale = np.sqrt((1 / n + 1 / m) * (n + m) * self.share * (1 - self.share))
+        return scale * (one[:, :-1] / one[:, -1:] - other[:, :-1] / other[:, -1:])
+
+    def of_means(self, real: np.ndarray, ours: np.ndarray) -> np.ndarray:
+        """Splits × columns, for tables of people × columns."""
+        gaps = []
+        for one, other in zip(real.T, ours.T, strict=True):
+            given = np.isfinite(pooled := np.concatenate([one, other]))
+            gaps.append(self.gaps(one, other, np.array([np.where(given, pooled, 0), given])))
+        return np.hstack(gaps)
 
 
-def distances(human: Answers, panel: Answers) -> np.ndarray:
-    """Replicates × questions."""
-    sides = zip(panel.shares, human.shares, human.questions, strict=True)
-    return np.column_stack([share_distance(ours, real, each.ordered) for ours, real, each in sides])
+def distances(human: Answers, panel: Answers, splits: Splits) -> dict[str, np.ndarray]:
+    """By item: the `distance`, its `null` under the splits, its `floor`, and squared errors.
 
-
-def split_distances(human: Answers, rng: np.random.Generator) -> np.ndarray:
-    """Splits × questions: the distance between two random halves of the real respondents."""
-    first = rng.random((REPLICATES, human.weights.shape[1])) < 0.5
-    # The trace of everyone keeps a half from being empty on a question that few answered.
-    halves = (human.shares_under((half + 1e-9) * human.weights[0]) for half in (first, ~first))
-    sides = zip(*halves, human.questions, strict=True)
-    return np.column_stack([share_distance(one, other, each.ordered) for one, other, each in sides])
-
-
-def at_these_sizes(splits: np.ndarray, human: Answers, panel: Answers) -> np.ndarray:
-    """What the distances between halves would be for samples as large as the two tables."""
-    return splits * np.sqrt((1 + human.sizes / panel.sizes) / 4)
-
-
-def cells(question: Question, predicted: np.ndarray, true: np.ndarray) -> pd.DataFrame:
-    """Pairs of options as the rows that the people study's metrics take."""
-    columns = {"predicted": list(question.values[predicted]), "true": list(question.values[true])}
-    return pd.DataFrame(columns).assign(variance=0.0, fold=0)
-
-
-def sd_ratios(human: Answers, panel: Answers) -> np.ndarray:
-    """Replicates × questions. A spread needs no pairing, so answers are paired at random."""
-    found = []
-    for question, ours, real in zip(human.questions, panel.shares, human.shares, strict=True):
-        predicted, true = np.nonzero(np.outer(ours[0], real[0]))
-        rows = cells(question, predicted, true)
-        found.append(pooled.sd_ratio(rows, ours[:, predicted] * real[:, true]))
-    return np.column_stack(found)
-
-
-def squared_errors(human: Answers, panel: Answers) -> tuple[np.ndarray, np.ndarray]:
-    """Replicates × questions: one real respondent's squared error, and the whole panel's.
-
-    Both are errors in the population's shares, cumulative on a scale. The panel's is its gap to
-    the real sample, without the part that the real sample's own noise accounts for.
+    Those are errors in the population's shares, cumulative on a scale: that of a `single` real
+    respondent, and that of the `whole` panel without the real sample's own noise.
     """
-    single, whole = [], []
-    for question, *sides in zip(human.questions, panel.shares, human.shares, strict=True):
-        ours, real = (side.cumsum(axis=1) if question.ordered else side for side in sides)
-        scale = len(question.options) - 1 if question.ordered else 2
-        single.append((real * (1 - real)).sum(axis=1) / scale)
-        own_noise = ours[1:].var(axis=0).sum()
-        whole.append((net_of_noise(((ours - real) ** 2).sum(axis=1)) + own_noise) / scale)
-    return np.column_stack(single), np.column_stack(whole)
+    found: dict[str, list[np.ndarray]] = {}
+    noise = np.sqrt(1 / human.sizes(human.values) + 1 / panel.sizes(panel.values))
+    for item, real, ours, scale in zip(
+        human.items, human.values.T, panel.values.T, noise, strict=True
+    ):
+        people = np.flatnonzero(np.isfinite(pooled := np.concatenate([real, ours])))
+        points, codes = np.unique(pooled[people], return_inverse=True)
+        cells = np.r_[codes, np.full_like(codes, len(points))], np.r_[people, people]
+        chose = sparse.csc_array((np.ones(2 * len(people)), cells), (len(points) + 1, len(pooled)))
+        totals = chose[:, : len(real)] @ human.weights.T, chose[:, len(real) :] @ panel.weights.T
+        shares = [*((own[:-1] / own[-1]).T for own in totals), splits.gaps(real, ours, chose)]
+        widths = np.diff(points) if item.points else np.full(len(points), 0.5)
+        theirs, own, null = (s.cumsum(axis=1)[:, :-1] if item.points else s for s in shares)
+        spread = (theirs * (1 - theirs)).clip(min=0)
+        figures = {
+            "distance": (np.abs(own - theirs) @ widths).clip(max=1),
+            "null": np.abs(null) @ widths,
+            "floor": scale * np.sqrt(2 / np.pi * spread[:1]) @ widths,
+            "single": spread @ widths,
+            "whole": net_of_noise((own - theirs) ** 2 @ widths) + own[1:].var(axis=0) @ widths,
+        }
+        for name, figure in figures.items():
+            found.setdefault(name, []).append(figure)
+    return {name: np.column_stack(columns) for name, columns in found.items()}
 
 
 def _products(ours: np.ndarray, real: np.ndarray) -> Iterator[np.ndarray]:
@@ -159,33 +155,48 @@ def _products(ours: np.ndarray, real: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def correlation_sums(human: Answers, panel: Answers) -> np.ndarray:
-    """3 × replicates × questions: sums of synthetic², synthetic × real, and real² correlations."""
+    """3 × replicates × items: sums of synthetic², synthetic × real, and real² correlations."""
     both = np.isfinite(human.correlations[0]) & np.isfinite(panel.correlations[0])
     sides = (np.where(both, side.correlations, 0) for side in (panel, human))
     return np.array([net_of_noise(each.sum(axis=2, dtype=float)) for each in _products(*sides)])
 
 
-def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, pd.DataFrame]:
-    """The same sums for each group's deviation from the mean of groups, and each group's means."""
-    sums, rows = np.zeros((3, REPLICATES + 1, len(human.questions))), []
-    for grouping, column in human.groups.items():
-        counts = column.value_counts()
-        counts = counts[counts >= MIN_GROUP].sort_index(key=lambda index: index.astype(str))
-        means = [[side.group_means(grouping, at) for at in counts.index] for side in (panel, human)]
-        for at, question in enumerate(human.questions):
-            kept = [i for i in range(len(counts)) if all(m[i][at] is not None for m in means)]
-            if len(kept) < 2:
-                continue
-            share = (counts.iloc[kept] / counts.iloc[kept].sum()).to_numpy()
-            ours, real = (np.array([side[i][at] for i in kept]) for side in means)
-            apart = [each - np.average(each, 0, share) for each in (ours, real)]
-            for total, products in zip(sums, _products(*apart), strict=True):
-                total[:, at] += share @ products.sum(axis=2) / min(ours.shape[2], 2)
-            names = question.options if ours.shape[2] > 1 else [""]
-            rows += [
-                (question.name, name, grouping, level, *(side[i, 0, j] for side in apart))
-                for i, level in enumerate(counts.index[kept])
-                for j, name in enumerate(names)
-            ]
-    columns = ["question", "option", "grouping", "group", "synthetic", "real"]
-    return np.array([*map(net_of_noise, sums)]), pd.DataFrame(rows, columns=columns)
+def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, list[tuple[object, ...]]]:
+    """The same sums for each group's deviation from the mean of groups, and those deviations."""
+    sums, rows = np.zeros((3, REPLICATES + 1, len(human.items))), []
+    names = [(i.name, option) for i in human.items for option in ([""] if i.points else i.options)]
+    for grouping in panel.groups:
+        counts = human.groups[grouping].value_counts().sort_index()
+        if len(counts := counts[counts >= MIN_GROUP]) < 2:
+            continue
+        found, enough = [], np.ones((len(counts), len(names)), dtype=bool)
+        for side in (panel, human):
+            labels = side.groups[grouping].where(side.weights[0] > 0)
+            members = [(labels == level).to_numpy(bool, na_value=False) for level in counts.index]
+            enough &= [np.isfinite(side.design[own]).sum(axis=0) >= MIN_GROUP for own in members]
+            found.append([means(side.design[own], side.weights[:, own]) for own in members])
+        enough &= enough.sum(axis=0) > 1
+        share = (sizes := counts.to_numpy()[:, None] * enough) / sizes.sum(axis=0).clip(min=1)
+        levels = np.nan_to_num(found)  # sides × groups × replicates × columns
+        apart = levels - (share[:, None] * levels).sum(axis=1, keepdims=True)
+        sums += [(share[:, None] * each).sum(axis=0) @ human.belongs for each in _products(*apart)]
+        rows += [
+            (*names[column], grouping, counts.index[level], *apart[:, level, 0, column])
+            for column, level in np.argwhere(enough.T)
+        ]
+    return np.array([*map(net_of_noise, sums)]), rows
+
+
+def repeats_rows(real: np.ndarray, ours: np.ndarray) -> bool:
+    """Whether a panel holds more of the rows that one person alone gave than a new sample would.
+
+    By Good and Turing, a new row is unseen about as often as a real one is unique, and repeats a
+    unique one twice as often as there are rows that two people gave.
+    """
+    theirs, own = (pd.util.hash_pandas_object(pd.DataFrame(v), index=False) for v in (real, ours))
+    counts, ratio = theirs.value_counts(), len(own) / len(theirs)
+    unique = counts.index[counts == 1]
+    repeated, unseen = unique.isin(own).sum(), (~own.drop_duplicates().isin(theirs)).mean()
+    far_more = repeated > 10 + 5 * 2 * ((counts == 2).sum() + 1) * ratio
+    nothing_new = unseen < len(unique) / len(theirs) / 5
+    return far_more or (nothing_new and repeated > max(15, len(unique) * min(ratio, 1) / 3))

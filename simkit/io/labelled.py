@@ -1,48 +1,51 @@
 """SPSS and Stata files, which store an answer as a code and keep its label apart."""
 
 import io
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.files import read_bytes
-from simkit.io.frames import TableSource, as_texts
+from simkit.io.files import read_bytes, suffix_of
+from simkit.io.frames import as_texts
+from simkit.io.options import plain
 from simkit.io.records import field_name
 
-READERS = {".sav": "read_sav", ".dta": "read_dta"}
+READERS = {".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".dta": "read_dta"}
 
 
-def _read(path: Path, **options: Any) -> tuple[pd.DataFrame, Any]:
+def is_labelled(path: Path) -> bool:
+    return suffix_of(path) in READERS
+
+
+def read_labelled(path: Path, keep_missing: bool) -> tuple[pd.DataFrame, dict[str, dict[str, Any]]]:
+    """The codes as text, and each column's `text`, `labels`, `missing` codes and if `ordinal`.
+
+    The codes that the file declares missing are blank, unless the caller would `keep_missing`.
+    """
     import pyreadstat
 
+    reader = READERS[suffix_of(path)]
+    options = {} if reader == "read_por" else {"user_missing": keep_missing}
     try:
-        return getattr(pyreadstat, READERS[path.suffix.lower()])(
-            io.BytesIO(read_bytes(path)), **options
-        )
+        table, stored = getattr(pyreadstat, reader)(io.BytesIO(read_bytes(path)), **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(
             f"{path}: not readable as an SPSS or Stata file ({error}). Save it again, or as .csv."
         ) from None
-
-
-def read_spss(path: Path, labelled: Collection[str]) -> pd.DataFrame:
-    """Its declared missing values are blank. The `labelled` columns hold labels, and not codes."""
-    table, about = _read(path)
-    for name, labels in about.variable_value_labels.items():
-        if field_name(name) in labelled:
-            table[name] = table[name].astype(object).replace(labels)
-    return table
-
-
-def value_labels(source: TableSource) -> dict[str, dict[str, str]]:
-    """Each column's labels by code, as `read_table` spells both. Other formats have none."""
-    if not isinstance(source, Path) or source.suffix.lower() not in READERS:
-        return {}
-    stored = _read(source, metadataonly=True)[1].variable_value_labels
-    return {
-        field_name(name): dict(zip(as_texts(pd.Series([*labels])), labels.values(), strict=True))
-        for name, labels in stored.items()
-    }
+    about = {}
+    for name, values in table.items():
+        declared = values.isin(stored.missing_user_values.get(name, []))
+        for span in stored.missing_ranges.get(name, []):
+            declared |= values.between(span["lo"], span["hi"])
+        labels = stored.variable_value_labels.get(name, {})
+        table[name] = cells = as_texts(values)
+        spelt = {plain(cell): cell for cell in cells.unique()} if labels else {}
+        about[field_name(name)] = {
+            "text": stored.column_names_to_labels.get(name) or "",
+            "labels": {spelt.get(plain(code), plain(code)): of for code, of in labels.items()},
+            "missing": list(cells[declared].unique()),
+            "ordinal": stored.variable_measure.get(name) == "ordinal",
+        }
+    return table, about

@@ -2,26 +2,26 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from simkit.errors import InputError
+from simkit.io.crosstabs import read_crosstab
 from simkit.io.frames import TableSource, place
+from simkit.io.options import folded
+from simkit.io.records import field_name
 from simkit.io.sheets import has_column, refuse_misspelt
-from simkit.io.tables import SPELLING, blank_missing, numbers, read_table
+from simkit.io.tables import SPELLING, blank_missing, is_table, numbers, read_table
 
 # Rounded shares may miss their total by this part of it.
 ROUNDING = 0.03
-SIZE_NAMES = ("n", "total", "base", "sample_size", "respondents")
+SIZE_NAMES = ("n", "total", "base", "samplesize", "sample", "respondents", "unweightedn")
+# Whole percentages leave out a few people who gave no answer, and may add up to any of these.
+ABOUT_100 = (90, 103)
+_NO_OPTION = re.compile(r"year|month|wave|round|moe|margin.*|.*_id")
 _NUMERIC = re.compile(r"[-−+]?[\d\s.,'’]*\d(e[-+]?\d+)?\s*%?", re.IGNORECASE)
-
-
-def folded(text: str) -> str:
-    """The same for texts that differ only in letter case, spaces or the encoding of accents."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) -> pd.DataFrame:
@@ -30,17 +30,19 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
     Args:
         source: A long table has the columns `option`, and `count` or `share`. A wide one has a
             column of numbers for each option, which is blank where the option was not offered.
+            A crosstab names none of the `keys`, and has percentages.
         keys: The columns that can name an item. The table needs one of them.
         about: Its other columns of text. They come back blank if it lacks them.
 
     Returns:
         Those columns, with `option`, `count`, `share` and `n`. Numbers not given are NaN.
     """
-    key = next((name for name in keys if has_column(source, name)), keys[0])
-    table, texts = read_table(source, [key]), [*keys, *about]
+    key, texts = next((name for name in keys if has_column(source, name)), keys[0]), [*keys, *about]
+    is_crosstab = is_table(source) and not has_column(source, key, "option")
+    table = read_crosstab(source) if is_crosstab else read_table(source, [key])
     if table.empty:
         raise InputError(f"{source}: the table has a header and no rows. Add some.")
-    size = next((name for name in SIZE_NAMES if name in table), "n")
+    size = next((c for name in SIZE_NAMES for c in table if c.replace("_", "") == name), "n")
     table = blank_missing(table.rename(columns={size: "n"}), keep=[*keys, "option", "group"])
     rows = table.reindex(columns=[*texts, "option", "count", "share", "n"], fill_value="")
     rows.attrs = table.attrs
@@ -51,7 +53,7 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
         refuse_misspelt(table, list(rows), source)
         for line in rows.index[rows["option"] == ""]:
             raise InputError(f"{place(source, line)}: option: missing. Name it on every row.")
-        rows = rows.assign(**figures)
+        rows = rows.assign(**{name: own.to_numpy() for name, own in figures.items()})
     else:
         rows = _lengthened(source, table, rows.assign(**figures))
     for name in ("option", key):
@@ -82,12 +84,27 @@ def _lengthened(source: TableSource, table: pd.DataFrame, rows: pd.DataFrame) ->
         {table.attrs[SPELLING][n]: numbers(table[n], source, counts=True) for n in options}, axis=1
     )
     totals = values.sum(axis=1, min_count=1).dropna()
+    for name in values:
+        rest = (totals - values[name].fillna(0)).dropna()
+        spoils = _adding_up(totals, rows["n"]) <= 0.5 < _adding_up(rest, rows["n"])
+        if _NO_OPTION.fullmatch(field_name(name)) or (spoils and len(options) > 2 < len(totals)):
+            raise InputError(
+                f"{source}: {name}: it does not seem to be an option. Remove it or, if it is the "
+                "number of people, name it `n`. If it is an option, give a row for each option."
+            )
+    if rows["n"].isna().all() and totals.between(*ABOUT_100).all():
+        values = values.div(totals / 100, axis=0)
     # One wrong row must not turn a table of shares into one of counts.
     cells = values.rename_axis(columns="option").stack().dropna()
-    are_shares = totals.map(_is_whole).mean() > 0.5 or (cells % 1).any()
+    are_shares = values.sum(axis=1)[totals.index].map(_is_whole).mean() > 0.5 or (cells % 1).any()
     are_shares &= not ((totals - rows["n"]).abs() < 0.5).all()
     given = cells.rename("share" if are_shares else "count").reset_index("option")
     return rows.drop(columns=given.columns).join(given).fillna({"option": ""})
+
+
+def _adding_up(totals: pd.Series, n: pd.Series) -> float:
+    """The share of the rows whose total is 1, 100 or their `n`."""
+    return float((totals.map(_is_whole) | (totals == n[totals.index])).mean())
 
 
 def _is_whole(total: float) -> bool:
@@ -140,7 +157,7 @@ def each_item(
 
 
 def votes_of(rows: pd.DataFrame, options: Sequence[str]) -> tuple[dict[str, float], float]:
-    """One item's shares, and the number of people behind them."""
+    """One item's shares, and the number of people behind them, or NaN if it has no base."""
     if len(sizes := rows["n"].dropna().unique()) > 1:
         raise InputError("n: it differs between the options. Give the item's number of people.")
     if rows["count"].notna().any():
@@ -153,10 +170,12 @@ def votes_of(rows: pd.DataFrame, options: Sequence[str]) -> tuple[dict[str, floa
         return shares, n
     if rows["share"].isna().all():
         raise InputError("count: missing. Give `count`, or `share` and `n`.")
-    if not (len(sizes) and sizes[0] >= 1):
-        raise InputError("n: missing. Shares need a column `n`: how many people answered.")
+    if len(sizes) and sizes[0] < 1:
+        raise InputError(
+            f"n: found {sizes[0]:g}. Give how many people answered, or leave it blank."
+        )
     given = dict(zip(rows["option"], rows["share"], strict=True))
-    return as_fractions(given, options), float(sizes[0])
+    return as_fractions(given, options), float(next(iter(sizes), math.nan))
 
 
 def from_counts(

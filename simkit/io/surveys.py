@@ -7,40 +7,59 @@ import pandas as pd
 
 from simkit.io.records import field_name
 
-# In a table's `attrs`: whether it had a platform's header rows, and what separated its cells.
-EXPORT, DELIMITER = "export", "delimiter"
+# In a table's `attrs`: whether it had a platform's header rows, the wording of each column that
+# they gave, and what separated its cells.
+EXPORT, WORDING, DELIMITER = "export", "wording", "delimiter"
 MAX_CHOICE_CODE = 30
 
 _IMPORT_ID = re.compile(r"""\{["']ImportId""")
 # Some of Qualtrics' own columns, and how its second row describes them.
 _DESCRIPTIONS = {"responseid": "response_id", "startdate": "start_date", "status": "response_type"}
+_DESCRIPTIONS |= {name: name for name in ("progress", "finished", "duration_(in_seconds)")}
+# What SurveyMonkey's second row has under a question with no parts.
+_WHOLE = ("response", "open_ended_response")
 _QUALTRICS_COLUMNS = ("responseid", "distributionchannel", "recordeddate")
 # Its numeric `Status` is a sum of flags: 17 is an offline preview, and 12 is imported spam.
 _STATUS_FLAGS = {"preview": 1, "test": 2, "spam": 8}
 
 
 def survey_header(
-    header: Sequence[str], below: Sequence[Sequence[str]], wanted: Collection[str]
-) -> tuple[list[str], int]:
-    """The columns' names, and how many of the rows `below` the header belong to it.
+    top: Sequence[str], below: Sequence[Sequence[str]], wanted: Collection[str]
+) -> tuple[list[str], list[str], list[str], int]:
+    """The columns' names, their spelling and wording, and how many rows `below` are header too.
 
     Qualtrics adds the questions' text and, except in Excel, their import ids. Its legacy layout
     calls its own columns V1, V2 ... and names them in the second row; they take those names unless
-    they are `wanted` as they are. SurveyMonkey's second row names the parts of a question.
+    they are `wanted` as they are. SurveyMonkey's second row names the parts of a question, whose
+    own wording stands above the first of them.
     """
-    second = [field_name(cell) for cell in below[0]] if below else []
-    second = (second + [""] * len(header))[: len(header)]
-    pairs = list(zip(header, second, strict=True))
-    names, extra = list(header), 0
+    second = [*(below[0] if below else ()), *[""] * len(top)][: len(top)]
+    pairs = list(zip(map(field_name, top), map(field_name, second), strict=True))
+    names, spelling, extra = [name for name, _ in pairs], list(top), 0
+    # A first respondent whose id is blank is no header.
+    is_split = "collector_id" in names or "" in names
+    has_id = is_split and bool({("respondent_id", ""), ("respondentid", "")} & set(pairs))
     if any(re.fullmatch(r"v\d+", name) and text == "responseid" for name, text in pairs):
-        unnamed = {name for name in header if re.fullmatch(r"v\d+", name)} - set(wanted)
-        names, extra = [text if name in unnamed else name for name, text in pairs], 1
-    elif below and "collector_id" in header and ("respondent_id", "") in pairs:
-        names, extra = [name or text for name, text in pairs], 1
+        unnamed = {name for name in names if re.fullmatch(r"v\d+", name)} - set(wanted)
+        spelling = [b if field_name(a) in unnamed else a for a, b in zip(top, second, strict=True)]
+        names, extra = list(map(field_name, spelling)), 1
+    elif below and (has_id or (not second[0] and any(part in _WHOLE for _, part in pairs))):
+        stem = ""
+        for at, (name, part) in enumerate(pairs):
+            continues = not name or name.startswith("unnamed:")
+            stem, names[at] = (stem, part) if continues else (top[at], name)
+            spelling[at] = f"{stem} - {second[at]}" if part and part not in _WHOLE else stem
+        return names, spelling, [], 1
     elif any(pair in pairs for pair in _DESCRIPTIONS.items()):
         extra = 1
     ids = (count for count, cells in enumerate(below, 1) if any(map(_IMPORT_ID.match, cells)))
-    return names, next(ids, extra)
+    extra = next(ids, extra)
+    return (
+        names,
+        spelling,
+        second if extra and not any(map(_IMPORT_ID.match, second)) else [],
+        extra,
+    )
 
 
 def non_respondents(table: pd.DataFrame) -> dict[int, str]:

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import json
 import math
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
@@ -14,11 +15,11 @@ from pathlib import Path
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_text, suffix_of, write_text
+from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_jsonl, read_text, suffix_of, write_text
 from simkit.io.frames import Frame, TableSource, place, row_name
-from simkit.io.labelled import read_spss
+from simkit.io.labelled import READERS, is_labelled, read_labelled
 from simkit.io.records import field_name
-from simkit.io.surveys import DELIMITER, EXPORT, survey_header
+from simkit.io.surveys import DELIMITER, EXPORT, WORDING, survey_header
 
 MAX_TITLE_ROWS = 20
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a"})
@@ -33,7 +34,7 @@ _DECIMAL_POINT = re.compile(r"[+-]?(0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))(e
 _AS_ASCII = str.maketrans("−－．，％０１２３４５６７８９", "--.,%0123456789")
 _POINT_IN_DOUBT = "point_in_doubt"
 _FOREIGN = {".xls", ".ods", ".numbers"}
-_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".sav", *_FOREIGN}
+_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *READERS, *_FOREIGN}
 
 Rows = list[tuple[int, list[str]]]
 
@@ -44,7 +45,7 @@ def read_table(
     usual: Sequence[str] = (),
     optional: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """A CSV, TSV, Excel, SPSS or Stata table, or a DataFrame, as text, indexed by line number.
+    """A CSV, TSV, Excel, JSON, SPSS or Stata table, or a DataFrame, as text, indexed by line.
 
     The header is the first row that holds the `required` columns, so a title may stand above it.
     Where none is required, it is the first with most of the `usual` ones, or else with two cells.
@@ -55,7 +56,7 @@ def read_table(
     platform's export, which also loses its extra header rows.
     """
     wanted = {field_name(name) for name in required or usual}
-    rows, delimiter = _rows(path, wanted)
+    rows, delimiter = read_rows(path, wanted)
     if not rows:
         needs = f"the columns {', '.join(required)}" if required else "a header and some rows"
         raise InputError(f"{path}: the file is empty. It needs {needs}.")
@@ -65,7 +66,7 @@ def read_table(
         fits = [min(2, sum(map(bool, cells))) for cells in top]
     start = fits.index(max(fits))
     below = [cells for _, cells in rows[start + 1 : start + 3]]
-    header, extra = survey_header([field_name(cell) for cell in rows[start][1]], below, wanted)
+    header, spelling, wording, extra = survey_header(rows[start][1], below, wanted)
     while delimiter and not header[-1]:  # or a cell split at a stray separator would go unseen
         header.pop()
     if absent := [name for name in required if field_name(name) not in _numbered(header)]:
@@ -96,7 +97,8 @@ def read_table(
     # Semicolons come from places where 45.000 is a whole number, unless some cell shows otherwise.
     points = (_DECIMAL_POINT.fullmatch(cell) for cells in body.values() for cell in cells)
     table.attrs[_POINT_IN_DOUBT] = delimiter == ";" and not any(points)
-    table.attrs[SPELLING] = dict(zip(header, rows[start][1], strict=False))
+    table.attrs[SPELLING] = dict(zip(header, _numbered(spelling), strict=False))
+    table.attrs[WORDING] = dict(zip(header, wording, strict=False))
     table.attrs |= {EXPORT: bool(extra), DELIMITER: delimiter}
     return table[[name for name in header if name]]
 
@@ -104,14 +106,14 @@ def read_table(
 def columns_among(path: TableSource, names: Sequence[str]) -> set[str]:
     """Those of the `names` that the header has, if the file is a table. Little of it is read."""
     try:
-        rows = _rows(path, set(names), MAX_TITLE_ROWS + 1)[0] if is_table(path) else []
+        rows = read_rows(path, set(names), MAX_TITLE_ROWS + 1)[0] if is_table(path) else []
     except InputError:
         return set()
     found = (set(names).intersection(map(field_name, row)) for _, row in rows[: MAX_TITLE_ROWS + 1])
     return max(found, key=len, default=set())
 
 
-def _rows(path: TableSource, wanted: set[str], enough: int | None = None) -> tuple[Rows, str]:
+def read_rows(path: TableSource, wanted: set[str], enough: int | None = None) -> tuple[Rows, str]:
     """The rows that are not blank, or at least `enough` of them, and what separates their cells."""
     if isinstance(path, Frame):
         rows = Frame(path.table.iloc[:enough], path.name).rows()
@@ -122,10 +124,12 @@ def _rows(path: TableSource, wanted: set[str], enough: int | None = None) -> tup
         )
     if suffix in {".xlsx", ".xlsm"}:
         return _sheet_rows(path, wanted), ""
-    if suffix == ".dta":
-        return _stata_rows(path, wanted), ""
-    if suffix == ".sav":
-        return Frame(read_spss(path, wanted), path.name).rows(), ""
+    if is_labelled(path):  # the wanted columns hold labels, and not codes
+        table, about = read_labelled(path, keep_missing=False)
+        labels = {n: about[field_name(n)]["labels"] for n in table if field_name(n) in wanted}
+        return Frame(table.replace(labels), path.name).rows(), ""
+    if suffix_of(path) in {".json", ".jsonl"}:
+        return Frame(_json_table(path), path.name).rows(), ""
     return _csv_rows(path, wanted, enough)
 
 
@@ -159,14 +163,15 @@ def _csv_rows(path: Path, wanted: set[str], enough: int | None) -> tuple[Rows, s
     text = read_text(path)
     csv.field_size_limit(MAX_FILE_BYTES)
 
-    def fit(delimiter: str) -> tuple[int, int]:
-        """The wanted columns that it finds and, if none, the rows that it splits."""
+    def fit(delimiter: str) -> tuple[int, int, int]:
+        """The wanted columns that it finds, the rows that it splits alike, and their width."""
         lines = csv.reader(io.StringIO(text[: 2**20]), delimiter=delimiter)
         top = [*islice(lines, 2 * MAX_TITLE_ROWS)]
         hits = max((_hits(cells, wanted) for cells in top), default=0)
-        return hits, 0 if hits else sum(len(cells) > 1 for cells in top)
+        widths = Counter(len(cells) for cells in top if len(cells) > 1)
+        return hits, *max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    delimiter = max(",;\t|", key=fit)
+    delimiter = max("\t,;|" if suffix_of(path) == ".tsv" else ",;\t|", key=fit)
     try:
         return _split(text, delimiter, path, enough), delimiter
     except InputError:  # spaces after a closing quote do no harm
@@ -195,7 +200,7 @@ def _split(text: str, delimiter: str, path: Path, enough: int | None) -> Rows:
 
 
 def _sheet_rows(path: Path, wanted: set[str]) -> Rows:
-    """Those of the sheet whose header has the most `wanted` columns."""
+    """Those of the sheet whose header has the most `wanted` columns, or else of the longest."""
     try:
         with zipfile.ZipFile(book := io.BytesIO(read_bytes(path))) as archive:
             unpacked = sum(part.file_size for part in archive.infolist())
@@ -210,30 +215,28 @@ def _sheet_rows(path: Path, wanted: set[str]) -> Rows:
         name: max((_hits(row, wanted) for row in sheet.to_numpy()[: 2 * MAX_TITLE_ROWS]), default=0)
         for name, sheet in sheets.items()
     }
-    if len(fitting := [name for name in hits if hits[name] == len(wanted)]) > 1:
+    best = max(hits, key=lambda name: (hits[name], len(sheets[name])))
+    tops = {name: sheet.head(1).to_numpy().tolist() for name, sheet in sheets.items()}
+    alike = (n for n in hits if hits[n] == len(wanted) and (wanted or tops[n] == tops[best]))
+    if len(fitting := list(alike)) > 1:
         raise InputError(
             f"{path}: the sheets {' and '.join(map(repr, fitting))} have the same columns. Join "
             "them in one sheet, or save the one that you mean as a file of its own."
         )
-    sheet = sheets[max(hits, key=hits.__getitem__)]
+    sheet = sheets[best]
     rows = [(i, [str(c).strip() for c in cells]) for i, cells in enumerate(sheet.to_numpy(), 1)]
     return [row for row in rows if any(row[1])]
 
 
-def _stata_rows(path: Path, wanted: set[str]) -> Rows:
-    """In the `wanted` columns, values that have labels come back as their labels."""
-    raw = read_bytes(path)
+def _json_table(path: Path) -> pd.DataFrame:
+    """Records, or a mapping of columns, as pandas writes them."""
+    if suffix_of(path) == ".jsonl":
+        return pd.DataFrame([row for _, row in read_jsonl(path)], dtype=object)
+    text = read_text(path)
     try:
-        table = pd.read_stata(io.BytesIO(raw), convert_categoricals=False)
-        for name in (name for name in table if field_name(name) in wanted):
-            with suppress(ValueError):  # pandas refuses a column in which two codes share a label
-                table[name] = pd.read_stata(io.BytesIO(raw), columns=[name])[name]
-    except Exception as error:  # pandas lets many kinds through on a damaged file
-        reason = " ".join(str(error).split())[:120]
-        raise InputError(
-            f"{path}: not readable as a Stata file ({reason}). Save it again, or as .csv."
-        ) from None
-    return Frame(table, path.name).rows()
+        return pd.DataFrame(json.loads(text), dtype=object)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not a table ({error}). Give a list of JSON records.") from None
 
 
 def numbers(column: pd.Series, path: object, counts: bool = False) -> pd.Series:

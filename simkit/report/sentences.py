@@ -1,7 +1,7 @@
 """Verdicts in plain words, computed from the tables."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -57,6 +57,12 @@ def joined(words: Iterable[str]) -> str:
     """The words as a phrase: a, b and c."""
     *others, last = words
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def some(names: Sequence[str]) -> str:
+    """The first five, and how many more there are."""
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(name[:40] for name in names[:5]) + more
 
 
 def listed(names: Iterable[str]) -> str:

@@ -49,6 +49,12 @@ def t_interval(
     return dict(zip(UNKNOWN, map(float, ends), strict=True))
 
 
+def p_above_zero(values: np.ndarray, n: float, pseudo: float = 0) -> float:
+    """The one-sided p-value that goes with those intervals, for `n` effective people."""
+    error = math.hypot(values[1:].std(), pseudo, 1e-12) * math.sqrt((n + 1) / max(n - 1, 1e-9))
+    return float(stats.t.sf(values[0] / error, n - 1)) if n > 1 else 1.0
+
+
 def ratio_interval(above: np.ndarray, below: np.ndarray, n: float) -> dict[str, float]:
     """Fieller's interval of a ratio. It has no ends where the denominator may be zero."""
     if not (np.isfinite([above, below]).all() and np.any(below) and n > 1):

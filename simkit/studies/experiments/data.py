@@ -13,8 +13,8 @@ from simkit.core.entries import ABSENT
 from simkit.core.study import Item
 from simkit.errors import InputError, suggest
 from simkit.io.frames import TableSource, place, row_name
+from simkit.io.options import folded
 from simkit.io.records import Record, Text, field_name
-from simkit.io.shares import folded
 from simkit.io.tables import blank_missing, columns_among, numbers, read_table
 from simkit.seeds import derive_seed
 
@@ -24,9 +24,10 @@ NAMES = {
     "arm": "variant variation variant_name variation_name variant_id version condition treatment",
     "text": "headline subject subject_line wording copy message",
     "successes": "clicks conversions opens unique_clicks unique_opens signups purchases",
-    "trials": "impressions visitors users recipients sent delivered views sessions n",
-    "mean": "",
+    "trials": "impressions impr. visitors users recipients sent delivered views sessions n",
+    "mean": "peruservalue",
     "se": "standard_error std_error",
+    "sd": "stddev std_dev standard_deviation peruservaluestddev",
     "outcome": "metric",
     "context": "",
     "control": "is_control is_baseline",
@@ -36,6 +37,7 @@ FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": 
 SPLITS = {"": False, "test": False, "dev": True, "development": True, "train": True}
 COUNTS = ("successes", "trials")
 MAX_ARMS = 200
+ONLY = "experiment"
 
 
 class Experiment(Record):
@@ -90,15 +92,18 @@ def _key(name: str) -> str:
 
 
 def holds_tests(source: TableSource) -> bool:
-    """Whether it is a table that names experiments and gives their results."""
+    """Whether it is a table that names experiments or arms, and gives their results."""
     return all(
         columns_among(source, [name for field in fields for name in [field, *NAMES[field].split()]])
-        for fields in (["experiment"], ["successes", "mean"])
+        for fields in (["experiment", "arm"], ["successes", "mean"])
     )
 
 
 def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]) -> pd.DataFrame:
-    """Those fields, under whichever of their names the table uses. Absent ones are blank."""
+    """Those fields, under whichever of their names the table uses. Absent ones are blank.
+
+    Rows of totals are left out. A table of arms that names no experiment holds one.
+    """
     names = {field: [field, *NAMES.get(field, "").split()] for field in fields}
     table = read_table(source, [], [*(n for own in names.values() for n in own), *columns.values()])
     if table.empty:
@@ -117,6 +122,12 @@ def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]
             )
         found[field] = table[fitting[0]] if fitting else pd.Series("", table.index, dtype=object)
     rows = blank_missing(pd.DataFrame(found), keep=["experiment", "arm", "text", "predictor"])
+    if rows["experiment"].eq("").all() and rows["arm"].ne("").all():
+        rows["experiment"] = ONLY
+    unnamed = rows["experiment"].str.fullmatch(r"[-–— ]*").astype(bool)
+    labels = rows[["experiment", "arm", "text"]].map(str.lower)
+    starts = labels.map(lambda cell: cell.startswith("total")).any(axis=1)
+    rows = rows[~(labels.isin(["total", "totals", "grand total"]).any(axis=1) | (unnamed & starts))]
     rows.attrs = table.attrs
     _refuse(source, rows["experiment"] == "", "experiment: missing. Name it on every row.")
     return rows
@@ -129,16 +140,16 @@ def _refuse(source: TableSource, wrong: pd.Series, problem: str) -> None:
 
 def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
     """Each row's `value`, `se` and `trials`."""
-    hits, trials, mean, se = (
-        numbers(rows[n], source, counts=n in COUNTS) for n in (*COUNTS, "mean", "se")
+    hits, trials, mean, se, sd = (
+        numbers(rows[n], source, counts=n in COUNTS) for n in (*COUNTS, "mean", "se", "sd")
     )
-    rate = mean.isna()
+    rate, se = mean.isna(), se.fillna(sd / trials.where(trials > 0) ** 0.5)
     for wrong, problem in [
         (
             (hits.isna() | trials.isna()) & rate,
             "give `successes` and `trials`, or `mean` and `se`.",
         ),
-        (~rate & ~(se >= 0), "se: give the mean's standard error, as 0 or more."),
+        (~rate & ~(se >= 0), "se: give the mean's standard error, or `sd` and `trials`."),
         (rate & (trials <= 0), "trials: the arm was shown to nobody. Correct or remove the row."),
         (rate & (hits < 0), "successes: it is negative. Correct it."),
         (rate & (hits > trials), "successes: there are more than trials. Correct the row."),

@@ -8,10 +8,12 @@ from typing import Any, Literal
 from simkit.core.entries import ABSENT
 from simkit.core.study import Item
 from simkit.errors import InputError, placed, suggest
-from simkit.io.frames import TableSource
-from simkit.io.polis import read_polis
+from simkit.io.dates import settled_times
+from simkit.io.frames import TableSource, place
+from simkit.io.options import folded, in_order, is_no_answer
+from simkit.io.polis import MIN_VOTES, read_polis
 from simkit.io.records import Date, Record, Text
-from simkit.io.shares import each_item, folded, read_shares, votes_of
+from simkit.io.shares import each_item, read_shares, votes_of
 
 NAMING = ["id", "question", "group", "context"]
 ABOUT = ["ordered", "cluster", "split", "date"]
@@ -28,25 +30,35 @@ class Question(Record):
 
 
 class _About(Record):
-    ordered: bool = False
+    ordered: bool | None = None
     split: Literal["test", "dev", "development", "train"] = "test"
     date: Date | None = None
 
 
 @dataclass(frozen=True)
 class Poll(Item):
-    """A `Question`, with its `truth`: the share of `n` people that chose each option."""
+    """A `Question`, with its `truth`: the share of `n` people that chose each option.
+
+    `n` is NaN for shares with no base.
+    """
 
     n: float = 0
     given_id: str = ""
     date: Any = None
 
 
-def read_polls(source: TableSource, votes: bool = True) -> tuple[list[Poll], list[Poll]]:
+def read_polls(
+    source: TableSource, votes: bool = True, min_votes: int = MIN_VOTES
+) -> tuple[list[Poll], list[Poll]]:
     """The test items and the development items. Without `votes`, test items need no truth."""
-    if (rows := read_polis(source)) is None:
+    if (rows := read_polis(source, min_votes)) is None:
         rows = read_shares(source, ["question"], ["id", *NAMING[2:], *ABOUT])
     rows = rows.reindex(columns=[*NAMING, *ABOUT, "option", "count", "share", "n"], fill_value="")
+    for line in rows.index[
+        rows["question"].eq("") & (rows["id"].eq("") | rows["question"].eq("").all())
+    ]:
+        raise InputError(f"{place(source, line)}: question: missing. Write it on every row.")
+    rows["date"] = list(map(str, settled_times(rows["date"].reset_index(drop=True))))
     polls, in_dev = [], []
     for where, texts, own in each_item(rows, NAMING, source):
         about = _About.parse({k: texts[k].lower() for k in _About.model_fields if texts[k]}, where)
@@ -55,17 +67,28 @@ def read_polls(source: TableSource, votes: bool = True) -> tuple[list[Poll], lis
                 raise InputError("question: missing. Write it on every row.")
             if len(options := list(own["option"])) < 2:
                 raise InputError("option: the item has fewer than two. Give every option.")
-            options = options if about.ordered else sorted(options, key=folded)
+            options, ordered = _arranged(options, about.ordered)
             in_dev.append(about.split != "test")
             truth, n = votes_of(own, options) if votes or in_dev[-1] else (None, 0)
         shown = {"text": texts["question"]} | {key: texts[key] for key in NAMING[2:]}
-        asked = Question(options=tuple(options), ordered=about.ordered, **shown)
+        asked = Question(options=tuple(options), ordered=ordered, **shown)
         # Unless the table says otherwise, the groups that were asked one question are a cluster.
         cluster = texts["cluster"] or f"{asked.context} {asked.text}".strip()
         name = texts["id"] or asked.text
         polls.append(Poll(name, asked, truth, cluster, n=n, given_id=texts["id"], date=about.date))
     pairs = list(zip(_named(polls, source), in_dev, strict=True))
     return [poll for poll, dev in pairs if not dev], [poll for poll, dev in pairs if dev]
+
+
+def _arranged(options: list[str], ordered: bool | None) -> tuple[list[str], bool]:
+    """The options as they are shown, and whether they are a scale. Unless told, their words say.
+
+    "Don't know" follows the points of a scale, and is not one, so such an item has no order.
+    """
+    points = [option for option in options if not is_no_answer(option)]
+    if ordered is None and len(points) > 2 and (scale := in_order(points)):
+        return scale + sorted({*options} - {*points}), len(scale) == len(options)
+    return options if ordered else sorted(options, key=folded), bool(ordered)
 
 
 def _named(polls: list[Poll], source: object) -> list[Poll]:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from simkit.errors import InputError, suggest
 from simkit.io.frames import TableSource, place, row_name
+from simkit.io.options import plain
 from simkit.io.records import field_name
 from simkit.io.tables import MISSING, numbers, read_table
 from simkit.studies.people.data.records import Choice, Person, Task
-from simkit.studies.people.data.task_file import code
 
 ENTRY_FORMAT = 1
 
@@ -41,7 +41,7 @@ def read_entry(path: TableSource, tasks: Sequence[Task]) -> dict[str, Choice]:
     with a column for each option, or with one `answer`.
     """
     table = read_table(path, ["person"])
-    if "format" in table and set(table["format"].map(code)) - {"", str(ENTRY_FORMAT)}:
+    if "format" in table and set(table["format"].map(plain)) - {"", str(ENTRY_FORMAT)}:
         raise InputError(f"{path}: format: this simkit reads {ENTRY_FORMAT}. Upgrade simkit.")
     if "task" not in table:
         if len(tasks) > 1:
@@ -50,7 +50,7 @@ def read_entry(path: TableSource, tasks: Sequence[Task]) -> dict[str, Choice]:
     _refuse_misspelt_tasks(table, tasks, path)
     choices: dict[str, Choice] = {}
     for task in tasks:
-        rows = table[table["task"].map(code) == code(task.name)]
+        rows = table[table["task"].map(plain) == plain(task.name)]
         for person, (line, shares) in _shares(_long(rows, task, path), task, path).items():
             try:
                 choices[person.case] = Choice.over(task.options, shares)
@@ -65,10 +65,10 @@ def read_entry(path: TableSource, tasks: Sequence[Task]) -> dict[str, Choice]:
 
 def _refuse_misspelt_tasks(table: pd.DataFrame, tasks: Sequence[Task], path: TableSource) -> None:
     """A row that was meant for this run must not pass as one for some other task."""
-    names = {code(task.name): task.name for task in tasks}
+    names = {plain(task.name): task.name for task in tasks}
     owners = {alias(person): task.name for task in tasks for person in task.people}
-    for line, row in table[~table["task"].map(code).isin(names)].iterrows():
-        near = normalize("NFKC", code(row["task"])).strip(punctuation)
+    for line, row in table[~table["task"].map(plain).isin(names)].iterrows():
+        near = normalize("NFKC", plain(row["task"])).strip(punctuation)
         if meant := owners.get(row["person"]) or names.get(near):
             raise InputError(
                 f"{place(path, line)}: task: found '{row['task'][:60]}'. Write '{meant}'."
@@ -84,10 +84,10 @@ def _long(rows: pd.DataFrame, task: Task, path: TableSource) -> pd.DataFrame:
     if all(field_name(option) in rows for option in task.options):
         shares = {option: numbers(rows[field_name(option)], path) for option in task.options}
     elif "answer" in rows:
-        rows = rows[~rows["answer"].map(code).isin(MISSING - set(map(code, task.options)))]
+        rows = rows[~rows["answer"].map(plain).isin(MISSING - set(map(plain, task.options)))]
         for line, answer in rows["answer"].items():
             _option(answer, task, f"{place(path, line)}: answer")
-        shares = {o: (rows["answer"].map(code) == code(o)).astype(float) for o in task.options}
+        shares = {o: (rows["answer"].map(plain) == plain(o)).astype(float) for o in task.options}
     else:
         raise InputError(
             f"{path}: no probabilities for {task.name}. Give the columns option and probability, "
@@ -106,7 +106,7 @@ def _shares(
         if pd.isna(row.probability):
             continue
         where = place(path, row.Index)
-        if not (person := known.get(row.person) or known.get(code(row.person))):
+        if not (person := known.get(row.person) or known.get(plain(row.person))):
             raise InputError(
                 f"{where}: person: nobody with an answer in {task.name} is '{row.person[:60]}'. "
                 "Use the names in the blinded inputs, or the task's own ids."
@@ -124,7 +124,7 @@ def _shares(
 
 def _option(cell: str, task: Task, where: str) -> str:
     for option in task.options:
-        if code(option) == code(cell):
+        if plain(option) == plain(cell):
             return option
     raise InputError(
         f"{where}: '{cell[:60]}' is not among the options. {suggest(cell, task.options)}"

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 import pandas as pd
@@ -11,6 +13,9 @@ import pandas as pd
 from simkit.errors import InputError, suggest
 from simkit.io.cases import YAML_SUFFIXES
 from simkit.io.frames import Frame, TableSource, place, row_name
+from simkit.io.options import is_no_answer, plain
+from simkit.io.questionnaire.export import Column
+from simkit.io.questionnaire.inference import describe
 from simkit.io.records import field_name
 from simkit.io.surveys import holds_choices, non_respondents
 from simkit.io.tables import MISSING, numbers, read_table
@@ -21,7 +26,6 @@ from simkit.studies.people.data.task_file import (
     PLACEHOLDER,
     ProfileField,
     TaskFile,
-    code,
     read_task_file,
 )
 
@@ -86,18 +90,19 @@ def tasks_in(frame: Frame) -> list[Task]:
         name for name in table if name not in ("id", "task", "situation", "question", "answer")
     ]
     for number, (question, rows) in enumerate(table.groupby("question", sort=False), 1):
-        answers = rows["answer"][~rows["answer"].map(code).isin(_BLANK)]
-        labels = sorted(answers.groupby(answers.map(code)).first())
-        fields = {
+        fields: dict[str, Any] = {
             "table": frame.name,
             "profile": profile,
             "question": question,
             "outcome": "answer",
         }
-        if labels and all(each.isdecimal() for each in labels):
-            fields["scale"] = [min(map(int, labels)), max(map(int, labels))]
-        else:
-            fields["options"] = labels
+        asked = describe(Column("answer", rows["answer"]))
+        if asked.type != "scale" or asked.strays:  # every answer is then an option of its own
+            cells = rows["answer"][~rows["answer"].map(plain).isin(_BLANK)]
+            labels = sorted(cells.groupby(cells.map(plain)).first())
+            asked = asked.model_copy(update={"options": [*filterfalse(is_no_answer, labels)]})
+        fields |= {"options": asked.options, "ordered": asked.type == "scale"}
+        fields |= {"missing": asked.no_answer}
         fields |= {"id": "id" if "id" in rows else None}
         fields |= {"situation": "{situation}" if "situation" in rows else ""}
         own = Frame(
@@ -150,7 +155,7 @@ def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
         question = Question(
             path.stem, profile, situation, spec.question, spec.labels, ordered, features
         )
-        village = code(row[spec.cluster]) if spec.cluster else ""
+        village = plain(row[spec.cluster]) if spec.cluster else ""
         cluster = f"{spec.cluster} {village}" if village not in MISSING else ids[line]
         retest = _answer(spec, row, spec.retest, codes, where)
         people.append(Person(ids[line], question, answer, f"{panel}/{cluster}", name, retest))
@@ -223,7 +228,7 @@ def _profiles(
 def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[int, Fact]:
     """A column by line, without its blanks. It counts as numbers if nearly all of it is."""
     absent = (_NO_VALUE | set(field.missing)) - field.values.keys()
-    cells = column[~column.map(code).isin(absent)].map(lambda c: " ".join(c.split()))
+    cells = column[~column.map(plain).isin(absent)].map(lambda c: " ".join(c.split()))
     cells = cells.groupby(cells.map(str.lower)).transform("first")  # Male and male are one group
     cells.attrs = column.attrs
     if (ticked := holds_choices(cells)) or field.values:
@@ -252,23 +257,23 @@ def _facts(column: pd.Series, field: ProfileField, source: TableSource) -> dict[
 
 def _labelled(cell: str, values: Mapping[str, str], ticked: bool) -> str:
     """A code's label, or those of the codes of several boxes that were `ticked`."""
-    if ticked and values and code(cell) not in values:
-        return ", ".join(values.get(code(part), part.strip()) for part in cell.split(","))
-    return values.get(code(cell), cell)
+    if ticked and values and plain(cell) not in values:
+        return ", ".join(values.get(plain(part), part.strip()) for part in cell.split(","))
+    return values.get(plain(cell), cell)
 
 
 def _arm_of(spec: TaskFile, row: Mapping[str, str], where: str) -> str:
     blank = _BLANK | set(spec.missing)
     if spec.arm:
-        known = {arm.when or code(name): name for name, arm in spec.arms.items()}
-        cell = code(row[spec.arm])
+        known = {arm.when or plain(name): name for name, arm in spec.arms.items()}
+        cell = plain(row[spec.arm])
         if cell not in known and cell not in blank:
             raise InputError(
                 f"{where}: {spec.arm}: '{row[spec.arm][:60]}' is in no arm. Add it to `arms`, "
                 f"which has {', '.join(known)}."
             )
         return known.get(cell, "")
-    filled = [name for name, arm in spec.arms.items() if code(row[str(arm.outcome)]) not in blank]
+    filled = [name for name, arm in spec.arms.items() if plain(row[str(arm.outcome)]) not in blank]
     if len(filled) > 1:
         raise InputError(f"{where}: has answers in the arms {' and '.join(filled)}. Keep one.")
     return filled[0] if filled else ""
@@ -278,12 +283,12 @@ def _answer(
     spec: TaskFile, row: Mapping[str, str], column: str | None, codes: Mapping[str, str], where: str
 ) -> str | None:
     """The option in that column, given by its code or its label, or None for no answer."""
-    if column is None or (cell := code(row[column])) in spec.missing:
+    if column is None or (cell := plain(row[column])) in spec.missing:
         return None
-    known = {code(label): label for label in spec.labels} | dict(codes)
+    known = {plain(label): label for label in spec.labels} | dict(codes)
     if cell in known:
         return known[cell]
-    if cell in _BLANK:
+    if cell in _BLANK or is_no_answer(cell):
         return None
     raise InputError(
         f"{where}: {column}: '{row[column][:60]}' is not among the options "

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_yaml
+from simkit.io.options import plain
 from simkit.io.records import Record, Whole, field_name, format_up_to
 
 TASK_FORMAT = 1
@@ -16,22 +17,15 @@ MAX_OPTIONS = 26
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
-def code(cell: object) -> str:
-    """One spelling for a coded value: `1.0` and `1` are alike, and so are `Yes` and `yes`."""
-    text = " ".join(str(cell).split()).lower().replace("\u2019", "'")
-    whole = re.fullmatch(r"(-?)0*(\d+)([.,]0{1,2})?", text)
-    return whole[1] + whole[2] if whole else {"true": "yes", "false": "no"}.get(text, text)
-
-
 def _coded(given: Any) -> Any:
     """A list stands for values that are their own labels."""
     if isinstance(given, list):
-        return {code(label): label for label in given}
-    return {code(k): v for k, v in given.items()} if isinstance(given, Mapping) else given
+        return {plain(label): label for label in given}
+    return {plain(k): v for k, v in given.items()} if isinstance(given, Mapping) else given
 
 
 Word = Annotated[str, Field(min_length=1)]
-Code = Annotated[str, BeforeValidator(code)]
+Code = Annotated[str, BeforeValidator(plain)]
 Column = Annotated[Word, AfterValidator(field_name)]
 Codes = Annotated[dict[str, Word], BeforeValidator(_coded)]
 
@@ -124,7 +118,7 @@ class TaskFile(Record):
         if not 2 <= count <= MAX_OPTIONS:
             field = "scale" if self.scale else "options"
             raise ValueError(f"{field}: found {count} answers. Give 2 to {MAX_OPTIONS}.")
-        if len({code(label) for label in self.labels}) < count:
+        if len({plain(label) for label in self.labels}) < count:
             raise ValueError("options: two differ only in spelling. Spell each one way.")
         return self
 
@@ -136,7 +130,7 @@ class TaskFile(Record):
             raise ValueError("arms: missing. Give the wording of each arm.")
         marks = set()
         for name, arm in self.arms.items():
-            mark = (arm.when or code(name)) if self.arm else arm.outcome
+            mark = (arm.when or plain(name)) if self.arm else arm.outcome
             if not mark or mark in marks:
                 raise ValueError(
                     f"arms.{name}: nothing tells its people apart. Name the `arm` column and "

@@ -18,7 +18,8 @@ def profile_design(profiles: pd.DataFrame) -> pd.DataFrame:
     """Categories as indicators, and numbers in sds, with a missing one at the mean."""
     figures = profiles.select_dtypes("number")
     scaled = ((figures - figures.mean()) / figures.std()).fillna(0.0)
-    return scaled.join(pd.get_dummies(profiles.drop(columns=figures.columns), dtype=float))
+    labels = profiles.drop(columns=figures.columns)
+    return scaled.join(pd.get_dummies(labels, dtype=float)) if labels.size else scaled
 
 
 def ridge_answer(design: pd.DataFrame, answers: np.ndarray, folds: np.ndarray) -> np.ndarray:

@@ -1,0 +1,309 @@
+"""One panel against the real respondents: its figures, and its finding on each check."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.evaluation import individuals, population
+from simkit.evaluation.params import EvaluateParams
+from simkit.evaluation.population import Answers, means
+from simkit.evaluation.survey import HUMAN, Survey
+from simkit.io.questionnaire.answers import DONT_KNOW, OFF_SCALE, Item
+from simkit.stats.bootstrap import effective_number
+from simkit.stats.replicates import (
+    familywise_p,
+    p_above_zero,
+    ratio_interval,
+    replicate_weights,
+    size_ratio,
+    t_interval,
+)
+from simkit.stats.verdicts import ALPHA
+from simkit.studies.people.metrics.pooled import MIN_GROUP
+
+MATCHES, UNDECIDED, DIFFERS, INCOMPLETE = "matches", "undecided", "differs", "incomplete"
+BOUNDS = {"distance": (0, 1), "sd_ratio": (0, math.inf), "accuracy": (0, 1)}
+# A ratio matches where its whole interval lies within this factor of 1.
+FACTORS = {"sd_ratio": 1.1, "correlations": 1.15, "group_gaps": 1.15}
+# People who answer a survey twice agree with themselves less than this, by Cohen's κ.
+COPIED = 0.9
+# In small samples the bootstrap understates how much correlations vary. Fewer degrees of freedom
+# keep the level, as benchmarks/error_rates.py measures.
+CORRELATION_FREEDOM = 1 / 3
+
+Row = dict[str, Any]
+
+
+def shares_of(item: Item, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For display: the share of the answers nearest to each option, and then of those beyond."""
+    given, points = np.isfinite(values), np.array(item.points or range(len(item.options)))
+    nearest = np.abs(values[given, None] - points).argmin(axis=1)
+    nearest[
+        np.abs(values[given] - points[nearest]) > np.diff(points).max(initial=0) / 2 + 1e-9
+    ] = -1
+    totals = np.bincount(nearest % (len(points) + 1), weights[given], len(points) + 1)
+    return totals / totals.sum()
+
+
+class Comparison:
+    """Measures a panel on the items that it answered. `lacking` says why it has no others.
+
+    `parts` has, by metric, the arrays of replicates × items behind its figures.
+    """
+
+    def __init__(self, name: str, survey: Survey, weights: np.ndarray, params: EvaluateParams):
+        self.name, self.margin, self.matched = name, params.margin, survey.matched
+        real, table = survey.tables[HUMAN], survey.tables[name]
+        self.doubts, self.absent = (
+            table.doubts,
+            0 if params.random_subsample else sum(~table.present),
+        )
+        self.people = table.present if params.random_subsample and survey.matched else slice(None)
+        self.asked = [item for item in survey.items if item.question not in table.doubts]
+        reasons = {
+            i.name: self._lacks(table.answers.get(i.name), table.weights) for i in self.asked
+        }
+        self.lacking = {item: why for item, why in reasons.items() if why}
+        self.items = [item for item in self.asked if item.name not in self.lacking]
+        self.names = [item.name for item in self.items]
+        theirs, ours = (t.answers[self.names].to_numpy(float)[self.people] for t in (real, table))
+        # Its draws depend on its own answers, and not on its name or its place among the panels.
+        self.rng = np.random.default_rng([params.seed, zlib.crc32(np.nan_to_num(ours).tobytes())])
+        weights = np.asfortranarray(weights[:, self.people])
+        self.human = Answers(self.items, theirs, weights, real.groups[self.people])
+        self.given = np.where(table.present[self.people, None], ours, np.nan)
+        self.present = table.present[self.people]
+        if survey.matched:  # twins are resampled with their people, on what those were asked
+            ours = np.where(np.isfinite(theirs), ours, np.nan)
+        else:
+            weights = np.asfortranarray(replicate_weights(table.weights, self.rng))
+        self.panel = Answers(self.items, ours, weights, table.groups[self.people])
+        self.n = min(map(effective_number, (self.human.weights[0], weights[0][self.present])))
+        self.sizes = np.minimum(self.human.sizes(theirs), self.panel.sizes(ours))
+        self.parts: dict[str, tuple[np.ndarray, ...]] = {}
+        self.summary: dict[str, Row] = {}
+        self.by_question: dict[str, list[Row]] = {}
+        self.p: dict[str, float] = {}
+        self.findings: dict[str, str] = {}
+        self.gaps: list[tuple[object, ...]] = []
+        if self.items:
+            self._measure()
+        self._decide()
+
+    @staticmethod
+    def _lacks(values: pd.Series | None, weights: np.ndarray) -> str:
+        if values is None:
+            return "absent"
+        answered = np.count_nonzero(weights[np.isfinite(values)])
+        if (values == OFF_SCALE).sum() > answered:
+            return "off the scale"
+        return "" if answered >= MIN_GROUP else "blank"
+
+    def _record(
+        self, metric: str, estimate: Callable[..., Row], *parts: np.ndarray, freedom: float = 1
+    ) -> Row:
+        """Adds `estimate(*parts, n)` for each item, and for the parts' means over the items.
+
+        `freedom` is the share of the people that counts as degrees of freedom.
+        """
+        terms, self.parts[metric] = {"predictor": self.name, "metric": metric}, parts
+        self.by_question[metric] = [
+            {"question": name, **terms, **estimate(*(p[:, at] for p in parts), freedom * size)}
+            | {"n": round(size)}
+            for at, (name, size) in enumerate(zip(self.names, self.sizes, strict=True))
+        ]
+        overall = estimate(*(np.nanmean(part, axis=1) for part in parts), freedom * self.n)
+        self.summary[metric] = terms | overall | {"n": round(self.n)}
+        return self.summary[metric]
+
+    def _mean(self, metric: str, values: np.ndarray) -> Row:
+        bounds = BOUNDS.get(metric, (-math.inf, math.inf))
+        return self._record(metric, lambda own, n: t_interval(own, n, bounds), values)
+
+    def _test(self, metric: str, observed: np.ndarray, null: np.ndarray) -> None:
+        """A permutation test of each item and of their mean, adjusted for one another."""
+        tested = np.isfinite(observed)
+        observed, null = observed[tested], null[:, tested]
+        adjusted = familywise_p(np.r_[observed, observed.mean()], np.c_[null, null.mean(axis=1)])
+        rows = [row for row, kept in zip(self.by_question[metric], tested, strict=True) if kept]
+        for row, p in zip([*rows, self.summary[metric]], adjusted, strict=True):
+            row["p_adjusted"] = p
+        self.by_question[metric], self.p[metric] = rows, adjusted.min()
+
+    def _measure(self) -> None:
+        human, panel = self.human, self.panel
+        splits = population.Splits(human, panel, self.rng)
+        found = population.distances(human, panel, splits)
+        self._mean("distance", found["distance"])["floor"] = found["floor"].mean()
+        for at, row in enumerate(self.by_question["distance"]):
+            row |= {"floor": found["floor"][0, at], **self._furthest(at)}
+        self._test("distance", found["distance"][0], found["null"])
+        for metric, *sides in self._rates():
+            real, ours = means(sides[0], human.weights), means(sides[1], panel.weights)
+            row = self._mean(metric, ours - real)
+            figures = zip(
+                [*real[0], np.nanmean(real[0])], [*ours[0], np.nanmean(ours[0])], strict=True
+            )
+            for own, pair in zip([*self.by_question[metric], row], figures, strict=True):
+                own["real"], own["synthetic"] = pair
+            gaps, null = ours[0] - real[0], splits.of_means(*sides)
+            # To leave less blank than people do is no fault.
+            self._test(
+                metric, *((gaps, -null) if metric == "unanswered" else map(abs, (gaps, null)))
+            )
+        ratios = np.sqrt(panel.variances / np.where(human.variances[0], human.variances, np.nan))
+        if np.isfinite(self._mean("sd_ratio", ratios)["estimate"]):
+            excess = np.nanmean(ratios, axis=1) - 1
+            self.p["sd_ratio"] = 2 * p_above_zero(excess * np.sign(excess[0]), self.n, 1 / self.n)
+        by_group, self.gaps = population.group_sums(human, panel)
+        sums = {"correlations": population.correlation_sums(human, panel), "group_gaps": by_group}
+        for check, (ours, both, real) in sums.items():
+            if real.any():
+                freedom = CORRELATION_FREEDOM if check == "correlations" else 1.0
+                self._record(f"{check}_size", size_ratio, ours, real, freedom=freedom)
+                self._record(f"{check}_slope", ratio_interval, both, real, freedom=freedom)
+                faults = (ours - real).sum(axis=1), (real - both).sum(axis=1)
+                self.p[check] = 2 * min(p_above_zero(each, freedom * self.n) for each in faults)
+        self._record("worth", _worth, found["single"], found["whole"])
+        if self.matched:
+            self.credits = individuals.credits(self.items, panel.values, human.values)
+            self._personal("accuracy", means(self.credits, human.weights))
+            self._personal("correlation", individuals.correlations(human, panel))
+        is_copy = self.matched and individuals.agreement(human, panel) > COPIED
+        is_copy |= self.summary["distance"]["estimate"] < found["floor"].mean() / 10 and any(
+            self.items[1:]
+        )
+        if is_copy or population.repeats_rows(human.values, self.given[self.present]):
+            self.findings["copy"] = "suspected"
+
+    def _personal(self, metric: str, values: np.ndarray) -> None:
+        row = self._mean(metric, values)
+        if np.isfinite(values[0]).any():
+            wider = individuals.over_questions(values, self.items, self.n)
+            row |= {
+                "low": max(wider["low"], BOUNDS.get(metric, [-1])[0]),
+                "high": min(wider["high"], 1),
+            }
+
+    def _furthest(self, at: int) -> Row:
+        """The `figure` that best shows an item's gap, and its `real` and `synthetic` value."""
+        item, sides = self.items[at], (self.human, self.panel)
+        if item.type == "number" and item.ends:
+            low, high = item.ends
+            real, ours = (
+                means(s.values[:, [at]], s.weights[:1]).item() * (high - low) + low for s in sides
+            )
+            return {"figure": "mean", "real": real, "synthetic": ours}
+        real, ours = (shares_of(item, side.values[:, at], side.weights[0]) for side in sides)
+        # Of two options, which are equally far off, the second is "yes" or "ticked".
+        option = 1 if len(item.options) == 2 else int(np.abs(ours - real).argmax())
+        label = [*item.options, "off the scale"][option]
+        return {"figure": label, "real": real[option], "synthetic": ours[option]}
+
+    def _rates(self) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+        """Each further figure that is a mean over people, with both tables' terms of it."""
+        sides = self.human.values, self.given
+        if any((side == DONT_KNOW).any() for side in sides):
+            offered = (np.isfinite(side) | (side == DONT_KNOW) for side in sides)
+            terms = [
+                np.where(o, s == DONT_KNOW, np.nan) for o, s in zip(offered, sides, strict=True)
+            ]
+            yield "dont_know", terms[0], terms[1]
+        real, ours = ((np.isnan(side) | (side == OFF_SCALE)).astype(float) for side in sides)
+        if ours[self.present].any():
+            yield "unanswered", real, np.where(self.present[:, None], ours, np.nan)
+        ends = np.array([i.ends if i.summary and i.ends else [np.nan] * 2 for i in self.items]).T
+        if np.isfinite(ends).any():
+            scores = (
+                (s.values * (ends[1] - ends[0]) + ends[0]).round(6)
+                for s in (self.human, self.panel)
+            )
+            real, ours = (
+                np.where(np.isfinite(s), 1.0 * (s >= 9) - (s < 7), np.nan) for s in scores
+            )
+            yield "nps", real, ours
+
+    def _decide(self) -> None:
+        """The checks share one Bonferroni correction. A gap inside the margin is no fault."""
+        tests = len(self.p)
+        self.p_adjusted = {check: min(p * tests, 1) for check, p in self.p.items()}
+        for check, p in self.p_adjusted.items():
+            if check in FACTORS:
+                self.findings[check] = self._of_ratio(check, p < ALPHA)
+                continue
+            rows = [*self.by_question[check], self.summary[check]]
+            for row in rows:
+                row["p_adjusted"] = min(row["p_adjusted"] * tests, 1)
+                reach = max(row["high"], -row["low"] if check != "unanswered" else 0)
+                row["finding"] = DIFFERS if row["p_adjusted"] < ALPHA else UNDECIDED
+                row["finding"] = (
+                    MATCHES if reach < row.get("floor", 0) + self.margin else row["finding"]
+                )
+            differs = any(row["finding"] == DIFFERS for row in rows)
+            self.findings[check] = DIFFERS if differs else rows[-1]["finding"]
+        if self.findings.pop("unanswered", "") == DIFFERS or self.lacking or self.absent:
+            self.findings["coverage"] = INCOMPLETE
+        if self.doubts:
+            self.findings["reading"] = UNDECIDED
+        if self.doubts or "coverage" in self.findings or self.differing("distance"):
+            self.findings |= {
+                check: UNDECIDED for check, f in self.findings.items() if f == MATCHES
+            }
+
+    def _of_ratio(self, check: str, significant: bool) -> str:
+        """`size` is that of the synthetic pattern over the real, and `slope` how much it keeps."""
+        size, slope = (
+            self.summary.get(check) or self.summary[f"{check}_{n}"] for n in ("size", "slope")
+        )
+        if slope["low"] > 1 / FACTORS[check] and size["high"] < FACTORS[check]:
+            return MATCHES
+        if significant and slope["high"] < 0:
+            return "reversed"
+        if significant and size["low"] > 1:
+            return "inflated" if check == "sd_ratio" else "exaggerated"
+        if significant and slope["high"] < 1:
+            return "collapsed" if check == "sd_ratio" else "weakened"
+        return UNDECIDED
+
+    def differing(self, metric: str) -> list[Row]:
+        """The items that are shown to differ on that metric, the worst first."""
+        rows = (row for row in self.by_question.get(metric, []) if row["finding"] == DIFFERS)
+        return sorted(rows, key=lambda row: row.get("floor", 0) - abs(row["estimate"]))
+
+    def coverage(self, names: set[str]) -> float:
+        """The share that it delivered of the answers to those items."""
+        blank = {row["question"]: row["estimate"] for row in self.differing("unanswered")}
+        delivered = sum(1 - blank.get(name, 0) for name in names & {*self.names})
+        return delivered / max(len(names), 1) * (1 - self.absent / len(self.present))
+
+    def score(self, metric: str, names: set[str]) -> np.ndarray:
+        """Replicates of a metric on those items. A ratio or a gap scores by how far off it is."""
+        parts = [part[:, np.isin(self.names, [*names])] for part in self.parts[metric]]
+        first, *second = (np.nanmean(part, axis=1) for part in parts)
+        if metric in ("distance", "accuracy", "correlation"):
+            return first
+        if metric == "worth":  # it may be infinite, so its reciprocal stands in
+            return second[0] / first
+        ratio = first / second[0] if second else first
+        ratio = np.sqrt(ratio.clip(min=0)) if metric.endswith("size") else ratio
+        return np.abs(ratio - (metric == "sd_ratio" or bool(second)))
+
+    def against(self, baseline: np.ndarray, human: Answers) -> Mapping[str, Any]:
+        """Its accuracy against a baseline's credits on all of the `human` table's items."""
+        columns = [human.items.index(item) for item in self.asked]
+        ours = pd.DataFrame(self.credits, columns=self.names).reindex(
+            columns=[i.name for i in self.asked]
+        )
+        asked = Answers(self.asked, ours.to_numpy(), self.human.weights, self.human.groups)
+        return individuals.against(asked.values, baseline[self.people][:, columns], asked, self.n)
+
+
+def _worth(single: np.ndarray, whole: np.ndarray, n: float) -> dict[str, float]:
+    """The size of a real random sample that would have the panel's squared error."""
+    share = ratio_interval(whole, single, n)
+    inverse = {end: 1 / value if value > 0 else math.inf for end, value in share.items()}
+    return {"estimate": inverse["estimate"], "low": inverse["high"], "high": inverse["low"]}

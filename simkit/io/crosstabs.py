@@ -1,0 +1,48 @@
+"""A pollster's crosstab: options under each question, and a column for each group."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from simkit.errors import InputError
+from simkit.io.frames import TableSource
+from simkit.io.tables import read_rows
+
+_FIGURE = re.compile(r"<?\d[\d.,]* ?%?|[*–-]")
+_BASE = re.compile(r"\(?((un)?weighted )?(base|n|sample size)\b.*|unweighted.*", re.IGNORECASE)
+_SUM = re.compile(r"totals?|sum|net\b.*|.*\(net\)", re.IGNORECASE)
+
+
+def read_crosstab(source: TableSource) -> pd.DataFrame:
+    """A long table of text by line, with `question`, `group`, `option`, `share` and `n`.
+
+    The lowest heading above a column names its group, and the whole sample's group is blank.
+    """
+    rows = read_rows(source, set())[0]
+    starts = (next((at for at, c in enumerate(cells) if c.endswith("%")), 0) for _, cells in rows)
+    if not (first := min(filter(None, starts), default=0)):
+        raise InputError(
+            f"{source}: no column named 'question'. Add one or, for a crosstab, write its shares "
+            "as percentages, such as 55%."
+        )
+    question, groups, bases = "", dict[int, str](), dict[tuple[str, int], str]()
+    found: list[tuple[Any, ...]] = []
+    for line, cells in rows:
+        labels = [cell for cell in cells[:first] if cell]
+        figures = {at: cell for at, cell in enumerate(cells) if cell and at >= first}
+        if not (labels and figures and all(map(_FIGURE.fullmatch, figures.values()))):
+            groups |= figures
+            question = labels[0] if labels else question
+        elif _BASE.fullmatch(labels[-1]):
+            known = {} if labels[-1].lower().startswith("unw") else bases  # the unweighted counts
+            bases |= {(question, at): known.get((question, at), n) for at, n in figures.items()}
+        elif not _SUM.fullmatch(labels[-1]):
+            question = labels[0] if labels[1:] else question
+            for at, cell in figures.items():
+                group = re.sub(r"(?i)^(all|total)\b.*", "", groups.get(at, ""))
+                share = cell.rstrip(" %") if cell[0].isdigit() else "0"
+                found.append((line, question, group, labels[-1], share, at))
+    table = pd.DataFrame(found, columns=["line", "question", "group", "option", "share", "n"])
+    table["n"] = [bases.get((row[1], row[-1]), "") for row in found]
+    return table.set_index("line").astype(object)

@@ -1,0 +1,202 @@
+"""A table's answers to one question, as numbers.
+
+An answer with an order is its place on the real respondents' range, from 0 to 1, so that no panel
+can stretch the scale to shrink its own errors. A choice is its option's position. Only answers are
+finite, and the three kinds of none have the values below.
+"""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from simkit.io.options import code_and_words, in_order, is_dont_know, plain
+from simkit.io.questionnaire.export import Answer, Column, Export
+from simkit.io.questionnaire.inference import SEPARATORS, missing_codes, parts_of
+from simkit.io.questionnaire.layout import TICKED, UNTICKED
+from simkit.io.questionnaire.question import OTHER, Question, as_number
+
+BLANK, DONT_KNOW, OFF_SCALE = math.nan, -math.inf, math.inf
+# A number that lies more than this many ranges outside the real ones is no answer to the question.
+REACH = 3
+
+
+class Item(NamedTuple):
+    """One compared column: a question, or one of its boxes or ranked options.
+
+    `points` has each option's value, unless they have no order. `ends` has the answers at 0 and 1.
+    """
+
+    name: str
+    question: str
+    type: str
+    options: list[str]
+    points: list[float] | None
+    ends: list[float] | None = None
+    summary: str | None = None
+
+
+def items_of(question: Question) -> list[Item]:
+    name, kind, count = question.id, question.type, len(question.options)
+    if kind in ("multi", "rank"):
+        options = (
+            ["not ticked", "ticked"] if kind == "multi" else [f"{n + 1}" for n in range(count)]
+        )
+        names = question.columns or [f"{name}_{option}" for option in question.options]
+        return [Item(each, name, kind, options, _even(len(options))) for each in names]
+    if kind == "number" and question.range:
+        options = [f"about {value:.4g}" for value in np.linspace(*question.range, 11)]
+        options = options if len(set(options)) == 11 else [f"{n / 10:.0%} up" for n in range(11)]
+        return [Item(name, name, kind, options, _even(11), list(question.range))]
+    if kind == "scale" and (figures := question.figures):
+        points = [(each - figures[0]) / (figures[-1] - figures[0]) for each in figures]
+        ends = [figures[0], figures[-1]]
+        return [Item(name, name, kind, question.options, points, ends, question.summary)]
+    even = _even(count) if kind == "scale" or count < 3 else None
+    return [Item(name, name, kind, question.options, even, None, question.summary)] * bool(count)
+
+
+def _even(count: int) -> list[float]:
+    return [at / max(count - 1, 1) for at in range(count)]
+
+
+def columns_of(question: Question, export: Export) -> list[Column | None]:
+    """The column of each of its items in that table. A list in one column serves them all."""
+    if question.type not in ("multi", "rank"):
+        return [export.find(question.id, question.text)]
+    parts = [
+        export.find(item.name, f"{question.id}_{option}", f"{question.id}_{at}")
+        for at, (item, option) in enumerate(
+            zip(items_of(question), question.options, strict=True), 1
+        )
+    ]
+    return parts if any(parts) else [export.find(question.id, question.text)] * len(parts)
+
+
+def read_answers(question: Question, export: Export) -> dict[str, pd.Series]:
+    """The values of each item that the table has, by line."""
+    items, columns = items_of(question), columns_of(question, export)
+    found = {item: c for item, c in zip(range(len(items)), columns, strict=False) if c}
+    if question.type not in ("multi", "rank"):
+        return {items[0].name: _single(question, items[0], column) for column in found.values()}
+    if len(found) > 1 and columns[0] is columns[1]:
+        values = dict(enumerate(_listed(question, found[0])))
+    elif question.type == "rank":
+        places = Question(id=question.id, type="scale", options=items[0].options)
+        places = places.model_copy(update={"no_answer": question.no_answer})
+        values = {at: _single(places, items[at], column) for at, column in found.items()}
+    else:
+        values = _boxes(question, found)
+    if "" in question.no_answer and values:
+        asked = pd.concat(values, axis=1).eq(1).any(axis=1)
+        values = {at: own.where(asked | (own != 0)) for at, own in values.items()}
+    return {items[at].name: own for at, own in values.items()}
+
+
+def _none(answer: Answer, question: Question) -> float:
+    """Which kind of no answer it is. In `no_answer`, "98 = Don't know" gives a code its meaning."""
+    meant = [text for text in question.no_answer if answer.is_among([text])]
+    return DONT_KNOW if any(map(is_dont_know, [answer.label, *meant])) else BLANK
+
+
+def _mapped(column: Column, value: Callable[[Answer], float], blank: float = BLANK) -> pd.Series:
+    values = {answer.cell: value(answer) for answer in column.answers}
+    return column.cells.map(values).astype(float).where(column.cells.isin(values), blank)
+
+
+def _single(question: Question, item: Item, column: Column) -> pd.Series:
+    at = question.positions
+    at = {code_and_words(option)[1]: n for n, option in enumerate(question.options)} | at
+    points: Sequence[float] = item.points or range(len(item.options))
+    codes = {code: points[n] for text, n in at.items() if (code := as_number(text)) is not None}
+    known = {*codes, *(item.ends or ())}
+    numbers = {a.number for a in column.answers if a.number is not None}
+    unanswered = missing_codes(known | numbers) - known if known else set()
+    further = _further_points(question, column) if question.type == "scale" else {}
+
+    def value(answer: Answer) -> float:
+        code = "" if answer.number is None else plain(f"{answer.number:.10g}")
+        spelt = next((at[text] for text in (plain(answer.label), answer.words) if text in at), None)
+        if answer.is_among(question.no_answer) or (answer.is_missing and spelt is None):
+            return _none(answer, question)
+        if (position := at.get(code) if spelt is None else spelt) is not None:
+            return points[position]
+        if answer.number in unanswered:
+            return BLANK
+        if answer.number is not None and item.ends:
+            place = (answer.number - item.ends[0]) / (item.ends[1] - item.ends[0])
+            return place if -REACH <= place <= 1 + REACH else OFF_SCALE
+        if answer.number is not None and question.type == "scale" and codes and answer.number % 1:
+            known, places = zip(*sorted(codes.items()), strict=True)
+            return float(np.interp(answer.number, known, places, OFF_SCALE, OFF_SCALE))
+        return further.get(answer.words, points[at[OTHER]] if OTHER in at else OFF_SCALE)
+
+    return _mapped(column, value)
+
+
+def _further_points(question: Question, column: Column) -> dict[str, float]:
+    """The places of labels that belong on a worded scale, though no real respondent chose them."""
+    options = [code_and_words(option)[1] for option in question.options]
+    unknown = {a.words for a in column.answers if a.number is None} - set(options)
+    fitting = [words for words in sorted(unknown) if in_order([*options, words])]
+    if not fitting or not (wider := in_order([*options, *fitting])):
+        return {}
+    line = np.polyfit(list(map(wider.index, options)), _even(len(options)), 1)
+    return {words: float(np.polyval(line, wider.index(words))) for words in fitting}
+
+
+def _boxes(question: Question, columns: dict[int, Column]) -> dict[int, pd.Series]:
+    """A blank is a box that is not ticked, unless the table has a mark for that."""
+    own = {at: plain(question.options[at]) for at in columns}
+    marks = {at: {a.words for a in c.answers if a.people} - {own[at]} for at, c in columns.items()}
+    blank = BLANK if any(each & UNTICKED for each in marks.values()) else 0.0
+
+    def ticks(at: int) -> pd.Series:
+        given = {a.words for a in columns[at].answers if not a.is_missing and (a.number or 0) >= 0}
+
+        def value(answer: Answer) -> float:
+            if answer.words == own[at] or answer.words in TICKED or answer.number == 1:
+                return 1.0
+            if answer.words in UNTICKED or answer.number == 0:
+                return 0.0
+            if answer.words not in given or answer.is_among(question.no_answer):
+                return DONT_KNOW if is_dont_know(answer.label) else blank
+            return 1.0 if len(given - UNTICKED) == 1 else OFF_SCALE
+
+        return _mapped(columns[at], value, blank)
+
+    return {at: ticks(at) for at in columns}
+
+
+def _listed(question: Question, column: Column) -> list[pd.Series]:
+    """From cells that list the ticked options, or all of them in order."""
+    # The longest come first, since an option's own wording may hold a separator.
+    at = dict(sorted(question.positions.items(), key=lambda pair: -len(pair[0])))
+    count = len(question.options)
+    known = [r"\W+".join(map(re.escape, parts_of(text, SEPARATORS))) for text in at]
+    entry = "|".join(f"({text})" for text in known)
+    pattern = re.compile(
+        rf"(?:^|(?<=[{SEPARATORS}]))[\s\['\"]*(?:{entry})[\s.'\"\]]*(?=[{SEPARATORS}]|$)"
+    )
+    positions, lists = list(at.values()), {}
+    for answer in column.answers:
+        text = plain(answer.label)
+        listed = [positions[(m.lastindex or 1) - 1] for m in pattern.finditer(text)]
+        unlisted = re.search(r"\w", pattern.sub("", text))
+        lists[answer] = [*listed, at[OTHER]] if unlisted and OTHER in at else listed
+
+    def value(answer: Answer, option: int) -> float:
+        if answer.is_among(question.no_answer) or (answer.is_missing and answer.words not in at):
+            return _none(answer, question)
+        if not lists[answer] and re.search(r"\w", answer.label):
+            return OFF_SCALE
+        if question.type == "multi":
+            return float(option in lists[answer])
+        return lists[answer].index(option) / (count - 1) if option in lists[answer] else BLANK
+
+    blank = 0.0 if question.type == "multi" else BLANK
+    return [_mapped(column, partial(value, option=n), blank) for n in range(count)]

@@ -1,0 +1,131 @@
+"""A table of respondents, with all that its file says about each column."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from simkit.errors import InputError, suggest
+from simkit.io.frames import Frame, TableSource, as_source
+from simkit.io.labelled import is_labelled, read_labelled
+from simkit.io.options import code_and_words, is_no_answer
+from simkit.io.questionnaire.question import as_number
+from simkit.io.records import field_name
+from simkit.io.surveys import WORDING, non_respondents
+from simkit.io.tables import MISSING, SPELLING, numbers, read_table
+
+_NUMBER = re.compile(r"[$€£¥]? ?([-−+]?[\d.,]*\d(?:e[-+]?\d+)?) ?[%$€£¥]?", re.IGNORECASE)
+# A heading such as "Travel - Bus", "Travel [Bus]" or `travel_Bus` names a part of a question.
+_PARTS = [re.compile(form, re.DOTALL) for form in (r"(.+?) - (.+)", r"(.+?) ?\[(.+)\]")]
+_SUFFIXED = re.compile(r"(.+?)[_.]+([^_.]+)")
+
+
+class Answer(NamedTuple):
+    """One spelling in a column. Its `label` is the one that the file gives it, or else itself."""
+
+    cell: str
+    people: int
+    label: str
+    words: str
+    number: float | None
+    is_missing: bool
+
+    def is_among(self, spellings: Sequence[str]) -> bool:
+        """Whether one of those is its label or its code, or holds that as "9 = Refused" does."""
+        listed = {part for text in spellings for part in (*code_and_words(text), as_number(text))}
+        return self.words in listed or (self.number is not None and self.number in listed)
+
+
+@dataclass(frozen=True)
+class Column:
+    """The `cells` as text by line. Only SPSS and Stata files give the last three fields."""
+
+    name: str
+    cells: pd.Series
+    text: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    missing: Sequence[str] = ()
+    ordinal: bool = False
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """Those that are not blank, the commonest first, and then any unused ones with a label."""
+        counts = dict(sorted(self.cells.value_counts().items(), key=lambda c: (-c[1], c[0])))
+        counts |= {cell: 0 for cell in self.labels if cell not in counts}
+        numerals = {cell: found[1] for cell in counts if (found := _NUMBER.fullmatch(cell))}
+        texts, values = pd.Series(numerals, dtype=object), {}
+        texts.attrs = self.cells.attrs
+        with suppress(InputError):  # ambiguous numbers stay words, which inference asks about
+            values = numbers(texts, self.name, counts=True).to_dict()
+        answers = []
+        for cell in (cell for cell in counts if cell.lower() not in MISSING):
+            code, words = code_and_words(label := self.labels.get(cell, "").strip() or cell)
+            missing = cell in self.missing or is_no_answer(label)
+            answers.append(
+                Answer(cell, counts[cell], label, words, values.get(cell, code), missing)
+            )
+        return answers
+
+    @cached_property
+    def parts(self) -> tuple[str, str]:
+        """The question that its name says it belongs to, and the part of it that it holds."""
+        forms = (form.fullmatch(self.name) for form in (*_PARTS, _SUFFIXED))
+        stem, part = found.groups() if (found := next(filter(None, forms), None)) else ("", "")
+        worded = re.split(r" - |\[|: ", self.text.removesuffix("]"))[-1]
+        return stem or self.name, (worded or part or self.name).strip()
+
+
+@dataclass(frozen=True)
+class Export:
+    """`columns` are named as `read_table` does. `unreal` has the lines of previews and spam."""
+
+    source: TableSource
+    columns: dict[str, Column]
+    lines: pd.Index
+    unreal: dict[int, str]
+
+    @classmethod
+    def read(cls, given: Any, usual: Sequence[str] = ()) -> "Export":
+        """From a path or a DataFrame. The header is the row with most of the `usual` columns."""
+        source, about = as_source(given), dict[str, dict[str, Any]]()
+        if isinstance(source, Path) and is_labelled(source):
+            table, about = read_labelled(source, keep_missing=True)
+            source = Frame(table, str(source))
+        rows = read_table(source, [], usual, optional=())
+        if rows.empty:
+            raise InputError(f"{source}: the table has a header and no rows. Add some.")
+        unreal, names, texts = non_respondents(rows), rows.attrs[SPELLING], rows.attrs[WORDING]
+        rows = rows.drop([*unreal])
+        columns = {
+            key: Column(names[key], cells, **{"text": texts.get(key, "")} | about.get(key, {}))
+            for key, cells in rows.items()
+        }
+        return cls(source, columns, rows.index, unreal)
+
+    def only(self, lines: pd.Index) -> "Export":
+        columns = {key: replace(c, cells=c.cells.loc[lines]) for key, c in self.columns.items()}
+        return replace(self, columns=columns, lines=lines)
+
+    @cached_property
+    def _names(self) -> dict[str, Column]:
+        """Each column under its other names too: EDSL's without their prefix, and its wording."""
+        columns = [*self.columns.values()]
+        names = [(column.text, column) for column in columns]
+        names += [("_".join(column.parts), column) for column in columns]
+        names += [(re.sub(r"^(answer|agent)\.", "", column.name), column) for column in columns]
+        return {field_name(name): column for name, column in names if name} | self.columns
+
+    def find(self, *names: str) -> Column | None:
+        """The column with the first of those names, whatever its letter case and spacing."""
+        return next(filter(None, (self._names.get(field_name(name)) for name in names)), None)
+
+    def column(self, name: str, parameter: str) -> Column:
+        if not (column := self.find(name)):
+            hint = suggest(name, self.columns)
+            raise InputError(f"{self.source}: {parameter}: it has no column '{name}'. {hint}")
+        return column
