@@ -123,12 +123,12 @@ def evaluate(
     """Compares synthetic respondents with real ones. It needs no model.
 
     Each table has a row for each respondent and a column for each question, and is a DataFrame or
-    a CSV, Excel, JSON, Qualtrics, SurveyMonkey, SPSS or Stata file.
+    a CSV, Excel, JSON, SPSS or Stata file, as a survey tool exports it.
 
     Args:
         human: The real respondents.
         synthetic: One table, which is then called `synthetic`, or a mapping of names to tables.
-        questionnaire: A `Questionnaire`, its file or a list of questions. The default is inferred.
+        questionnaire: A `Questionnaire`, its file or its list of questions. Or it is inferred.
         id: The column that matches people between the tables. It adds the person-level metrics.
         questions: The columns to compare. The default is every closed question of `human`.
         profile: Demographics in `human`, from which a regression predicts each person.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from simkit.evaluation.comparison import DIFFERS, INCOMPLETE, MATCHES, UNDECIDED, Comparison
 from simkit.evaluation.survey import BASELINES
-from simkit.report.sentences import Row, gap, joined, some, with_interval
+from simkit.report.sentences import Row, gap, joined, shortened, some, with_interval
 
 SUBJECTS = {
     "distance": "distributions",
@@ -38,8 +38,7 @@ def standing(findings: Mapping[str, str]) -> str:
 
 def _figures(row: Row) -> str:
     """An item's synthetic and real figure."""
-    name, ours, real = row.get("question", "all questions"), row["synthetic"], row["real"]
-    name = name if len(name) < 60 else f"{name[:28]}…{name[-28:]}"
+    name, ours, real = shortened(row.get("question", "the whole")), row["synthetic"], row["real"]
     if row["metric"] == "nps":
         return f"{name} ({100 * ours:+.0f} against a real {100 * real:+.0f})"
     if row.get("figure") == "mean":
@@ -61,18 +60,18 @@ def _worst(panel: Comparison, metric: str) -> str:
 def _clauses(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
     """One for each fault, and for each thing that the panel lacks."""
     for check, subject in SUBJECTS.items():
-        verb = "are" if subject.split()[0].endswith("s") else "is"
+        plural = subject.split()[0].endswith("s")
         if (finding := panel.findings.get(check, MATCHES)) == DIFFERS:
-            yield f"its {subject} {'differ' if verb == 'are' else 'differs'} on {_worst(panel, check)}"
+            yield f"its {subject} {'differ' if plural else 'differs'} on {_worst(panel, check)}"
         elif finding not in SOUND:
-            yield f"its {subject} {verb} {finding}"
+            yield f"its {subject} {'are' if plural else 'is'} {finding}"
     if panel.findings.get("individuals") == "no better":
-        yield f"it predicts individuals no better than a simple baseline, {_wins(panel, contrasts)}"
+        yield f"it predicts individuals no better than a baseline ({_wins(panel, contrasts)})"
     if panel.absent:
-        yield f"it covers {len(panel.present) - panel.absent:,} of the {len(panel.present):,} people"
+        yield f"it covers {panel.present.sum():,} of the {len(panel.present):,} people"
     for why in dict.fromkeys(panel.lacking.values()):
         names = [name for name, own in panel.lacking.items() if own == why]
-        yield f"{len(names)} of {len(panel.asked)} questions are {why} ({some(names)})"
+        yield f"it is {why} on {len(names)} of {len(panel.asked)} questions ({some(names)})"
     unanswered = panel.summary.get("unanswered", {}).get("finding") == DIFFERS
     if unanswered or panel.differing("unanswered"):
         yield f"more answers are blank or off the scale on {_worst(panel, 'unanswered')}"
@@ -82,13 +81,14 @@ def _wins(panel: Comparison, contrasts: pd.DataFrame) -> str:
     """Against the baseline that it does worst against."""
     own = contrasts[(contrasts["predictor"] == panel.name) & contrasts["baseline"].isin(BASELINES)]
     row = own.nsmallest(1, "difference").iloc[0]
-    return f"and is ahead of {row['baseline']} on {row['wins']} of {row['questions']} questions"
+    return f"ahead of {row['baseline']} on {row['wins']} of {row['questions']} questions"
 
 
 def _advice(panel: Comparison) -> Iterator[str]:
     """What to declare."""
     for doubt in dict.fromkeys(panel.doubts.values()):
-        yield f"No verdict on {some([q for q in panel.doubts if panel.doubts[q] == doubt])}. {doubt}"
+        names = [name for name, own in panel.doubts.items() if own == doubt]
+        yield f"No verdict on {some(names)}. {doubt}"
     if "absent" in panel.lacking.values():
         yield "If it was not asked them, list the others in `questions`."
     if "off the scale" in panel.lacking.values():
@@ -116,7 +116,7 @@ def headline(panel: Comparison, contrasts: pd.DataFrame) -> str:
         told = [f"{name} {STANDINGS[worst]}{': ' if clauses else ''}{clauses}."]
     if (finding := panel.findings.get("individuals")) in ("better", UNDECIDED):
         verdict = "beats" if finding == "better" else "is not shown to beat"
-        told.append(f"On individuals it {verdict} the simple baselines, {_wins(panel, contrasts)}.")
+        told.append(f"On individuals it {verdict} the baselines ({_wins(panel, contrasts)}).")
     return " ".join([*told, *_advice(panel)])
 
 
@@ -140,10 +140,11 @@ def details(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
     yield (
         f"Distributions ({found['distance']}): the mean distance is {_figure(rows['distance'])}, "
         f"where two real samples of these sizes would give {rows['distance']['floor']:.3f}. "
-        f"{len(panel.differing('distance'))} of {len(panel.items)} questions differ."
+        f"{len(panel.differing('distance'))} of {len(panel.items)} items differ."
     )
     if "sd_ratio" in found:
-        yield f"Variance ({found['sd_ratio']}): its sd is {_figure(rows['sd_ratio'])} times the real."
+        ratio = _figure(rows["sd_ratio"])
+        yield f"Variance ({found['sd_ratio']}): its standard deviation is {ratio} times the real."
     for check in (check for check in ("correlations", "group_gaps") if check in found):
         size, slope = rows[f"{check}_size"], rows[f"{check}_slope"]
         told = f"their slope on the real ones is {_figure(slope)}, and their size {_figure(size)}"

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from simkit.core.run import Run
 from simkit.report.plots import GREY, MOST_ROWS, add_legend, interval_plot, panels, series_style
+from simkit.report.sentences import shortened
 
 
 def _scatter(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
@@ -17,14 +18,17 @@ def distance_plot(run: Run) -> Figure | None:
     """Each panel's distance or, for a single panel, that of the questions that are furthest off."""
     rows, y = run.summary.query("metric == 'distance'"), "predictor"
     title = "Distance from the real answers (95%\u00a0CI)"
+    if rows.empty:
+        return None
     if len(rows) == 1:
         rows, y = run.table("by_question").query("metric == 'distance'"), "question"
         title += f": the worst {MOST_ROWS} of {len(rows)} questions" * (len(rows) > MOST_ROWS)
         rows = rows.nlargest(MOST_ROWS, "estimate")
+    lines = rows[y].map(lambda name: shortened(str(name), 36))
     return interval_plot(
-        rows.assign(band_low=0.0, band_high=rows["floor"], panel="", line=rows[y].map(_shortened)),
+        rows.assign(band_low=0.0, band_high=rows["floor"], panel="", line=lines),
         title,
-        y="line" if rows[y].map(_shortened).is_unique else y,
+        y="line" if lines.is_unique else y,
         panel="panel",
         xlabel="← like real    unlike real →",
         legend={"band": "two real samples"},
@@ -32,16 +36,12 @@ def distance_plot(run: Run) -> Figure | None:
     )
 
 
-def _shortened(name: object) -> str:
-    return text if len(text := str(name)) <= 36 else f"{text[:35]}…"
-
-
 def questions_plot(run: Run) -> Figure:
     """Each option's synthetic against its real share, and each question's distance and spread."""
     shares, rows = run.table("shares"), run.table("by_question")
     is_real = shares["predictor"] == shares["predictor"].iloc[0]
     real = shares[is_real].drop(columns="predictor").rename(columns={"share": "real"})
-    wide = rows.pivot(index=["predictor", "question"], columns="metric", values="estimate")
+    spread = rows.query("metric == 'sd_ratio'")[["predictor", "question", "estimate"]]
     apart = rows[rows["metric"] == "distance"]
     counts = (apart["p_adjusted"] < 0.05).groupby(apart["predictor"], sort=False).sum()
     told = ", ".join(f"{count} for {name}" for name, count in counts.items())
@@ -52,7 +52,9 @@ def questions_plot(run: Run) -> Figure:
         left.set(xlabel="real share of an option", ylabel="synthetic share")
         right.axhline(1, color=GREY, lw=1)
         right.axvline(apart["floor"].mean(), color=GREY, ls="--", lw=1, label="two real samples")
-        _scatter(right, apart.join(wide["sd_ratio"], on=wide.index.names), "estimate", "sd_ratio")
+        _scatter(
+            right, apart.merge(spread, on=["predictor", "question"]), "estimate_x", "estimate_y"
+        )
         right.set(xlabel="a question's distance (lower is better)", xlim=(0, None))
         right.set(
             ylabel="its sd over the real sd (1 is right)",

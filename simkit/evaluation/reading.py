@@ -17,7 +17,7 @@ from simkit.evaluation.params import EvaluateParams
 from simkit.evaluation.survey import BASELINES, HUMAN, Survey, Table
 from simkit.io.files import stem_of
 from simkit.io.frames import Frame, as_source, place, row_name
-from simkit.io.options import plain, seems_graded
+from simkit.io.options import in_order, plain, seems_graded
 from simkit.io.questionnaire import Question, Questionnaire
 from simkit.io.questionnaire.answers import OFF_SCALE, columns_of, items_of, read_answers
 from simkit.io.questionnaire.description import missing_in
@@ -26,11 +26,13 @@ from simkit.io.questionnaire.inference import describe
 from simkit.io.questionnaire.layout import WEIGHTS, not_asked
 from simkit.io.records import field_name
 from simkit.io.tables import MISSING, numbers
-from simkit.report.sentences import some
+from simkit.report.sentences import shortened, some
 from simkit.studies.people.metrics.answers import MAX_GROUPS
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 MAX_QUESTIONS = 500
+BY_CODE = "Read as scales in the order of their codes: {}. If one has no order, set its `types`."
+UNORDERED = "Read as having no order, so not in the correlations: {}. Give any order in `scales`."
 Values = dict[str, pd.Series]
 
 
@@ -96,7 +98,7 @@ class _Reading:
         return ids
 
     def _lines(self, name: str) -> pd.Index:
-        """The lines to use. With an id, that of each real respondent's twin, or 0 if it has none."""
+        """The lines to use. With an id, that of each real person's twin, or 0 for none."""
         export = self.exports[name]
         self._leave_out("row", name, [*export.unreal], "They are previews, tests or spam.")
         if not self.params.id:
@@ -177,8 +179,7 @@ class _Reading:
             numeric = {a.cell for a in column.answers if a.number is not None and len(a.cell) < 9}
             quoted = f" ({column.cells[line]})" if column.cells[line] in numeric else ""
             self.notes.setdefault(question.id, []).append(
-                f"{outside.sum():,} outside its options or range, first in "
-                f"{self._place(name, line)}{quoted}"
+                f"{outside.sum():,} stray, first in {self._place(name, line)}{quoted}"
             )
         return values
 
@@ -309,26 +310,27 @@ class _Reading:
 
     def _caution_of(self, questions: list[Question]) -> None:
         """Says what was inferred that a reader may want to correct."""
-        if noted := [f"{name}: {'; '.join(notes)}" for name, notes in self.notes.items()]:
+        if noted := [f"{shortened(name)}: {'; '.join(own)}." for name, own in self.notes.items()]:
             self.cautions.append(
-                f"{len(noted)} questions have unexpected answers. {'. '.join(noted[:3])}. Correct "
-                "them, or declare them in `scales` or `missing`."
+                f"Some answers are outside the options, or far out. {' '.join(noted[:3])} Correct "
+                "them, or declare them in `scales` or `missing`. The table of questions has all."
             )
         if self.params.questionnaire:
             return
         declared = {*self.params.types, *self.params.scales}
         inferred = [each for each in questions if field_name(each.id) not in declared]
-        codes = [
-            text
-            for each in inferred
-            for text in each.no_answer
-            if text not in missing_in(self.params.missing, each.id)
+        guesses: dict[str, list[str]] = {}
+        for each in inferred:
+            codes = set(each.no_answer) - set(missing_in(self.params.missing, each.id))
+            guesses.setdefault("Taken for no answer: {}.", []).extend(sorted(codes))
+            if each.type == "scale" and each.codes and not in_order(each.options):
+                guesses.setdefault(BY_CODE, []).append(each.id)
+            elif (
+                each.type == "choice"
+                and each.options[2:]
+                and (each.codes or seems_graded(each.options))
+            ):
+                guesses.setdefault(UNORDERED, []).append(each.id)
+        self.cautions += [
+            t.format(some([*dict.fromkeys(own)])) for t, own in guesses.items() if own
         ]
-        if codes:
-            self.cautions.append(f"Taken for no answer: {some([*dict.fromkeys(codes)])}.")
-        choices = (each for each in inferred if each.type == "choice" and each.options[2:])
-        if unordered := [each.id for each in choices if each.codes or seems_graded(each.options)]:
-            self.cautions.append(
-                f"Read as having no order, and so left out of the correlations: {some(unordered)}. "
-                "Give the options of any that is a scale in `scales`."
-            )

@@ -255,6 +255,8 @@ class Evaluation:
         heading = (
             f"Real respondents: {people:,}. Questions: {len(kinds)}, read {read or 'in no way'}."
         )
+        if any(item.type == "scale" and item.ends for item in self.survey.items):
+            heading += " Numeric codes are taken for a scale, unless `types` says otherwise."
         first = overview.overview_of(headlines, tables, heading)
         if len(self.panels) == 1:
             lines = [line for p in self.scored for line in diagnosis.details(p, contrasts)]

@@ -50,9 +50,10 @@ _DONT_KNOW = r"(i |i'm |i am )?((don'?t|do not) know|dk|not sure|unsure|no opini
 _NO_ANSWER = (
     rf"{_DONT_KNOW}|(i |i'd |i would )?(prefer not to|rather not|declined? to) \w+|ref(used|usal)?"
     r"|no (answer|response)|not (applicable|asked)|n/?a|inapplicable|iap|(legitimate )?skip(ped)?"
-    r"|skipped on web|web blank|missing|consent revoked|data expired|[-.?]|#[\w/]+[!?]"
+    r"|skipped on web|web blank|missing|does not apply|consent revoked|data expired"
+    r"|.*\(n/a\)|[-.?]|#[\w/]+[!?]"
 )
-_MORE = r"( ?([/,(]|or ).*)?"  # as in "DK/Ref" and "Don't know (vol.)"
+_MORE = r"( ?([/,(]|- |or ).*)?"  # as in "DK/Ref" and "Don't know (vol.)"
 _CODED = (
     re.compile(r"\(?(?P<code>-?\d+) ?[-–=:.)] ?(?P<words>[^\W\d].*)"),
     re.compile(r"(?P<words>[^\W\d]\D*?) ?\((?P<code>-?\d+)\)"),

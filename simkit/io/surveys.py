@@ -43,7 +43,9 @@ def survey_header(
         unnamed = {name for name in names if re.fullmatch(r"v\d+", name)} - set(wanted)
         spelling = [b if field_name(a) in unnamed else a for a, b in zip(top, second, strict=True)]
         names, extra = list(map(field_name, spelling)), 1
-    elif below and (has_id or (not second[0] and any(part in _WHOLE for _, part in pairs))):
+    elif below and (
+        has_id or (pairs[0][1] in ("", *_WHOLE) and {*_WHOLE} & {part for _, part in pairs})
+    ):
         stem = ""
         for at, (name, part) in enumerate(pairs):
             continues = not name or name.startswith("unnamed:")

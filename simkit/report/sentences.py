@@ -59,10 +59,15 @@ def joined(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def shortened(name: str, most: int = 60) -> str:
+    """Without its middle, if it is long: a grid's questions differ only at their ends."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
 def some(names: Sequence[str]) -> str:
     """The first five, and how many more there are."""
     more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(name[:40] for name in names[:5]) + more
+    return ", ".join(map(shortened, names[:5])) + more
 
 
 def listed(names: Iterable[str]) -> str:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from simkit.evaluation.wording import in_order
 from support.inputs import simkit as command
 from support.panels import survey
 
 import simkit
 from simkit.errors import InputError
-from simkit.evaluation.wording import in_order
 
 AGREE = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
 LABELS = dict(enumerate(AGREE, 1))

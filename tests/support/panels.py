@@ -20,3 +20,9 @@ def survey(count, seed=0, questions=6, spread=1.0, group_gap=0.5, like=None):
     table = pd.DataFrame(answers).add_prefix("q")
     table["brand"] = rng.choice(["Acme", "Bolt", "Cosy"], count, p=[0.5, 0.3, 0.2])
     return table.assign(person=range(1, count + 1), side=np.array(["north", "south"])[side])
+
+
+def faults(run, name="synthetic"):
+    """The checks on which a panel is blamed, with their findings."""
+    own = run.table("diagnosis").query("predictor == @name").set_index("check")["finding"]
+    return own[~own.isin(["matches", "undecided", "better"])].to_dict()

@@ -80,10 +80,10 @@ def columns_of(question: Question, export: Export) -> list[Column | None]:
 def read_answers(question: Question, export: Export) -> dict[str, pd.Series]:
     """The values of each item that the table has, by line."""
     items, columns = items_of(question), columns_of(question, export)
-    found = {item: c for item, c in zip(range(len(items)), columns, strict=False) if c}
+    found = {at: column for at, column in enumerate(columns[: len(items)]) if column}
     if question.type not in ("multi", "rank"):
-        return {items[0].name: _single(question, items[0], column) for column in found.values()}
-    if len(found) > 1 and columns[0] is columns[1]:
+        return {items[at].name: _single(question, items[at], found[at]) for at in found}
+    if found and (columns[0] is columns[-1] if columns[1:] else not question.columns):
         values = dict(enumerate(_listed(question, found[0])))
     elif question.type == "rank":
         places = Question(id=question.id, type="scale", options=items[0].options)
@@ -152,8 +152,10 @@ def _further_points(question: Question, column: Column) -> dict[str, float]:
 def _boxes(question: Question, columns: dict[int, Column]) -> dict[int, pd.Series]:
     """A blank is a box that is not ticked, unless the table has a mark for that."""
     own = {at: plain(question.options[at]) for at in columns}
-    marks = {at: {a.words for a in c.answers if a.people} - {own[at]} for at, c in columns.items()}
-    blank = BLANK if any(each & UNTICKED for each in marks.values()) else 0.0
+    marks = [a for at, c in columns.items() for a in c.answers if a.people and a.words != own[at]]
+    # Where none is marked 0 or the like, a negative code is the mark of an unticked box.
+    coded = BLANK if any(a.words in UNTICKED for a in marks) else 0.0
+    blank = BLANK if any((a.number or 0) < 0 for a in marks) else coded
 
     def ticks(at: int) -> pd.Series:
         given = {a.words for a in columns[at].answers if not a.is_missing and (a.number or 0) >= 0}
@@ -164,7 +166,7 @@ def _boxes(question: Question, columns: dict[int, Column]) -> dict[int, pd.Serie
             if answer.words in UNTICKED or answer.number == 0:
                 return 0.0
             if answer.words not in given or answer.is_among(question.no_answer):
-                return DONT_KNOW if is_dont_know(answer.label) else blank
+                return DONT_KNOW if is_dont_know(answer.label) else coded
             return 1.0 if len(given - UNTICKED) == 1 else OFF_SCALE
 
         return _mapped(columns[at], value, blank)

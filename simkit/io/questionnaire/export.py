@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,9 @@ from simkit.io.records import field_name
 from simkit.io.surveys import WORDING, non_respondents
 from simkit.io.tables import MISSING, SPELLING, numbers, read_table
 
+# An answer that fewer people gave may be a write-in, and is never listed.
+MIN_PEOPLE = 5
+_ANCHORED = re.compile(r"(?!.*(than|over|under|[<>]))\D*?(-?\d+)\D*")
 _NUMBER = re.compile(r"[$€£¥]? ?([-−+]?[\d.,]*\d(?:e[-+]?\d+)?) ?[%$€£¥]?", re.IGNORECASE)
 # A heading such as "Travel - Bus", "Travel [Bus]" or `travel_Bus` names a part of a question.
 _PARTS = [re.compile(form, re.DOTALL) for form in (r"(.+?) - (.+)", r"(.+?) ?\[(.+)\]")]
@@ -39,6 +43,19 @@ class Answer(NamedTuple):
         """Whether one of those is its label or its code, or holds that as "9 = Refused" does."""
         listed = {part for text in spellings for part in (*code_and_words(text), as_number(text))}
         return self.words in listed or (self.number is not None and self.number in listed)
+
+
+def _anchored(answers: list[Answer]) -> list[Answer]:
+    """Gives "1 (not at all)" its number, among plain numbers or in a run of such labels."""
+    found = {a: float(m[2]) for a in answers if (m := _ANCHORED.fullmatch(a.words))}
+    found = {a: number for a, number in found.items() if a.number is None and not a.is_missing}
+    leading = sorted({number for a, number in found.items() if a.words[0].isdigit()})
+    in_a_run = len(leading) > 2 and all(b - a == 1 for a, b in pairwise(leading))
+    if not in_a_run and sum(a.number is not None for a in answers) < 2:
+        return answers
+    # A write-in may hold a number too, so an anchor must be common or short.
+    anchors = {a: n for a, n in found.items() if a.people >= MIN_PEOPLE or len(a.words) < 25}
+    return [a._replace(number=anchors.get(a, a.number)) for a in answers]
 
 
 @dataclass(frozen=True)
@@ -69,7 +86,7 @@ class Column:
             answers.append(
                 Answer(cell, counts[cell], label, words, values.get(cell, code), missing)
             )
-        return answers
+        return _anchored(answers)
 
     @cached_property
     def parts(self) -> tuple[str, str]:
@@ -99,8 +116,9 @@ class Export:
         rows = read_table(source, [], usual, optional=())
         if rows.empty:
             raise InputError(f"{source}: the table has a header and no rows. Add some.")
-        unreal, names, texts = non_respondents(rows), rows.attrs[SPELLING], rows.attrs[WORDING]
-        rows = rows.drop([*unreal])
+        # pandas would copy these into every column, at every step.
+        names, texts = rows.attrs.pop(SPELLING), rows.attrs.pop(WORDING)
+        rows = rows.drop([*(unreal := non_respondents(rows))])
         columns = {
             key: Column(names[key], cells, **{"text": texts.get(key, "")} | about.get(key, {}))
             for key, cells in rows.items()

@@ -3,22 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from simkit.io.options import has_off_scale, in_order, plain, seems_graded
-from simkit.io.questionnaire.export import Answer, Column
+from simkit.io.questionnaire.export import MIN_PEOPLE, Answer, Column
 from simkit.io.questionnaire.question import OTHER, Question, as_number
 from simkit.io.surveys import holds_choices
 
-# An answer that fewer people gave may be a write-in, and is never listed.
-MIN_PEOPLE = 5
 MAX_POINTS = 11
 SEPARATORS = ";|,"
 _USUAL_CODE = re.compile(r"-[1-9]|[89]|-?(66+|77+|88+|9+[5-9])")
-_ANCHORED = re.compile(r"(?!.*(than|over|under|[<>]))\D*?(-?\d+)\D*")
 # Codes that survey makers put just outside a usual scale, by the ends that the column then has.
 _EDGES = {(1, 6): [6], (1, 8): [8], (1, 9): [8, 9], (0, 11): [11], (1, 11): [11], (0, 5): [0]}
 _EDGES |= {(0, 7): [0]}
@@ -52,7 +48,7 @@ def describe(
 
     `shared` says that several columns have its value labels, as the items of a battery do.
     """
-    answers = [a for a in _anchored(column.answers) if not a.is_among(missing)]
+    answers = [a for a in column.answers if not a.is_among(missing)]
     of_certainty = any(a.words.endswith(" sure") and not a.is_missing for a in answers)
     kept = [a for a in answers if not a.is_missing or (of_certainty and "sure" in a.words)]
     figures = {a.number for a in kept if a.number is not None}
@@ -72,19 +68,6 @@ def describe(
         fields = lists or (numeric and _coded(column, kept, kind, shared)) or _worded(kept, kind)
     fields |= {"no_answer": list(dict.fromkeys([*missing, *absent]))}
     return Question(id=column.name, text=column.text, **fields)
-
-
-def _anchored(answers: list[Answer]) -> list[Answer]:
-    """Gives "1 (not at all)" its number, among plain numbers or in a run of such labels."""
-    found = {a: float(m[2]) for a in answers if (m := _ANCHORED.fullmatch(a.words))}
-    found = {a: number for a, number in found.items() if a.number is None and not a.is_missing}
-    leading = sorted({number for a, number in found.items() if a.words[0].isdigit()})
-    in_a_run = len(leading) > 2 and all(b - a == 1 for a, b in pairwise(leading))
-    if not in_a_run and sum(a.number is not None for a in answers) < 2:
-        return answers
-    # A write-in may hold a number too, so an anchor is common, or begins or ends with it.
-    anchors = {a: n for a, n in found.items() if a.people >= MIN_PEOPLE or len(a.words) < 25}
-    return [a._replace(number=anchors.get(a, a.number)) for a in answers]
 
 
 def _spellings(counts: Sequence[tuple[str, int]]) -> Counter[str]:
@@ -144,7 +127,8 @@ def _coded(column: Column, answers: list[Answer], kind: str | None, shared: bool
             "list that in `missing`."
         )
     whole = all(point.is_integer() for point in points)
-    if kind == "choice" or len(points) == 1 or (set(points) <= set(names) and kind != "number"):
+    named = len(names.keys() & points) > 2 / 3 * len(points) and kind != "number"
+    if kind == "choice" or len(points) == 1 or named:
         labels = [names.get(point, f"{point:.10g}") for point in points]
         known = in_order(labels) if len(labels) > 2 and names else None
         graded = (column.ordinal or shared or seems_graded(labels)) and not has_off_scale(labels)

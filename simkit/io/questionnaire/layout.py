@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from simkit.io.options import plain
-from simkit.io.questionnaire.export import Answer, Column
-from simkit.io.questionnaire.inference import MIN_PEOPLE, describe
+from simkit.io.questionnaire.export import MIN_PEOPLE, Answer, Column
+from simkit.io.questionnaire.inference import describe
 from simkit.io.questionnaire.question import Question
 from simkit.io.records import field_name
 
@@ -43,6 +43,8 @@ def not_asked(column: Column) -> str:
         return "The survey tool recorded it."
     if all(_DATE.fullmatch(a.cell) for a in answers):
         return "It holds dates."
+    if re.search(r"(\b|_)(zip|post(al)?)_?code|^zip$", key) and len(answers) > MIN_PEOPLE:
+        return "It holds postal codes."
     if _WEIGHT.fullmatch(key) and ((figures % 1).any() or key in ("weight", "weights")):
         return WEIGHTS if len(figures) == len(answers) else ""
     distinct = len(answers) > 0.95 * len(column.cells) >= MIN_PEOPLE
@@ -65,15 +67,13 @@ def _given(column: Column, missing: Sequence[str]) -> list[Answer]:
 def _is_box(column: Column, missing: Sequence[str], alone: bool) -> bool:
     """Whether it holds one mark, and is otherwise blank or, beside others, marked as unticked."""
     answers = _given(column, missing)
-    marks = {a.words for a in answers}
-    if not alone and marks <= TICKED | UNTICKED - {"no", "n"} and not marks & {"yes", "y"}:
-        return True
+    marks = {a.words: a.people for a in answers if alone or a.words not in UNTICKED - {"no", "n"}}
     said = plain(f"{column.name} {column.text}")
-    is_write_in = bool(re.search(r"specify|\btext\b", said)) and not marks <= TICKED
-    people = sum(a.people for a in answers)
-    known = people >= MIN_PEOPLE or marks <= TICKED or all(mark in said for mark in marks)
+    is_write_in = any(
+        n < MIN_PEOPLE and m not in TICKED and m not in said for m, n in marks.items()
+    )
     left = column.cells.isin(["", *(a.cell for a in column.answers if (a.number or 0) < 0)]).any()
-    return len(marks) == 1 and known and not is_write_in and (left or not alone)
+    return len(marks) <= 1 and not is_write_in and (not alone or (left and bool(marks)))
 
 
 def _is_ranking(columns: Sequence[Column]) -> bool:
