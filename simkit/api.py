@@ -254,9 +254,10 @@ def prepared(
         replanned = history.replanned(stored.manifest, _asked(terms, parameters))
         # Its inputs are its predictions, so other ones undo the plan too.
         changed = not stored.snapshot and history.changed_inputs(stored.manifest, dict(terms))
-        if (changed or history.voids(replanned)) and getattr(terms, "primary", None):
-            terms = terms.model_copy(update={"primary": None})
-        return Evaluation(terms, stored.snapshot), replanned
+        evaluation = Evaluation(terms, stored.snapshot)
+        if changed or history.voids(replanned):
+            evaluation.primary = None
+        return evaluation, replanned
     kind = find_study(study or stored.kind or stored.notebook)
     checked = read_params(kind, _for_stored_trials(kind, stored, given), parameters)
     _refuse_unusable(asked := _asked(checked, parameters), checked, stored)

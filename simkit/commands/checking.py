@@ -15,6 +15,7 @@ from simkit.core.run import Run, find_runs
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
+from simkit.io.crosstabs import is_crosstab
 from simkit.io.files import read_yaml
 from simkit.io.records import field_name
 from simkit.io.scores import read_scores
@@ -129,7 +130,7 @@ def _may_be_threads(file: Path) -> bool:
 
 def _holds_polls(file: Path) -> bool:
     marks = any(has_column(file, name) for name in ("question", "comment_body", "statement"))
-    return marks and not any(
+    return (marks or is_crosstab(file)) and not any(
         has_column(file, n) for n in ("stimulus", "predictor", "person", "case")
     )
 

@@ -173,12 +173,20 @@ class Comparison:
             self.credits = individuals.credits(self.items, panel.values, human.values)
             self._personal("accuracy", means(self.credits, human.weights))
             self._personal("correlation", individuals.correlations(human, panel))
-        is_copy = self.matched and individuals.agreement(human, panel) > COPIED
-        is_copy |= self.summary["distance"]["estimate"] < found["floor"].mean() / 10 and any(
-            self.items[1:]
-        )
-        if is_copy or population.repeats_rows(human.values, self.given[self.present]):
+        if self._is_copy():
             self.findings["copy"] = "suspected"
+
+    def _is_copy(self) -> bool:
+        """Whether it is closer to the real table than anything that had not seen it could be."""
+        row, rows = self.summary["distance"], self.present
+        if self.matched:
+            if individuals.agreement(self.human, self.panel) > COPIED:
+                return True
+            same = self.human.values == self.given
+            if same[rows].mean(axis=0).prod() > 0.01:  # a good twin may get a short survey right
+                rows = rows & ~same.all(axis=1)
+        too_close = row["estimate"] < row["floor"] / 10 and len(self.items) > 1
+        return too_close or population.repeats_rows(self.human.values, self.given[rows])
 
     def _personal(self, metric: str, values: np.ndarray) -> None:
         row = self._mean(metric, values)

@@ -163,9 +163,10 @@ class _Reading:
             if not column or question.doubt:
                 continue
             own = values[item.name]
-            outside = (own == OFF_SCALE) | (np.isfinite(own) & ~own.between(0, 1) & bool(item.ends))
-            if item.type == "number" and name != HUMAN:
-                outside = own == OFF_SCALE
+            listed = own.round(9).isin(np.round(item.points or range(len(item.options)), 9))
+            if item.type == "number":  # a new sample passes the old one's ends, and is no stray
+                listed = own.between(0, 1) | (name != HUMAN)
+            outside = (own == OFF_SCALE) | (np.isfinite(own) & ~listed)
             if not outside.any():
                 continue
             line = own.index[outside][0]
@@ -232,15 +233,13 @@ class _Reading:
         question = self.described.get(field_name(column.name))
         if not question or question.type not in ("choice", "scale", "number"):
             question = describe(column, "choice", missing_in(self.params.missing, trait))
-        self.exports[name].column(trait, "groups")
-        (item,) = items_of(question) or [None]
-        if not item:
-            return pd.Series(None, self.exports[name].lines, dtype=object)
-        values = read_answers(question, self.exports[name])[item.name]
-        if count := (
-            ~np.isfinite(values) & self.exports[name].column(trait, "").cells.ne("")
-        ).sum():
-            self.cautions.append(f"{name}: {column.name}: {count:,} unreadable cells are blanks.")
+        export = self.exports[name]
+        given = export.column(trait, "groups").cells.ne("")
+        if not (items := items_of(question)):
+            return pd.Series(None, export.lines, dtype=object)
+        values = read_answers(question, export)[(item := items[0]).name]
+        if count := (~np.isfinite(values) & given).sum():
+            self.cautions.append(f"{name}: {column.name}: {count:,} cells are taken for blanks.")
         values = values.where(np.isfinite(values))
         if item.ends and len(item.options) > MAX_GROUPS:
             return (item.ends[0] + values * (item.ends[1] - item.ends[0])).round(9)
@@ -262,7 +261,7 @@ class _Reading:
         return groups.reset_index(drop=True)
 
     def _table(self, name: str, questions: list[Question], real: dict[str, Values]) -> Table:
-        answers, doubts, lines, used = {}, {}, self.lines[name], set()
+        answers, doubts, lines, used = dict[str, Any](), {}, self.lines[name], set()
         for question in questions:
             own = real[question.id] if name == HUMAN else self._values(name, question)
             used |= {c.name for c in columns_of(question, self.exports[name]) if c}

@@ -46,6 +46,7 @@ class Evaluation:
         weights = replicates.replicate_weights(real.weights, self.rng)
         self.human = Answers(survey.items, values, weights, real.groups)
         self.names = [name for name in survey.tables if name != HUMAN]
+        self.primary = params.primary
         self.metric = params.primary[1] if params.primary else "distance"
         self.baseline = params.baseline or self.names[0]
         known = [*self.names, *BASELINES[: survey.matched * (1 + bool(params.profile))]]
@@ -120,12 +121,12 @@ class Evaluation:
         """Each panel's contrasts with the simple baselines are a family, and so are the rest."""
         families: dict[str | None, list[Row]] = {}
         for row in rows:
-            is_primary = self.params.primary == (row["predictor"], row["metric"])
+            is_primary = self.primary == (row["predictor"], row["metric"])
             family = row["predictor"] if row["baseline"] in BASELINES else HUMAN
             families.setdefault(
                 None if is_primary and row["baseline"] == self.baseline else family, []
             ).append(row)
-        if self.params.primary and None not in families:
+        if self.primary and None not in families:
             known = [
                 f"{r['predictor']}:{r['metric']}" for r in rows if r["baseline"] == self.baseline
             ]
@@ -137,10 +138,10 @@ class Evaluation:
             ]
             raise InputError(
                 f"primary: no such contrast with {self.baseline}. "
-                + suggest(":".join(self.params.primary), {*known})
+                + suggest(":".join(self.primary), {*known})
             )
         tables = [
-            decide(pd.DataFrame(own), None if family else self.params.primary).join(
+            decide(pd.DataFrame(own), None if family else self.primary).join(
                 pd.DataFrame(own).reindex(columns=["wins", "questions"]).astype("Int64")
             )
             for family, own in families.items()
@@ -155,7 +156,7 @@ class Evaluation:
         """By the leading metric, with what a panel lacks of the others' items at its worst."""
         rows = []
         for name, panel in self.panels.items():
-            row = {"predictor": name, "standing": diagnosis.standing(panel.findings)}
+            row: Row = {"predictor": name, "standing": diagnosis.standing(panel.findings)}
             row |= {"metric": self.metric, "coverage": panel.coverage(self.compared)}
             if self.metric in panel.parts:
                 row |= {end: panel.summary[self.metric][end] for end in SUMMARY[2:5]}

@@ -5,13 +5,21 @@ from typing import Any
 
 import pandas as pd
 
-from simkit.errors import InputError
 from simkit.io.frames import TableSource
-from simkit.io.tables import read_rows
+from simkit.io.sheets import has_column
+from simkit.io.tables import is_table, read_rows
 
 _FIGURE = re.compile(r"<?\d[\d.,]* ?%?|[*–-]")
 _BASE = re.compile(r"\(?((un)?weighted )?(base|n|sample size)\b.*|unweighted.*", re.IGNORECASE)
 _SUM = re.compile(r"totals?|sum|net\b.*|.*\(net\)", re.IGNORECASE)
+
+
+def is_crosstab(source: TableSource) -> bool:
+    """Whether it holds percentages, under a first row with gaps that names no items."""
+    rows = [cells for _, cells in read_rows(source, set(), 30)[0]] if is_table(source) else []
+    has_shares = any(cell.endswith("%") for cells in rows for cell in cells)
+    has_gaps = any(not all(cells) or len(cells) == 1 for cells in rows[:1])
+    return has_shares and has_gaps and not has_column(source, "question", "option", "id")
 
 
 def read_crosstab(source: TableSource) -> pd.DataFrame:
@@ -21,11 +29,7 @@ def read_crosstab(source: TableSource) -> pd.DataFrame:
     """
     rows = read_rows(source, set())[0]
     starts = (next((at for at, c in enumerate(cells) if c.endswith("%")), 0) for _, cells in rows)
-    if not (first := min(filter(None, starts), default=0)):
-        raise InputError(
-            f"{source}: no column named 'question'. Add one or, for a crosstab, write its shares "
-            "as percentages, such as 55%."
-        )
+    first = min(filter(None, starts), default=1)
     question, groups, bases = "", dict[int, str](), dict[tuple[str, int], str]()
     found: list[tuple[Any, ...]] = []
     for line, cells in rows:

@@ -107,8 +107,10 @@ def in_order(labels: Collection[str]) -> list[str] | None:
 
 
 def _ranks_in_series(words: list[str]) -> list[float]:
-    fitting = (steps for series in _SERIES if set(words) <= set(steps := series.split("|")))
-    return list(map(steps.index, words)) if (steps := next(fitting, None)) else []
+    for steps in (series.split("|") for series in _SERIES):
+        if set(words) <= set(steps):
+            return list(map(steps.index, words))
+    return []
 
 
 def _ranks_of_amounts(words: list[str]) -> list[float]:

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.crosstabs import read_crosstab
+from simkit.io.crosstabs import is_crosstab, read_crosstab
 from simkit.io.frames import TableSource, place
 from simkit.io.options import folded
 from simkit.io.records import field_name
 from simkit.io.sheets import has_column, refuse_misspelt
-from simkit.io.tables import SPELLING, blank_missing, is_table, numbers, read_table
+from simkit.io.tables import SPELLING, blank_missing, numbers, read_table
 
 # Rounded shares may miss their total by this part of it.
 ROUNDING = 0.03
@@ -30,7 +30,7 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
     Args:
         source: A long table has the columns `option`, and `count` or `share`. A wide one has a
             column of numbers for each option, which is blank where the option was not offered.
-            A crosstab names none of the `keys`, and has percentages.
+            A crosstab has a column of percentages for each group.
         keys: The columns that can name an item. The table needs one of them.
         about: Its other columns of text. They come back blank if it lacks them.
 
@@ -38,8 +38,7 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
         Those columns, with `option`, `count`, `share` and `n`. Numbers not given are NaN.
     """
     key, texts = next((name for name in keys if has_column(source, name)), keys[0]), [*keys, *about]
-    is_crosstab = is_table(source) and not has_column(source, key, "option")
-    table = read_crosstab(source) if is_crosstab else read_table(source, [key])
+    table = read_crosstab(source) if is_crosstab(source) else read_table(source, [key])
     if table.empty:
         raise InputError(f"{source}: the table has a header and no rows. Add some.")
     size = next((c for name in SIZE_NAMES for c in table if c.replace("_", "") == name), "n")

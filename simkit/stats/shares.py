@@ -54,6 +54,8 @@ def sampling_floor(shares: ArrayLike, n: float, ordered: bool = False) -> float:
     Example:
         >>> stats.sampling_floor([0.5, 0.5], n=100)  # 0.040
     """
+    if math.isnan(n):  # shares with no base
+        return math.nan
     n = max(round(n), 1)
     p = (np.cumsum(shares)[:-1] if ordered else np.asarray(shares)).clip(0, 1)
     above = np.floor(n * p) + 1
@@ -92,7 +94,7 @@ def exaggeration(shares: pd.DataFrame) -> dict[str, float]:
         (sides - sides.groupby([rows[c] for c in cells]).transform("mean")).round(9).T.values
     )
     noise = rows["real"] * (1 - rows["real"]) / (rows["n"] - 1).clip(lower=1) * (1 - 1 / groups)
-    squares = pd.DataFrame({"ours": ours**2, "theirs": theirs**2 - noise})
+    squares = pd.DataFrame({"ours": ours**2, "theirs": theirs**2 - noise.fillna(0)})
     sums = squares.groupby(rows["cluster"]).sum()
     sizes = rows.groupby("cluster")["question"].nunique().to_numpy()
     ratios = np.sqrt(_fieller(sums.to_numpy(), sizes)) if len(rows) else [math.nan] * 3

@@ -69,7 +69,7 @@ def test_labelled_codes_are_a_scale_in_their_order(labels):
         Path(f"{side}.sav").write_bytes(read_bytes(file(f"03_labelled_scale_{side}")))
         table, about = pyreadstat.read_sav(f"{side}.sav")
         labels = labels or list(about.variable_value_labels["TRUST_A"].values())
-        named = dict.fromkeys(table, dict(enumerate(labels, 1)))
+        named = {name: dict(enumerate(labels, 1)) for name in table}
         pyreadstat.write_sav(table, f"{side}.sav", variable_value_labels=named)
     run = simkit.evaluate("human.sav", "panel.sav")
     assert set(read_as(run, "options").values()) == {" < ".join(labels)}

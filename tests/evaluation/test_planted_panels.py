@@ -46,9 +46,10 @@ def findings(run, name="synthetic"):
         ("twins", {"distance": "matches", "sd_ratio": "matches", "correlations": "matches"}),
         (
             "shuffled",
-            {"distance": "matches", "correlations": "matches", "individuals": "no better"},
+            {"distance": "matches", "correlations": "matches", "copy": "suspected"},
         ),
         ("shuffled", {"group_gaps": "weakened", "sd_ratio": "matches"}),
+        ("unrelated", {"individuals": "no better"}),
         ("collapsed", {"sd_ratio": "collapsed", "distance": "differs"}),
         ("caricature", {"group_gaps": "exaggerated"}),
         ("unrelated", {"correlations": "weakened", "distance": "matches"}),

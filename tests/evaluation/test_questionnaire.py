@@ -13,7 +13,7 @@ from simkit.errors import InputError
 
 FILE = """\
 questions:
-  - {id: sat, type: scale, text: "Satisfied?", options: [Poor, Fair, Good], no_answer: ["Don't know"]}
+  - {id: sat, type: scale, text: "OK?", options: [Poor, Fair, Good], no_answer: ["Don't know"]}
   - {id: buy, type: choice, options: [Yes, No]}
   - {id: travel, type: multi, options: [Bus, Tram, "Bike, hired"]}
   - {id: order, type: rank, options: [Tea, Jam, Pie]}
@@ -88,6 +88,7 @@ def test_no_id_and_no_write_in_is_saved():
     human = survey(300).assign(person=[f"secret{n}@mail.test" for n in range(300)])
     human["comment"] = [f"secret remark {n}" if n < 12 else None for n in range(300)]
     human.loc[:3, "brand"] = "secret shop"
+    human = human.astype({"q0": object})
     human.loc[4, "q0"] = "secret 7 of mine, which I would rather explain"
     human.loc[5, "side"] = "secret valley"
     panel = human.sample(250, random_state=0).assign(q1=3, q2=3, q3=3)

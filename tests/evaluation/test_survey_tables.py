@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from simkit.evaluation.wording import in_order
 from support.inputs import simkit as command
-from support.panels import survey
+from support.panels import faults, survey
 
 import simkit
 from simkit.errors import InputError
+from simkit.io.options import in_order
 
 AGREE = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
 LABELS = dict(enumerate(AGREE, 1))
@@ -24,7 +24,8 @@ def in_words(table, labels=LABELS):
 
 def distances(human, synthetic, **more):
     rows = simkit.evaluate(human, synthetic, **more).table("by_question")
-    return rows.query("metric == 'distance'").set_index("question")["estimate"].to_dict()
+    rows = rows.query("metric == 'distance'")
+    return dict(zip(rows["question"].str.lower(), rows["estimate"], strict=True))
 
 
 def saved(kind):
@@ -60,10 +61,16 @@ def test_codes_meet_labels_where_something_says_which_is_which():
 
 def test_codes_that_nothing_explains_are_named_and_never_guessed():
     run = simkit.evaluate(in_words(HUMAN), PANEL)
-    assert list(run.table("questions")["question"]) == ["brand"]
-    assert "2 questions are left out (q0, q1)" in run.verdict and "scales={'q0'" in run.verdict
-    with pytest.raises(InputError, match=r"q0: synthetic has '1', '2'.* for 'strongly disagree'"):
-        simkit.evaluate(in_words(HUMAN), PANEL, questions=["q0"])
+    assert list(run.scores["case"]) == ["brand"] and faults(run) == {"coverage": "incomplete"}
+    assert "(q0, q1)" in run.overview.answer and "`scales`" in run.overview.answer
+    saved = simkit.Questionnaire.infer(in_words(HUMAN)).save("survey.yaml")
+    assert list(distances(in_words(HUMAN), PANEL, questionnaire=saved)) == ["brand"]
+
+
+def test_a_scale_whose_order_is_unknown_is_asked_about():
+    run = simkit.evaluate(HUMAN, PANEL, types={"brand": "scale"})
+    assert list(run.scores["case"]) == ["q0", "q1"]
+    assert run.table("ranking")["standing"].item() == "doubt"
 
 
 @pytest.mark.parametrize("code", [-9, 99, 8, "Don’t know", "Prefer not to say"])
@@ -71,10 +78,10 @@ def test_a_missing_code_is_flagged_and_never_averaged(code):
     human = HUMAN.astype({"q0": object})
     human.loc[:9, "q0"] = code
     run = simkit.evaluate(human, PANEL)
-    assert "(10 times) taken for no answer" in run.verdict
+    assert run.table("questions")["no_answer"][0] == str(code) and str(code) in run.cautions[0]
     blank = distances(HUMAN.assign(q0=HUMAN["q0"].mask(HUMAN.index < 10)), PANEL)
     assert distances(human, PANEL) == pytest.approx(blank)
-    assert "no answer" not in simkit.evaluate(human, PANEL, missing=[code]).verdict
+    assert not simkit.evaluate(human, PANEL, missing=[code]).cautions
 
 
 def test_a_scale_that_runs_below_zero_or_to_ten_has_no_missing_code():
@@ -84,17 +91,16 @@ def test_a_scale_that_runs_below_zero_or_to_ten_has_no_missing_code():
 
 
 def test_a_panel_cannot_stretch_the_scale():
-    wild, top = PANEL.copy(), PANEL.copy()
-    wild.loc[0, "q0"], top.loc[0, "q0"] = 500, 5
-    assert distances(HUMAN, wild) == distances(HUMAN, top)
-    assert "'500' (1 times), which no person gave" in simkit.evaluate(HUMAN, wild).verdict
+    wild = PANEL.assign(q0=[500, *PANEL["q0"][1:]])
+    assert distances(HUMAN, wild)["q0"] == pytest.approx(distances(HUMAN, PANEL[1:])["q0"])
+    assert "row 0 (500)" in simkit.evaluate(HUMAN, wild).cautions[0]
 
 
-def test_people_on_one_side_only_are_counted_and_named():
+def test_people_on_one_side_only_are_counted_by_their_rows():
     run = simkit.evaluate(HUMAN[2:], PANEL[:-3].astype({"person": float}), id="Person")
-    assert "3 people are in human and not in synthetic: 118, 119, 120" in run.verdict
-    assert "2 people are in synthetic and not in human: 1, 2" in run.verdict
-    assert set(run.summary["n"]) == {115} and len(run.table("left_out")) == 5
+    rows = [f"synthetic: row {n}" for n in (0, 1)] + [f"human: row {n}" for n in (115, 116, 117)]
+    assert list(run.table("left_out")["name"]) == rows and faults(run)["coverage"] == "incomplete"
+    assert set(run.summary.query("predictor == 'synthetic'")["n"]) == {115}
 
 
 @pytest.mark.parametrize(
@@ -104,8 +110,7 @@ def test_people_on_one_side_only_are_counted_and_named():
         ({"id": "q0"}, r"rows \d+ and \d+: q0: both are"),
         ({"weight": "brand"}, "row 0: brand: '.*' is not a number"),
         ({"wieght": "q0"}, "Did you mean 'weight'"),
-        ({"types": {"brand": "scale"}, "questions": "brand"}, "the order of 'acme'"),
-        ({"scales": {"q0": [1, 2, 3]}, "questions": "q0"}, "people answered '4', '5'"),
+        ({"scales": {"q0": [1, 2, 3]}, "questions": "q0"}, "row 2: q0: '5' is not among"),
     ],
 )
 def test_bad_input_names_the_field_and_the_fix(more, said):
@@ -162,11 +167,12 @@ def test_previews_are_counted_and_lists_of_choices_are_not_decimals():
         DistributionChannel=["preview"] * 4 + ["anonymous"] * 116, uses=["1,2", "3"] * 60
     )
     run = simkit.evaluate(human, PANEL.assign(uses="1,3"))
-    assert "4 previews" in run.verdict and "uses: its cells list several choices" in run.verdict
-    assert set(run.summary["n"]) == {116}
+    assert run.table("left_out")["kind"].eq("row").sum() == 4 and set(run.summary["n"]) == {116}
+    assert distances(human, PANEL.assign(uses="1,3"))["uses_2"] == pytest.approx(0.5)
 
 
-def test_a_stray_label_that_undoes_a_scale_is_named():
+def test_a_stray_label_undoes_no_scale():
     human = in_words(HUMAN)
     human.loc[0, "q0"] = "Agre"
-    assert "'agre' is not a point of its scale" in simkit.evaluate(human, in_words(PANEL)).verdict
+    run = simkit.evaluate(human, in_words(PANEL))
+    assert run.table("questions")["type"][0] == "scale" and "human: row 0" in run.cautions[0]

@@ -188,13 +188,15 @@ def _listed(question: Question, column: Column) -> list[pd.Series]:
     for answer in column.answers:
         text = plain(answer.label)
         listed = [positions[(m.lastindex or 1) - 1] for m in pattern.finditer(text)]
-        unlisted = re.search(r"\w", pattern.sub("", text))
-        lists[answer] = [*listed, at[OTHER]] if unlisted and OTHER in at else listed
+        if not re.search(r"\w", pattern.sub("", text)):
+            lists[answer] = listed
+        elif OTHER in at:
+            lists[answer] = [*listed, at[OTHER]]
 
     def value(answer: Answer, option: int) -> float:
         if answer.is_among(question.no_answer) or (answer.is_missing and answer.words not in at):
             return _none(answer, question)
-        if not lists[answer] and re.search(r"\w", answer.label):
+        if answer not in lists:
             return OFF_SCALE
         if question.type == "multi":
             return float(option in lists[answer])

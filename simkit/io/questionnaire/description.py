@@ -140,8 +140,15 @@ class Questionnaire(Record):
                 at = list(map(field_name, whole["columns"])).index(key)
                 del whole["columns"][at], whole["options"][at]
             if changed or not (key in fields or key in parts):
-                kept = {k: v for k, v in fields.get(key, {}).items() if k in ("id", "text")}
-                fields[key] = {"id": name} | kept | dict(changed)
+                old = fields.get(key, {"id": name})
+                # Options outlast a change of type only where it asks less of them.
+                same = changed.get("type") in (
+                    kind := old.get("type"),
+                    kind == "scale" and "choice",
+                )
+                same &= "options" not in changed
+                lost = {"unsure", "doubt"} if same else old.keys() - {"id", "text", "no_answer"}
+                fields[key] = {k: v for k, v in old.items() if k not in lost} | dict(changed)
         questions = []
         for own in (own for own in fields.values() if own.get("columns") != []):
             absent = [*own.get("no_answer", []), *missing_in(missing, own["id"])]

@@ -83,8 +83,10 @@ def _lists(column: Column, answers: list[Answer], kind: str | None) -> Fields | 
     """A select-all or a ranking, if the cells list the same few parts in several combinations."""
     separator = max(SEPARATORS, key=lambda mark: sum(mark in a.label for a in answers))
     numeric = all(a.number is not None or a.cell[0].isdigit() for a in answers)
-    if not kind and numeric and "," in separator and not holds_choices(column.cells):
-        return None
+    if numeric := numeric and separator == ",":  # or they are decimals
+        if not (kind or holds_choices(column.cells)):
+            return None
+        kind = kind or "multi"
     lists = {a: parts_of(a.label, separator) for a in answers}
     counts = _spellings([(part, a.people) for a, parts in lists.items() for part in parts])
     common = {plain(part): part for part, people in counts.items() if people >= MIN_PEOPLE}
@@ -94,9 +96,10 @@ def _lists(column: Column, answers: list[Answer], kind: str | None) -> Fields | 
         if kind == "rank" or (not kind and whole > 0.95 * sum(a.people for a in answers)):
             return {"type": "rank", "options": sorted(common.values()), "codes": {}, "strays": True}
     # Parts that only occur together are one option, whose own wording holds the separator.
-    boxes: dict[frozenset[Answer], list[str]] = {}
+    boxes: dict[object, list[str]] = {}
     for part in dict.fromkeys(part for parts in ticked.values() for part in parts):
-        boxes.setdefault(frozenset(a for a in ticked if part in ticked[a]), []).append(common[part])
+        together = part if numeric else frozenset(a for a in ticked if part in ticked[a])
+        boxes.setdefault(together, []).append(common[part])
     combinations = {frozenset(parts) for parts in ticked.values() if parts}
     known = sum(counts[part] for part in common.values()) > 0.7 * counts.total()
     if kind != "multi" and not (known and len(combinations) > len(boxes)):

@@ -52,7 +52,8 @@ RHO = Metric(
 class PollParams(SealingParams):
     """The parameters of `notebooks/polls.ipynb`."""
 
-    of_trials = SealingParams.of_trials | {"n_dev"}
+    of_trials = SealingParams.of_trials | {"n_dev", "min_votes"}
+    when_absent = {"min_votes": 1}
 
     predictors: AnyList = list(BUILT_IN)
     baseline: str = "single_llm"
@@ -60,6 +61,7 @@ class PollParams(SealingParams):
     cases: Table = polis.CASES
     dev_cases: Table | None = None
     n_dev: Positive | None = None
+    min_votes: Positive = polis.MIN_VOTES
     agents: Agents = 4
     balanced: bool = False
 
@@ -108,11 +110,13 @@ class PollStudy(SealingStudy, CalibratingStudy):
     def _read(self) -> list[list[Poll]]:
         source = self.params.cases
         source = bundled(source) if source == polis.CASES else locate_table(source)
-        polls, dev = read_polls(source, votes=not self.sealing)
-        if count := polis.left_out(source):
-            self.notes.append(f"{count:,} rejected, meta or unvoted statements are left out.")
+        polls, dev = read_polls(source, not self.sealing, least := self.params.min_votes)
+        if count := polis.left_out(source, least):
+            self.notes.append(
+                f"{count:,} statements are left out: rejected, meta, or with under {least} votes."
+            )
         if self.params.dev_cases is not None:
-            test, dev = read_polls(locate_table(self.params.dev_cases))
+            test, dev = read_polls(locate_table(self.params.dev_cases), min_votes=least)
             dev = dev or test
         return [polls, dev]
 
