@@ -185,7 +185,8 @@ def measured(part):
 def main():
     parts = [people_power.people, thread_error_rates.threads, thread_error_rates.aucs]
     parts += [ranks, polls, clusters, audits, scores]
-    parts += [panel_error_rates.evaluations, panel_error_rates.effect_sizes]
+    parts += [panel_error_rates.evaluations, panel_error_rates.questionnaires]
+    parts += [panel_error_rates.effect_sizes]
     table = pd.concat(map(measured, parts))
     table = table.sort_values("interval", key=lambda names: pd.factorize(names)[0], kind="stable")
     for column in COLUMNS[3:]:

@@ -1,6 +1,8 @@
 """The rows of `error_rates.py` for `simkit.evaluate` and the experiments study."""
 
+import contextlib
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +12,10 @@ import simkit
 from simkit.studies.experiments import effects, metrics
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.panels import survey
+from support.panels import faults, survey
+from support.questionnaires import study
 
 STUDIES = 200
-SOUND = {"matches", "undecided"}
 
 
 def evaluations(rng):
@@ -43,21 +45,23 @@ def evaluations(rng):
                 covered,
                 None,
             )
-        found = pd.concat(
-            simkit.evaluate(survey(people, s), survey(people, s + 1), groups="side", seed=s).table(
-                "diagnosis"
-            )
+        fresh = (
+            simkit.evaluate(survey(people, s), survey(people, s + 1), groups="side", seed=s)
             for s in seeds
         )
-        for check, own in found.groupby("check", sort=False):
-            faulted = (~own["finding"].isin(SOUND)).sum() / STUDIES
-            yield (
-                f"fault in {check.replace('_', ' ')}",
-                f"a fresh sample of {people}",
-                STUDIES,
-                None,
-                faulted,
-            )
+        blamed = np.mean([bool(faults(run)) for run in fresh])
+        yield "fault in any check", f"a fresh sample of {people}", STUDIES, None, blamed
+
+
+def questionnaires(rng):
+    """Random questionnaires of all six types, in four survey tools' layouts."""
+    seeds = rng.integers(10**9, size=STUDIES).tolist()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for questions, people in [(12, 400), (60, 150)]:
+            runs = (simkit.evaluate(*study(seed, questions, people)[1:3]) for seed in seeds)
+            blamed = np.mean([bool(faults(run)) for run in runs])
+            setting = f"{questions} questions of six types, {people} people"
+            yield "fault in any check", setting, STUDIES, None, blamed
 
 
 def effect_sizes(rng):

@@ -41,6 +41,8 @@ def sections() -> dict[str, dict[str, Any]]:
     """By heading, the functions and classes that are described in full."""
     return {
         "Running": named(simkit, "simkit", "run evaluate load_run rescore replay seal"),
+        "Questionnaire": {"simkit.Questionnaire": simkit.Questionnaire}
+        | named(simkit.Questionnaire, "Questionnaire", "infer read save"),
         "Results": {"simkit.Run": simkit.Run} | named(simkit.Run, "Run", RUN),
         "Predictors": named(simkit, "simkit", "predictor Stimulus Reaction Prompt Budget Context")
         | named(simkit.Context, "Context", "prompt fitted"),

@@ -2,31 +2,28 @@
 
 import math
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
 
 from simkit.evaluation import individuals, population
+from simkit.evaluation.figures import Figures, Row
 from simkit.evaluation.params import EvaluateParams
 from simkit.evaluation.population import Answers, means
 from simkit.evaluation.survey import HUMAN, Survey
 from simkit.io.questionnaire.answers import DONT_KNOW, OFF_SCALE, Item
 from simkit.stats.bootstrap import effective_number
 from simkit.stats.replicates import (
-    familywise_p,
     p_above_zero,
     ratio_interval,
     replicate_weights,
     size_ratio,
-    t_interval,
 )
 from simkit.stats.verdicts import ALPHA
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 MATCHES, UNDECIDED, DIFFERS, INCOMPLETE = "matches", "undecided", "differs", "incomplete"
-BOUNDS = {"distance": (0, 1), "sd_ratio": (0, math.inf), "accuracy": (0, 1)}
 # A ratio matches where its whole interval lies within this factor of 1.
 FACTORS = {"sd_ratio": 1.1, "correlations": 1.15, "group_gaps": 1.15}
 # People who answer a survey twice agree with themselves less than this, by Cohen's κ.
@@ -34,8 +31,6 @@ COPIED = 0.9
 # In small samples the bootstrap understates how much correlations vary. Fewer degrees of freedom
 # keep the level, as benchmarks/error_rates.py measures.
 CORRELATION_FREEDOM = 1 / 3
-
-Row = dict[str, Any]
 
 
 def shares_of(item: Item, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -49,44 +44,45 @@ def shares_of(item: Item, values: np.ndarray, weights: np.ndarray) -> np.ndarray
     return totals / totals.sum()
 
 
-class Comparison:
-    """Measures a panel on the items that it answered. `lacking` says why it has no others.
+def _lacks(values: pd.Series | None, weights: np.ndarray) -> str:
+    """Why a panel's column cannot be compared, if it cannot."""
+    if values is None:
+        return "absent"
+    answered = np.count_nonzero(weights[np.isfinite(values)])
+    if (values == OFF_SCALE).sum() > answered:
+        return "off the scale"
+    return "" if answered >= MIN_GROUP else "blank"
 
-    `parts` has, by metric, the arrays of replicates × items behind its figures.
-    """
+
+class Comparison(Figures):
+    """Measures a panel on the items that it answered. `lacking` says why it has no others."""
 
     def __init__(self, name: str, survey: Survey, weights: np.ndarray, params: EvaluateParams):
-        self.name, self.margin, self.matched = name, params.margin, survey.matched
+        self.margin, self.matched = params.margin, survey.matched
         real, table = survey.tables[HUMAN], survey.tables[name]
-        self.doubts, self.absent = (
-            table.doubts,
-            0 if params.random_subsample else sum(~table.present),
-        )
+        self.doubts = table.doubts
+        self.absent = 0 if params.random_subsample else int((~table.present).sum())
         self.people = table.present if params.random_subsample and survey.matched else slice(None)
         self.asked = [item for item in survey.items if item.question not in table.doubts]
-        reasons = {
-            i.name: self._lacks(table.answers.get(i.name), table.weights) for i in self.asked
-        }
+        reasons = {i.name: _lacks(table.answers.get(i.name), table.weights) for i in self.asked}
         self.lacking = {item: why for item, why in reasons.items() if why}
-        self.items = [item for item in self.asked if item.name not in self.lacking]
-        self.names = [item.name for item in self.items]
-        theirs, ours = (t.answers[self.names].to_numpy(float)[self.people] for t in (real, table))
+        items = [item for item in self.asked if item.name not in self.lacking]
+        names = [item.name for item in items]
+        theirs, ours = (t.answers[names].to_numpy(float)[self.people] for t in (real, table))
         # Its draws depend on its own answers, and not on its name or its place among the panels.
         self.rng = np.random.default_rng([params.seed, zlib.crc32(np.nan_to_num(ours).tobytes())])
         weights = np.asfortranarray(weights[:, self.people])
-        self.human = Answers(self.items, theirs, weights, real.groups[self.people])
+        self.human = Answers(items, theirs, weights, real.groups[self.people])
         self.given = np.where(table.present[self.people, None], ours, np.nan)
         self.present = table.present[self.people]
         if survey.matched:  # twins are resampled with their people, on what those were asked
             ours = np.where(np.isfinite(theirs), ours, np.nan)
         else:
             weights = np.asfortranarray(replicate_weights(table.weights, self.rng))
-        self.panel = Answers(self.items, ours, weights, table.groups[self.people])
-        self.n = min(map(effective_number, (self.human.weights[0], weights[0][self.present])))
-        self.sizes = np.minimum(self.human.sizes(theirs), self.panel.sizes(ours))
-        self.parts: dict[str, tuple[np.ndarray, ...]] = {}
-        self.summary: dict[str, Row] = {}
-        self.by_question: dict[str, list[Row]] = {}
+        self.panel = Answers(items, ours, weights, table.groups[self.people])
+        n = min(map(effective_number, (self.human.weights[0], weights[0][self.present])))
+        sizes = np.minimum(self.human.sizes(theirs), self.panel.sizes(ours))
+        super().__init__(name, items, sizes, n)
         self.p: dict[str, float] = {}
         self.findings: dict[str, str] = {}
         self.gaps: list[tuple[object, ...]] = []
@@ -94,69 +90,26 @@ class Comparison:
             self._measure()
         self._decide()
 
-    @staticmethod
-    def _lacks(values: pd.Series | None, weights: np.ndarray) -> str:
-        if values is None:
-            return "absent"
-        answered = np.count_nonzero(weights[np.isfinite(values)])
-        if (values == OFF_SCALE).sum() > answered:
-            return "off the scale"
-        return "" if answered >= MIN_GROUP else "blank"
-
-    def _record(
-        self, metric: str, estimate: Callable[..., Row], *parts: np.ndarray, freedom: float = 1
-    ) -> Row:
-        """Adds `estimate(*parts, n)` for each item, and for the parts' means over the items.
-
-        `freedom` is the share of the people that counts as degrees of freedom.
-        """
-        terms, self.parts[metric] = {"predictor": self.name, "metric": metric}, parts
-        self.by_question[metric] = [
-            {"question": name, **terms, **estimate(*(p[:, at] for p in parts), freedom * size)}
-            | {"n": round(size)}
-            for at, (name, size) in enumerate(zip(self.names, self.sizes, strict=True))
-        ]
-        overall = estimate(*(np.nanmean(part, axis=1) for part in parts), freedom * self.n)
-        self.summary[metric] = terms | overall | {"n": round(self.n)}
-        return self.summary[metric]
-
-    def _mean(self, metric: str, values: np.ndarray) -> Row:
-        bounds = BOUNDS.get(metric, (-math.inf, math.inf))
-        return self._record(metric, lambda own, n: t_interval(own, n, bounds), values)
-
-    def _test(self, metric: str, observed: np.ndarray, null: np.ndarray) -> None:
-        """A permutation test of each item and of their mean, adjusted for one another."""
-        tested = np.isfinite(observed)
-        observed, null = observed[tested], null[:, tested]
-        adjusted = familywise_p(np.r_[observed, observed.mean()], np.c_[null, null.mean(axis=1)])
-        rows = [row for row, kept in zip(self.by_question[metric], tested, strict=True) if kept]
-        for row, p in zip([*rows, self.summary[metric]], adjusted, strict=True):
-            row["p_adjusted"] = p
-        self.by_question[metric], self.p[metric] = rows, adjusted.min()
-
     def _measure(self) -> None:
         human, panel = self.human, self.panel
         splits = population.Splits(human, panel, self.rng)
         found = population.distances(human, panel, splits)
-        self._mean("distance", found["distance"])["floor"] = found["floor"].mean()
+        self.mean("distance", found["distance"])["floor"] = found["floor"].mean()
         for at, row in enumerate(self.by_question["distance"]):
             row |= {"floor": found["floor"][0, at], **self._furthest(at)}
-        self._test("distance", found["distance"][0], found["null"])
+        self.p["distance"] = self.test("distance", found["distance"][0], found["null"])
         for metric, *sides in self._rates():
             real, ours = means(sides[0], human.weights), means(sides[1], panel.weights)
-            row = self._mean(metric, ours - real)
-            figures = zip(
-                [*real[0], np.nanmean(real[0])], [*ours[0], np.nanmean(ours[0])], strict=True
-            )
-            for own, pair in zip([*self.by_question[metric], row], figures, strict=True):
-                own["real"], own["synthetic"] = pair
-            gaps, null = ours[0] - real[0], splits.of_means(*sides)
+            row = self.mean(metric, ours - real)
+            row |= {"real": np.nanmean(real[0]), "synthetic": np.nanmean(ours[0])}
+            for at, row in enumerate(self.by_question[metric]):
+                row |= {"real": real[0, at], "synthetic": ours[0, at]}
             # To leave less blank than people do is no fault.
-            self._test(
-                metric, *((gaps, -null) if metric == "unanswered" else map(abs, (gaps, null)))
-            )
+            size = np.negative if metric == "unanswered" else np.abs
+            null = size(splits.of_means(*sides))
+            self.p[metric] = self.test(metric, size(real[0] - ours[0]), null)
         ratios = np.sqrt(panel.variances / np.where(human.variances[0], human.variances, np.nan))
-        if np.isfinite(self._mean("sd_ratio", ratios)["estimate"]):
+        if np.isfinite(self.mean("sd_ratio", ratios)["estimate"]):
             excess = np.nanmean(ratios, axis=1) - 1
             self.p["sd_ratio"] = 2 * p_above_zero(excess * np.sign(excess[0]), self.n, 1 / self.n)
         by_group, self.gaps = population.group_sums(human, panel)
@@ -164,15 +117,15 @@ class Comparison:
         for check, (ours, both, real) in sums.items():
             if real.any():
                 freedom = CORRELATION_FREEDOM if check == "correlations" else 1.0
-                self._record(f"{check}_size", size_ratio, ours, real, freedom=freedom)
-                self._record(f"{check}_slope", ratio_interval, both, real, freedom=freedom)
+                self.record(f"{check}_size", size_ratio, ours, real, freedom=freedom)
+                self.record(f"{check}_slope", ratio_interval, both, real, freedom=freedom)
                 faults = (ours - real).sum(axis=1), (real - both).sum(axis=1)
                 self.p[check] = 2 * min(p_above_zero(each, freedom * self.n) for each in faults)
-        self._record("worth", _worth, found["single"], found["whole"])
+        self.record("worth", _worth, found["single"], found["whole"])
         if self.matched:
             self.credits = individuals.credits(self.items, panel.values, human.values)
-            self._personal("accuracy", means(self.credits, human.weights))
-            self._personal("correlation", individuals.correlations(human, panel))
+            self.mean("accuracy", means(self.credits, human.weights))
+            self.mean("correlation", individuals.correlations(human, panel))
         if self._is_copy():
             self.findings["copy"] = "suspected"
 
@@ -188,23 +141,12 @@ class Comparison:
         too_close = row["estimate"] < row["floor"] / 10 and len(self.items) > 1
         return too_close or population.repeats_rows(self.human.values, self.given[rows])
 
-    def _personal(self, metric: str, values: np.ndarray) -> None:
-        row = self._mean(metric, values)
-        if np.isfinite(values[0]).any():
-            wider = individuals.over_questions(values, self.items, self.n)
-            row |= {
-                "low": max(wider["low"], BOUNDS.get(metric, [-1])[0]),
-                "high": min(wider["high"], 1),
-            }
-
     def _furthest(self, at: int) -> Row:
         """The `figure` that best shows an item's gap, and its `real` and `synthetic` value."""
         item, sides = self.items[at], (self.human, self.panel)
         if item.type == "number" and item.ends:
-            low, high = item.ends
-            real, ours = (
-                means(s.values[:, [at]], s.weights[:1]).item() * (high - low) + low for s in sides
-            )
+            places = [means(side.values[:, [at]], side.weights[:1]).item() for side in sides]
+            real, ours = item.in_units(np.array(places))
             return {"figure": "mean", "real": real, "synthetic": ours}
         real, ours = (shares_of(item, side.values[:, at], side.weights[0]) for side in sides)
         # Of two options, which are equally far off, the second is "yes" or "ticked".
@@ -216,24 +158,15 @@ class Comparison:
         """Each further figure that is a mean over people, with both tables' terms of it."""
         sides = self.human.values, self.given
         if any((side == DONT_KNOW).any() for side in sides):
-            offered = (np.isfinite(side) | (side == DONT_KNOW) for side in sides)
-            terms = [
-                np.where(o, s == DONT_KNOW, np.nan) for o, s in zip(offered, sides, strict=True)
-            ]
-            yield "dont_know", terms[0], terms[1]
+            real, ours = (
+                np.select([s == DONT_KNOW, np.isfinite(s)], [1, 0], np.nan) for s in sides
+            )
+            yield "dont_know", real, ours
         real, ours = ((np.isnan(side) | (side == OFF_SCALE)).astype(float) for side in sides)
         if ours[self.present].any():
             yield "unanswered", real, np.where(self.present[:, None], ours, np.nan)
-        ends = np.array([i.ends if i.summary and i.ends else [np.nan] * 2 for i in self.items]).T
-        if np.isfinite(ends).any():
-            scores = (
-                (s.values * (ends[1] - ends[0]) + ends[0]).round(6)
-                for s in (self.human, self.panel)
-            )
-            real, ours = (
-                np.where(np.isfinite(s), 1.0 * (s >= 9) - (s < 7), np.nan) for s in scores
-            )
-            yield "nps", real, ours
+        if any(item.summary for item in self.items):
+            yield "nps", _promoting(self.human), _promoting(self.panel)
 
     def _decide(self) -> None:
         """The checks share one Bonferroni correction. A gap inside the margin is no fault."""
@@ -282,25 +215,13 @@ class Comparison:
         rows = (row for row in self.by_question.get(metric, []) if row["finding"] == DIFFERS)
         return sorted(rows, key=lambda row: row.get("floor", 0) - abs(row["estimate"]))
 
-    def coverage(self, names: set[str]) -> float:
+    def coverage(self, names: Collection[str]) -> float:
         """The share that it delivered of the answers to those items."""
         blank = {row["question"]: row["estimate"] for row in self.differing("unanswered")}
-        delivered = sum(1 - blank.get(name, 0) for name in names & {*self.names})
+        delivered = sum(1 - blank.get(name, 0) for name in self.names if name in names)
         return delivered / max(len(names), 1) * (1 - self.absent / len(self.present))
 
-    def score(self, metric: str, names: set[str]) -> np.ndarray:
-        """Replicates of a metric on those items. A ratio or a gap scores by how far off it is."""
-        parts = [part[:, np.isin(self.names, [*names])] for part in self.parts[metric]]
-        first, *second = (np.nanmean(part, axis=1) for part in parts)
-        if metric in ("distance", "accuracy", "correlation"):
-            return first
-        if metric == "worth":  # it may be infinite, so its reciprocal stands in
-            return second[0] / first
-        ratio = first / second[0] if second else first
-        ratio = np.sqrt(ratio.clip(min=0)) if metric.endswith("size") else ratio
-        return np.abs(ratio - (metric == "sd_ratio" or bool(second)))
-
-    def against(self, baseline: np.ndarray, human: Answers) -> Mapping[str, Any]:
+    def against(self, baseline: np.ndarray, human: Answers) -> Row:
         """Its accuracy against a baseline's credits on all of the `human` table's items."""
         columns = [human.items.index(item) for item in self.asked]
         ours = pd.DataFrame(self.credits, columns=self.names).reindex(
@@ -308,6 +229,13 @@ class Comparison:
         )
         asked = Answers(self.asked, ours.to_numpy(), self.human.weights, self.human.groups)
         return individuals.against(asked.values, baseline[self.people][:, columns], asked, self.n)
+
+
+def _promoting(side: Answers) -> np.ndarray:
+    """People × items: 1 for a promoter, 0 for a passive and −1 for a detractor, or else NaN."""
+    pairs = zip(side.items, side.values.T, strict=True)
+    scores = np.column_stack([i.in_units(own) if i.summary else own * np.nan for i, own in pairs])
+    return np.where(np.isfinite(scores), 1.0 * (scores >= 9) - (scores < 7), np.nan)
 
 
 def _worth(single: np.ndarray, whole: np.ndarray, n: float) -> dict[str, float]:

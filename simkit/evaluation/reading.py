@@ -242,7 +242,7 @@ class _Reading:
             self.cautions.append(f"{name}: {column.name}: {count:,} cells are taken for blanks.")
         values = values.where(np.isfinite(values))
         if item.ends and len(item.options) > MAX_GROUPS:
-            return (item.ends[0] + values * (item.ends[1] - item.ends[0])).round(9)
+            return item.in_units(values)
         points = item.points or range(len(item.options))
         return values.map(dict(zip(points, map(plain, item.options), strict=True))).astype(object)
 
@@ -304,6 +304,8 @@ class _Reading:
         rows = Questionnaire(questions=every).table.to_dict("records")
         rows = [row | {"notes": "; ".join(self.notes.get(row["question"], []))} for row in rows]
         items = [item for each in questions if not each.doubt for item in items_of(each)]
+        answered = np.isfinite(tables[HUMAN].answers).sum()
+        items = [item for item in items if answered[item.name] >= MIN_GROUP]
         told = rows, self.left_out, list(dict.fromkeys(self.cautions))
         return Survey(items, tables, bool(self.params.id), profile.reset_index(drop=True), *told)
 

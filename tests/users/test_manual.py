@@ -32,6 +32,7 @@ PRINTED = {
     "polls": ["by_price against uniform: better"],
     "predictors": [],  # its Python is a file, which test_installed.py runs
     "python": ["vendor against uniform: better"],
+    "questionnaire": ["Poor < Fair < Good", "No fault was found"],
     "sample-size": ["seeds", "\n128\n0.26", "\n0.105", "\n217\n85\n"],
     "simulated-threads": ["polite: differs on repetition and structure"],
 }

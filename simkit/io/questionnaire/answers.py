@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,11 @@ class Item(NamedTuple):
     points: list[float] | None
     ends: list[float] | None = None
     summary: str | None = None
+
+    def in_units(self, values: Any) -> Any:
+        """Those values as the numbers that were answered. Labels are numbered from 0."""
+        low, high = self.ends or (0, len(self.options) - 1)
+        return np.round(low + values * (high - low), 9)
 
 
 def items_of(question: Question) -> list[Item]:
@@ -105,7 +110,9 @@ def _none(answer: Answer, question: Question) -> float:
 
 def _mapped(column: Column, value: Callable[[Answer], float], blank: float = BLANK) -> pd.Series:
     values = {answer.cell: value(answer) for answer in column.answers}
-    return column.cells.map(values).astype(float).where(column.cells.isin(values), blank)
+    return pd.Series(
+        [values.get(cell, blank) for cell in column.cells.tolist()], column.cells.index
+    )
 
 
 def _single(question: Question, item: Item, column: Column) -> pd.Series:

@@ -75,10 +75,12 @@ class Column:
         counts = dict(sorted(self.cells.value_counts().items(), key=lambda c: (-c[1], c[0])))
         counts |= {cell: 0 for cell in self.labels if cell not in counts}
         numerals = {cell: found[1] for cell in counts if (found := _NUMBER.fullmatch(cell))}
-        texts, values = pd.Series(numerals, dtype=object), {}
-        texts.attrs = self.cells.attrs
-        with suppress(InputError):  # ambiguous numbers stay words, which inference asks about
-            values = numbers(texts, self.name, counts=True).to_dict()
+        values = {cell: float(text) for cell, text in numerals.items() if text.isdecimal()}
+        if len(values) < len(numerals):
+            texts = pd.Series(numerals, dtype=object)
+            texts.attrs = self.cells.attrs
+            with suppress(InputError):  # ambiguous numbers stay words, which inference asks about
+                values = numbers(texts, self.name, counts=True).to_dict()
         answers = []
         for cell in (cell for cell in counts if cell.lower() not in MISSING):
             code, words = code_and_words(label := self.labels.get(cell, "").strip() or cell)

@@ -61,6 +61,8 @@ class Question(Record):
             raise ValueError(f"{self.id}: columns: give one for each option, in their order.")
         if self.type in ("scale", "rank") and len(self.options) == 1:
             raise ValueError(f"{self.id}: options: a {self.type} needs two or more.")
+        if self.summary and self.options and len(self.options) != 11 and not self.figures:
+            raise ValueError(f"{self.id}: summary: an NPS needs a scale from 0 to 10.")
         if self.range and self.range[0] >= self.range[1]:
             raise ValueError(f"{self.id}: range: give the lowest answer and then the highest.")
         return self
