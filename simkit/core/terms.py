@@ -29,14 +29,16 @@ def _used(models: Models, predictors: Sequence[Predictor]) -> dict[str, Predicto
 
 
 def with_dollars(
-    costs: pd.DataFrame, models: Models, predictors: Sequence[Predictor]
+    costs: pd.DataFrame, models: Models, predictors: Sequence[Predictor], trials: Sequence[Trial]
 ) -> pd.DataFrame:
     """The table of costs with `dollars` a trial, where the run has prices."""
     prices = {name: models.price_of(each.model) for name, each in _used(models, predictors).items()}
     if not any(prices.values()):
         return costs
+    cached = pd.Series([sum(call.cached_tokens for call in trial.calls) for trial in trials])
+    cached = cached.groupby([trial.predictor for trial in trials]).mean()
     spent = [
-        dollars(row.prompt_tokens, row.output_tokens, price)
+        dollars(row.prompt_tokens, row.output_tokens, price, cached[row.predictor])
         if (price := prices.get(row.predictor))
         else (0.0 if row.calls == 0 else None)
         for row in costs.itertuples()
@@ -45,7 +47,7 @@ def with_dollars(
 
 
 def model_facts(models: Models, predictors: Sequence[Predictor]) -> dict[str, Any]:
-    """What the manifest says of further models, refused options, personas and money."""
+    """What the manifest says of further and served models, refused options, personas and money."""
     facts = {
         "models": {
             name: asdict(models.of(each).info)
@@ -53,6 +55,7 @@ def model_facts(models: Models, predictors: Sequence[Predictor]) -> dict[str, An
             if each.model
         },
         "dropped": models.dropped,
+        "served": {each.info.name: each.served for each in models.opened.values() if each.served},
         "personas": {
             each.name: {"count": len(each.personas), "digest": derive_seed(repr(each.personas))}
             for each in predictors

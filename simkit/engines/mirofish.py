@@ -12,7 +12,7 @@ from pydantic import Field
 
 from simkit.core.context import Context
 from simkit.core.personas import draw_panel
-from simkit.engines.mirofish_client import Client, Data, Forgotten, Overdue, Refused, gist
+from simkit.engines.mirofish_client import Client, Conflict, Data, Forgotten, Overdue, Refused, gist
 from simkit.engines.simulation import Simulation
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
@@ -182,9 +182,12 @@ class _Job:
             report = self._report() if with_report else None
         except TrialFailed as error:
             report = error
+        self._close()
+        return report
+
+    def _close(self) -> None:
         with suppress(TrialFailed):  # the next run tries again
             self._step("closed", lambda: self._end("close-env"))
-        return report
 
     def _end(self, how: str) -> bool:
         self.client.send(f"simulation/{how}", json={"simulation_id": self.done["simulation"]})
@@ -289,8 +292,12 @@ class _Job:
     def _report(self) -> str:
         client, body = self.client, {"simulation_id": self.done["simulation"]}
 
-        def begin() -> Data:
-            reply = client.send("report/generate", json=body)
+        def begin() -> Data | None:
+            try:
+                reply = client.send("report/generate", json=body)
+            except Conflict:  # newer versions report only on a simulation that has been closed
+                self._close()
+                return None
             return {key: reply.get(key) for key in ("task_id", "report_id")}
 
         def collect() -> str:
@@ -301,5 +308,5 @@ class _Job:
                 raise Refused(f"{client.name}: the report is empty.")
             return str(text)
 
-        begun = self._step("report task", begin, undo="report task")
+        begun = self._step("report task", lambda: client.wait("closing", begin), undo="report task")
         return str(self._step("report", collect, undo="report task"))

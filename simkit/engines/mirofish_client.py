@@ -28,6 +28,10 @@ class Forgotten(Refused):
     """MiroFish does not know an id, as after a restart."""
 
 
+class Conflict(Refused):
+    """MiroFish will not take the step while the simulation is in its present state."""
+
+
 class Overdue(TrialFailed):
     """The deadline passed."""
 
@@ -94,7 +98,7 @@ class Client:
         except (ValueError, LookupError, TypeError, AttributeError):
             said = f"not a MiroFish reply: {response.text[:120]!r}"
         # A gateway's errors say nothing of the work behind it.
-        kinds = {404: Forgotten, 502: Unreachable, 503: Unreachable, 504: Unreachable}
+        kinds = {404: Forgotten, 409: Conflict} | dict.fromkeys((502, 503, 504), Unreachable)
         kind = kinds.get(response.status_code, Refused)
         raise kind(f"{step}: HTTP {response.status_code}: {gist(said)}")
 

@@ -61,6 +61,8 @@ class Reply:
 
     Each of `tool_calls` has a `name`, and its `arguments` as a mapping. `requests` counts those
     that the server got for it, refused ones too. `dropped` names the options that it went without.
+    `model` is what the server says answered, and `cached_tokens` the part of `prompt_tokens` that
+    it had kept from an earlier request.
     """
 
     text: str
@@ -73,6 +75,8 @@ class Reply:
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
     requests: int = 1
     dropped: tuple[str, ...] = ()
+    model: str = ""
+    cached_tokens: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,34 @@
 """Reading the answer of an OpenAI-compatible endpoint."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
+
+import httpx
 
 from simkit.errors import TrialFailed
 from simkit.llm.backend import Reply, Request
 
 FILTERED = "The endpoint's content filter stopped the request or its reply."
+# Values of `finish_reason` by which OpenRouter, Mistral and DeepSeek say that they broke off.
+UNFINISHED = ("error", "insufficient_system_resource", "aborted")
+
+
+def unmasked(response: httpx.Response) -> httpx.Response:
+    """The response or, where a success holds an error, that error under the status that it means.
+
+    An error with no status of its own counts as a 500, which may or may not pass.
+    """
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        answer = response.json() if response.is_success else {}
+        choice = (answer.get("choices") or [{}])[0]
+        if error := choice.get("error") or answer.get("error"):
+            code = re.fullmatch(r"[45]\d\d", str(isinstance(error, dict) and error.get("code")))
+            return httpx.Response(int(code[0]) if code else 500, json={"error": error})
+        if choice.get("finish_reason") in UNFINISHED:
+            return httpx.Response(503, json={"finish_reason": choice["finish_reason"]})
+    return response
 
 
 def read_reply(answer: Any, request: Request, seconds: float) -> Reply:
@@ -29,6 +50,7 @@ def read_reply(answer: Any, request: Request, seconds: float) -> Reply:
     signs = [hidden, output > shown, message.get("reasoning"), message.get("reasoning_content")]
     signs += [part.get("type") in ("thinking", "reasoning") for part in parts]
     first = ((choice.get("logprobs") or {}).get("content") or [{}])[0]
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
     return Reply(
         text=text,
         prompt_tokens=prompt,
@@ -38,6 +60,8 @@ def read_reply(answer: Any, request: Request, seconds: float) -> Reply:
         thought=any(signs) or (cut and not text and not request.logprobs),
         logprobs=[(each["token"], each["logprob"]) for each in first.get("top_logprobs") or []],
         tool_calls=_whole_calls(message.get("tool_calls") or []),
+        model=str(answer.get("model") or ""),
+        cached_tokens=min(cached or usage.get("prompt_cache_hit_tokens") or 0, prompt),
     )
 
 

@@ -7,15 +7,19 @@ from dataclasses import replace
 from simkit.errors import ModelUnavailable
 from simkit.llm.backend import Reply, Request
 
-Price = tuple[float, float]
+Price = tuple[float, ...]
 FREE = (0.0, 0.0)
 LETTERS_A_TOKEN = 4
 NO_USAGE = "token counts"
 
 
-def dollars(prompt_tokens: float, output_tokens: float, price: Price) -> float:
-    """`price` is that of a million prompt tokens, and of a million output tokens."""
-    return (prompt_tokens * price[0] + output_tokens * price[1]) / 1e6
+def dollars(prompt: float, output: float, price: Price, cached: float = 0) -> float:
+    """What those tokens cost, where `cached` of the prompt's came from the service's own cache.
+
+    `price` is that of a million prompt tokens, output tokens and, optionally, cached tokens.
+    """
+    of_prompt, of_output, of_cached, *_ = *price, price[0]
+    return ((prompt - cached) * of_prompt + output * of_output + cached * of_cached) / 1e6
 
 
 def _with_tokens(reply: Reply, request: Request) -> Reply:
@@ -52,14 +56,13 @@ class Meter:
                     "to go on."
                 )
             self._in_flight += 1
-        tokens = [0, 0]
+        reply = Reply("")
         try:
-            reply = _with_tokens(complete(request), request)
-            tokens = [reply.prompt_tokens, reply.output_tokens]
-            return reply
+            return (reply := _with_tokens(complete(request), request))
         finally:
             with self._idle:
+                tokens = reply.prompt_tokens, reply.output_tokens
                 self.tokens += sum(tokens)
-                self.dollars += dollars(tokens[0], tokens[1], price)
+                self.dollars += dollars(*tokens, price, reply.cached_tokens)
                 self._in_flight -= 1
                 self._idle.notify_all()

@@ -44,6 +44,7 @@ class Call:
     sent: int
     cut: bool
     error: str
+    cached_tokens: int = 0
 
 
 class Model:
@@ -86,6 +87,11 @@ class Model:
     def dropped(self) -> list[str]:
         """The options that the endpoint refused, and that its replies went without."""
         return sorted(self._source.dropped)
+
+    @property
+    def served(self) -> str:
+        """The name that the endpoint gave the model in its replies, if it gave one."""
+        return self._source.served
 
     def charge_to(self, meter: Meter, price: Price = FREE) -> None:
         """Counts its calls on that meter, which several models may share."""
@@ -215,8 +221,9 @@ class Model:
     ) -> dict[str, float]:
         """Asks a multiple-choice question, and reads probabilities from the first token.
 
-        Where the model gives no log-probabilities, or too few, an option's probability is its share
-        of `samples` answers, with one pseudo-observation spread over the options.
+        Where the model gives no log-probabilities, or too few, or the options hold under half of
+        the probability, an option's probability is its share of `samples` answers, with one
+        pseudo-observation spread over the options.
 
         Args:
             prompt: The question. The options are listed below it.
@@ -385,6 +392,7 @@ class Model:
                 sent=outcome.sent,
                 cut=reply.cut and verb in ("write", "act"),
                 error=outcome.error,
+                cached_tokens=reply.cached_tokens,
             )
         )
         if outcome.error:

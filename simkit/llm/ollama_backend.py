@@ -2,6 +2,8 @@
 
 import json
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import httpx
@@ -9,6 +11,7 @@ import ollama
 
 from simkit.errors import ModelUnavailable, TrialFailed, suggest
 from simkit.llm.backend import (
+    HELLO,
     THINKING_TOKENS,
     TOP_K,
     TOP_P,
@@ -20,7 +23,7 @@ from simkit.llm.backend import (
 )
 from simkit.llm.deadlines import hang_up_when_late
 from simkit.llm.ollama_server import configured_url, is_local, ollama_server
-from simkit.llm.replies import until_stop
+from simkit.llm.replies import reasoned, until_stop
 from simkit.llm.retries import CONNECT_TIMEOUT, Retries, raise_if_busy, without_secrets
 from simkit.settings import setting
 
@@ -74,7 +77,7 @@ class OllamaBackend(Backend):
                 "Check the server and OLLAMA_HOST."
             ) from None
         self._thinks = "thinking" in (shown.capabilities or [])
-        self._must_think = (shown.details and shown.details.family) in ("gptoss", "gpt-oss")
+        self._has_levels = (shown.details and shown.details.family) in ("gptoss", "gpt-oss")
         self.calls_tools = "tools" in (shown.capabilities or ["tools"])
         parameters = (shown.modelinfo or {}).get("general.parameter_count")
         return ModelInfo(f"ollama/{self.name}", digest, parameters)
@@ -91,9 +94,22 @@ class OllamaBackend(Backend):
             f"`ollama pull {self.name}`, or correct OLLAMA_HOST.{hint}"
         )
 
+    @cached_property
+    def _must_think(self) -> bool:
+        """Whether it reasons though told not to, as qwen3:4b does.
+
+        Only a closing tag sets that reasoning apart, so a short reply cannot show it.
+        """
+        reply = self._chat(replace(HELLO, max_tokens=THINKING_TOKENS), think=False)
+        return reasoned(reply) or reply.cut
+
     def complete(self, request: Request) -> Reply:
         # gpt-oss cannot be told not to think, and others lose their schema if they are.
-        think = "low" if self._must_think else self._thinks and bool(request.schema)
+        if self._has_levels:
+            return self._chat(request, "low")
+        return self._chat(request, self._thinks and (bool(request.schema) or self._must_think))
+
+    def _chat(self, request: Request, think: bool | str) -> Reply:
         prompt = request.prompt_with_schema if think else request.prompt
         body: dict[str, Any] = {
             "model": self.name,

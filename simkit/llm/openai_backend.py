@@ -10,20 +10,22 @@ import httpx
 from simkit.errors import ModelUnavailable, SimkitError, TrialFailed, suggest
 from simkit.llm import dialect
 from simkit.llm.backend import HELLO, THINKING_TOKENS, Backend, ModelInfo, Reply, Request
-from simkit.llm.chat_reply import FILTERED, read_reply
+from simkit.llm.chat_reply import FILTERED, read_reply, unmasked
 from simkit.llm.deadlines import hang_up_when_late
 from simkit.llm.endpoint import Endpoint
 from simkit.llm.ollama_server import answers, is_local
 from simkit.llm.replies import add_cost, reasoned, until_stop
-from simkit.llm.retries import CONNECT_TIMEOUT, TRIES, Busy, Retries, without_secrets
+from simkit.llm.retries import BUSY_TRIES, CONNECT_TIMEOUT, Retries, raise_if_busy, without_secrets
 
 HOSTED_CONCURRENCY = 4
+# Ollama keeps a prompt's first few tokens when it cuts the rest to half the context.
+NEAR_HALF = 64
 
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit|funds)|credit balance", re.I)
 _BAD_KEY = re.compile(
     r"api.key.(is )?(not.valid|invalid|expired)|(invalid|incorrect).api.key", re.I
 )
-_FILTER = re.compile(r"content_filter|content_policy|ResponsibleAIPolicy")
+_FILTER = re.compile(r"content_filter|content_policy|ResponsibleAIPolicy|flagged_input")
 
 
 class OpenAIBackend(Backend):
@@ -89,11 +91,14 @@ class OpenAIBackend(Backend):
 
     def _post(self, body: object) -> tuple[httpx.Response, float, int]:
         """The response, its seconds and the requests that it took. Raises if none can succeed."""
-        responses: list[httpx.Response] = []
+        statuses: list[int] = []
 
         def send() -> httpx.Response:
-            responses.append(response := self._client.post("chat/completions", json=body))
-            status, said = response.status_code, "" if response.is_success else response.text
+            response = unmasked(self._client.post("chat/completions", json=body))
+            statuses.append(status := response.status_code)
+            # This comes first, because a filter's message may quote the prompt.
+            if _FILTER.search(said := "" if response.is_success else response.text):
+                raise TrialFailed(FILTERED)
             if status == 402 or _NO_CREDIT.search(said):
                 raise ModelUnavailable(
                     f"{self._said(response)} The account has no quota or credit left. Add some, "
@@ -101,13 +106,13 @@ class OpenAIBackend(Backend):
                 )
             if status == 401 or _BAD_KEY.search(said):
                 raise ModelUnavailable(self._bad_key)
-            # The last try at a server error goes to the dialect, because a field may be its cause.
-            if status in (408, 429) or (status >= 500 and len(responses) < TRIES - 1):
-                raise Busy(response)
+            # Some servers refuse a field with a 500. Only one that never varies may be a refusal.
+            if statuses != [500] * BUSY_TRIES:
+                raise_if_busy(response)
             return response
 
         try:
-            return *self._retried(send), len(responses)
+            return *self._retried(send), len(statuses)
         except TrialFailed as error:
             raise TrialFailed(self._endpoint.redacted(str(error))) from None
 
@@ -127,14 +132,14 @@ class OpenAIBackend(Backend):
 
         def attempt(steps: dialect.Steps) -> str | None:
             body = {"model": self.name, **dialect.body_of(request, steps)}
-            send = self._post_once if refusals and refusals[0].is_server_error else self._post
-            response, seconds, count = send(body)
+            response, seconds, count = self._post(body)
             if reply := self._reply(request, response, seconds):
                 accepted[tuple(steps.values())] = reply
             else:
                 refusals.append(response)
             tried.append(replace(reply or Reply(""), requests=count))
-            return None if reply else response.text
+            # An outage may end at any moment, so its words are no evidence against a field.
+            return None if reply else "" if response.is_server_error else response.text
 
         steps = self._dialect.steps
         if (refusal := attempt(steps)) is not None:
@@ -143,7 +148,8 @@ class OpenAIBackend(Backend):
                 if steps != (steps := self._dialect.steps):
                     refusal = attempt(steps)
                 if refusal is not None:
-                    steps = self._learned(self._dialect.learn(request, refusal, attempt), refusals)
+                    learned = self._dialect.learn(request, refusal, attempt)
+                    steps = self._learned(request, learned, refusals)
         self._takes_limit |= "limit" in dialect.fields_of(request, steps)
         reply = accepted[tuple(steps.values())]
         if reply.cut and reasoned(reply):
@@ -154,17 +160,13 @@ class OpenAIBackend(Backend):
         reply = replace(reply, text=until_stop(reply.text, request.stop))
         return add_cost(replace(reply, dropped=dialect.dropped(request, steps)), tried)
 
-    def _post_once(self, body: object) -> tuple[httpx.Response, float, int]:
-        """After server errors, which have been waited out already."""
-        send = lambda: self._client.post("chat/completions", json=body)  # noqa: E731
-        return *self._retried(send), 1
-
     def _learned(
-        self, steps: dialect.Steps | None, refusals: list[httpx.Response]
+        self, request: Request, steps: dialect.Steps | None, refusals: list[httpx.Response]
     ) -> dict[str, int]:
         if steps is None:
             said, prefix = self._said(refusals[0]), self._endpoint.prefix
-            if refusals[-1].status_code == 403:
+            # A 403 may be about one prompt. It is about the key if a greeting gets it too.
+            if refusals[-1].status_code == 403 and request.prompt == HELLO.prompt:
                 raise ModelUnavailable(f"{self._bad_key} {said}")
             if refusals[-1].status_code in (404, 405):
                 raise ModelUnavailable(f"{said} Check the model's name and {prefix}_BASE_URL.")
@@ -177,32 +179,41 @@ class OpenAIBackend(Backend):
 
     def _reply(self, request: Request, response: httpx.Response, seconds: float) -> Reply | None:
         """The reply, or None if the endpoint refused the request."""
+        if not response.is_success:
+            return None
         try:
-            answer = response.json() if response.is_success else {"error": True}
-            if "error" in answer and not answer.get("choices"):
-                if _FILTER.search(response.text):
-                    raise TrialFailed(FILTERED)
-                return None
-            reply = read_reply(answer, request, seconds)
+            reply = read_reply(answer := response.json(), request, seconds)
         except (ValueError, LookupError, TypeError, AttributeError):
             said = self._endpoint.redacted(response.text)
             raise TrialFailed(f"{self.server} sent no chat reply: {said}") from None
         if answer.get("system_fingerprint") == "fp_ollama":
-            self._check_not_cut(reply)
+            self._check_not_cut(request, reply)
         return reply
 
-    def _check_not_cut(self, reply: Reply) -> None:
-        """Ollama's /v1 cuts a long prompt and cannot be told not to; a full context shows it."""
+    def _check_not_cut(self, request: Request, reply: Reply) -> None:
+        """Raises if Ollama's /v1 cut the prompt, which it cannot be told not to do."""
         address = f"{self.url.removesuffix('/v1')}/api/ps"
         response, _ = self._retried(lambda: self._client.get(address))
         for loaded in response.json().get("models", []) if response.is_success else []:
             window = loaded.get("context_length")
             ours = loaded.get("name") in (self.name, f"{self.name}:latest")
-            if ours and window and reply.prompt_tokens + reply.output_tokens > window:
+            if ours and window and self._was_cut(request, reply, window):
                 raise TrialFailed(
                     f"{self.server} cut the prompt to fit its context of {window} tokens. "
                     f"Use ollama/{self.name} with a larger `context_tokens`."
                 )
+
+    def _was_cut(self, request: Request, reply: Reply, window: int) -> bool:
+        """Older versions fill the context, and newer ones half of it.
+
+        A whole prompt may be that long too, but then its count of tokens grows with its text.
+        """
+        if abs(reply.prompt_tokens - window / 2) <= NEAR_HALF:
+            longer = dialect.body_of(Request(f"{request.prompt} Go on.", 1), self._dialect.steps)
+            usage = self._post({"model": self.name, **longer})[0].json().get("usage") or {}
+            if usage.get("prompt_tokens") == reply.prompt_tokens:
+                return True
+        return reply.prompt_tokens + reply.output_tokens > window
 
     def close(self) -> None:
         self._client.close()

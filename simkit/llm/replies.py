@@ -5,15 +5,19 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from string import ascii_uppercase
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from simkit.llm.backend import Reply
 
-MAX_OPTIONS = len(ascii_uppercase)
-MIN_OPTION_MASS = 0.01
+# "I" opens most refusals, so it labels no option.
+LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ9"
+MAX_OPTIONS = len(LETTERS)
+# Words that open a sentence more often than they begin a longer label.
+OPENERS = {"", "a", "an", "as", "i", "in", "it", "my", "so", "the", "to", "we"}
+# With less of the probability on the options, the model was about to say something else.
+MIN_OPTION_MASS = 0.5
 MAX_IMPUTED = 0.1
 FULL_LIST = 20
 NO_CHANCE = -1000  # some services give every token but the chosen one a log-probability of −9999
@@ -55,7 +59,7 @@ def until_stop(text: str, stops: Sequence[str]) -> str:
 
 def add_cost(reply: Reply, attempts: Sequence[Reply]) -> Reply:
     """The reply, with the cost of all those attempts in place of its own."""
-    costs = ("prompt_tokens", "output_tokens", "seconds", "requests")
+    costs = ("prompt_tokens", "cached_tokens", "output_tokens", "seconds", "requests")
     totals: Any = {name: sum(getattr(each, name) for each in attempts) for name in costs}
     return replace(reply, **totals)
 
@@ -91,11 +95,11 @@ def menu(options: Sequence[str]) -> tuple[str, list[str]]:
     Single words with different initials are their own labels, which small models follow far
     better than letters.
     """
-    initials = {option[:1].lower() for option in options}
+    initials = {option[:1].lower() for option in options if option.lower() != "i"}
     if len(initials) == len(options) and all(re.fullmatch(r"[A-Za-z]+|\d", o) for o in options):
         unit = "digit" if all(option.isdigit() for option in options) else "word"
         return f"Answer with one {unit}: {', '.join(options[:-1])} or {options[-1]}.", list(options)
-    letters = list(ascii_uppercase[: len(options)])
+    letters = list(LETTERS[: len(options)])
     lines = [f"{letter}) {option}" for letter, option in zip(letters, options, strict=True)]
     return "\n".join([*lines, "Answer with the letter only."]), letters
 
@@ -134,7 +138,5 @@ def choice(reply: Reply, labels: Sequence[str]) -> list[float] | int:
 
 def _begins(label: str, token: str) -> bool:
     start = token.strip(" \t\n()*\"'.:").lower()
-    # "Mixed" may begin with the token "M", but "A" and "I" are words of their own.
-    return start == label.lower() or (
-        start not in ("", "a", "i") and label.lower().startswith(start)
-    )
+    # "Mixed" may begin with the token "M", but "As" is a word of its own, and not "Asian".
+    return start == label.lower() or (start not in OPENERS and label.lower().startswith(start))

@@ -1,20 +1,23 @@
 """Bounded retries for the back ends that speak HTTP."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
 import httpx
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.llm.deadlines import within
 from simkit.progress import notify
 
-TRIES = 4
+# For a server that is silent, and for one that answers with an error. Where 30% of requests fail
+# at random, one call in two million fails twelve times.
+TRIES, BUSY_TRIES = 4, 12
 FIRST_WAIT = 1.0
-LONGEST_WAIT = 60.0
+LONGEST_WAIT, ALL_WAITS = 60.0, 300.0
 CONNECT_TIMEOUT = 5.0
 
 T = TypeVar("T")
@@ -25,7 +28,9 @@ class Busy(Exception):
 
     def __init__(self, response: httpx.Response) -> None:
         super().__init__(f"HTTP {response.status_code}: {response.read().decode(errors='replace')}")
-        self.status, self.wait = response.status_code, 0.0
+        # Gemini gives its wait only in the body.
+        delay = re.search(r'"retryDelay":\s*"(\d+\.?\d*)s"', str(self))
+        self.status, self.wait = response.status_code, float(delay[1]) if delay else 0.0
         for header, unit in {"retry-after": 1, "retry-after-ms": 0.001}.items():
             with suppress(KeyError, ValueError):
                 self.wait = unit * max(0.0, float(response.headers[header]))
@@ -39,7 +44,13 @@ def raise_if_busy(response: httpx.Response) -> None:
 
 def _wait(state: RetryCallState) -> float:
     asked = getattr(state.outcome and state.outcome.exception(), "wait", 0.0)
-    return min(max(asked, FIRST_WAIT * 2 ** (state.attempt_number - 1)), LONGEST_WAIT)
+    return min(max(asked, FIRST_WAIT * 2 ** min(state.attempt_number - 1, 2)), LONGEST_WAIT)
+
+
+def _is_spent(state: RetryCallState) -> bool:
+    error = state.outcome and state.outcome.exception()
+    silent = isinstance(error, httpx.TimeoutException | httpx.ConnectError | ConnectionError)
+    return state.attempt_number >= (TRIES if silent else BUSY_TRIES) or state.idle_for >= ALL_WAITS
 
 
 class Retries:
@@ -58,7 +69,7 @@ class Retries:
 
         retrying = Retrying(
             retry=retry_if_exception_type((Busy, httpx.RequestError, ConnectionError)),
-            stop=stop_after_attempt(TRIES),
+            stop=_is_spent,
             wait=_wait,
             before_sleep=self._tell_once,
             reraise=True,
@@ -73,16 +84,16 @@ class Retries:
         except httpx.TimeoutException:
             raise TrialFailed(f"{server} timed out {TRIES} times. Raise `timeout`.") from None
         except httpx.DecodingError as error:
-            raise TrialFailed(f"{server} sent {TRIES} unreadable replies: {error}") from None
+            raise TrialFailed(f"{server} sent only unreadable replies: {error}") from None
         except (Busy, httpx.RequestError) as error:
-            raise TrialFailed(f"{server} failed {TRIES} times: {str(error)[:2000]}") from None
+            raise TrialFailed(f"{server} failed every try: {str(error)[:2000]}") from None
 
     def _tell_once(self, state: RetryCallState) -> None:
         """The server's own words are left out, because they may quote a key or a prompt."""
         if not self._told:
             self._told, error = True, state.outcome and state.outcome.exception()
             cause = f"HTTP {error.status}" if isinstance(error, Busy) else type(error).__name__
-            notify(f"{self._server}: a request failed ({cause}), and gets up to {TRIES} tries.")
+            notify(f"{self._server}: a request failed ({cause}), and is tried again.")
 
 
 def without_secrets(url: str) -> str:

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from weakref import WeakValueDictionary
 
-from simkit.errors import ModelFailing, TrialFailed
+from simkit.errors import ModelFailing, ModelUnavailable, TrialFailed
 from simkit.llm.backend import HELLO, THINKING_TOKENS, Backend, Reply, Request
 from simkit.llm.cache import Cache, cache_key
 from simkit.llm.meter import FREE, Meter, Price
@@ -15,6 +16,8 @@ from simkit.seeds import derive_seed
 ATTEMPTS = 3
 FAILURES_IN_A_ROW = 3
 RETRY_TEMPERATURE = 0.5
+# These fields of a reply have rows of their own, so that earlier releases can share the cache.
+KEPT_APART = ("dropped", "model", "cached_tokens")
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,16 @@ class Outcome:
 class Source:
     """A back end behind the cache. Threads that ask the same thing at once share one call.
 
-    `dropped` gathers the options that any reply, new or cached, had to go without.
+    `dropped` gathers the options that any reply, new or cached, had to go without. `served` is
+    the one model that they all came from, where the server names it.
     """
 
     def __init__(self, backend: Backend, cache: Cache, meter: Meter) -> None:
         self.backend, self.cache, self.meter = backend, cache, meter
         self.price: Price = FREE
         self.dropped: set[str] = set()
+        self.served, self._latest_key = "", cache_key("served", backend.info.digest)
+        self._latest = cache.get(self._latest_key)
         self._failures = 0
         self._guard = threading.Lock()
         self._asking: WeakValueDictionary[bytes, threading.Semaphore] = WeakValueDictionary()
@@ -48,27 +54,40 @@ class Source:
         with self._guard:
             turn = self._asking.setdefault(key, threading.Semaphore())
         with turn:
-            if stored := self._stored(key):
-                try:
+            # A reply that no longer serves stays as it is, and its successor gets a longer key.
+            while stored := self._stored(key):
+                with suppress(Unusable):
                     check(stored)
-                    return Outcome(stored, sent=0)
-                except Unusable:
-                    # A schema's validators can change while its JSON form stays the same.
-                    return self._attempt(request, check, fallback)
+                    if stored.model in ("", self._latest):
+                        return Outcome(self._used(stored), sent=0)
+                key += b"+"
             outcome = self._attempt(request, check, fallback)
             if outcome.error:
                 return outcome
-            # What it went without has a row of its own, so that a reply's row keeps its form.
             fields = asdict(outcome.reply)
             del fields["requests"]
-            dropped = fields.pop("dropped")
-            self.cache.put({key: fields} | ({key + b"dropped": dropped} if dropped else {}))
+            apart = {key + name.encode(): fields.pop(name) for name in KEPT_APART}
+            self.cache.put({key: fields} | {row: value for row, value in apart.items() if value})
             # Another process may have stored its own reply first; every run must use the same.
-            return replace(outcome, reply=self._stored(key) or outcome.reply)
+            return replace(outcome, reply=self._used(self._stored(key) or outcome.reply))
 
     def _stored(self, key: bytes) -> Reply | None:
-        if reply := self.cache.get(key, lambda fields: Reply(**fields)):
-            self.dropped.update(self.cache.get(key + b"dropped") or ())
+        if not (reply := self.cache.get(key, lambda fields: Reply(**fields))):
+            return None
+        apart = {name: self.cache.get(key + name.encode()) for name in KEPT_APART}
+        return replace(reply, **{name: value for name, value in apart.items() if value})
+
+    def _used(self, reply: Reply) -> Reply:
+        """Notes the terms of a reply that is about to be used. Raises if its model is another."""
+        with self._guard:
+            self.dropped.update(reply.dropped)
+            self.served = self.served or reply.model
+        if reply.model not in ("", self.served):
+            raise ModelUnavailable(
+                f"{self.backend.info.name} answered as {self.served!r}, and now as "
+                f"{reply.model!r}. One run cannot mix two models. Run it again to use only the "
+                "newer one, or name a fixed version."
+            )
         return reply
 
     def _send(self, request: Request) -> Reply:
@@ -81,6 +100,9 @@ class Source:
                 self._require_an_answer(failure)
             raise
         self._failures = 0
+        if reply.model and reply.model != self._latest:
+            self._latest = reply.model
+            self.cache.put({self._latest_key: reply.model}, overwrite=True)
         return reply
 
     def _require_an_answer(self, failure: TrialFailed) -> None:

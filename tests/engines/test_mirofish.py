@@ -69,6 +69,21 @@ def test_the_crowd_and_the_report_share_one_simulation(fish, model):
     assert any("cannot be seeded" in line for line in run.caveats([crowd]))
 
 
+def test_a_server_that_reports_only_on_a_closed_simulation(fish, model):
+    def conflict():
+        """Closing takes a while."""
+        is_open = "simulation/close-env" not in fish.log[:-2]
+        return is_open and (409, {"success": False, "error": "The simulation is still active."})
+
+    fish.faults["report/generate"] = conflict
+    report = study(model, "mirofish_report").predict()[-1]
+    assert report.error == "" and report.prediction.sentiment
+    assert [fish.log.count(route) for route in ("simulation/close-env", "report/generate")] == [
+        1,
+        3,
+    ]
+
+
 def test_a_failed_report_leaves_the_crowd(fish, model):
     fish.faults["report/generate/status"] = ok({"status": "failed", "error": "no outline"})
     _, crowd, report = study(model, "mirofish", "mirofish_report").predict()

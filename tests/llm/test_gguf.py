@@ -1,6 +1,7 @@
 """The llama.cpp back end, its converter and its download, with the smallest real model."""
 
 import hashlib
+import json
 import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -54,8 +55,7 @@ def workers():
 
 def test_the_three_verbs_print_nothing(real, capfd):
     assert "Paris" in real.write("What is the capital of France?", max_tokens=20, temperature=0)
-    capital = real.choose("What is the capital of France?", ["Berlin", "Paris"], balanced=True)
-    assert capital["Paris"] > 0.5
+    assert real.choose("Is Paris in France?", ["yes", "no"], balanced=True)["yes"] > 0.5
     assert isinstance(real.fill("Describe a pet, in JSON.", Pet), Pet)
     assert "\n" not in real.calls[-1].reply
     assert [call.sent for call in real.calls] == [1, 1, 1, 1]
@@ -159,6 +159,52 @@ def test_bad_files_and_other_architectures_are_named(tmp_path, monkeypatch):
     monkeypatch.setattr(quantise, "settings_folder", lambda _: tmp_path)
     with pytest.raises(ModelUnavailable, match="only SmolLM2"):
         open_model("gguf/some/model")
+
+
+@pytest.fixture
+def resaved(tmp_path, monkeypatch):
+    """The smallest model's folder, with its configuration as transformers 5 saves it."""
+    from transformers import AutoConfig
+
+    source, folder = model_folder(SMALLEST), tmp_path / "resaved"
+    AutoConfig.from_pretrained(source).save_pretrained(folder)
+    for name in ("model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+        (folder / name).symlink_to(source / name)
+    monkeypatch.setattr(quantise, "settings_folder", lambda _: folder)
+    return folder
+
+
+def test_a_configuration_from_transformers_5_gives_the_same_file(file, resaved):
+    config = json.loads((resaved / "config.json").read_text())
+    assert "rope_theta" not in config
+    assert hub.file_hash(quantise.quantised_file("re/saved")) == hub.file_hash(file)
+
+    config["rope_parameters"] |= {"rope_type": "linear", "factor": 2.0}
+    (resaved / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ModelUnavailable, match="only SmolLM2"):
+        quantise.quantised_file("re/scaled")
+
+
+def test_a_template_gets_the_fixed_date(resaved):
+    settings = json.loads((file := resaved / "tokenizer_config.json").read_text())
+    dates = "{% set said = strftime_now('%Y-%m-%d') + date_string + datetime %}"
+    check = "{% if said != '2025-07-0101 Jul 2025Jul 01 2025' %}" + "wrong " * 100 + "{% endif %}"
+    settings["chat_template"] = dates + check + settings["chat_template"]
+    file.unlink()
+    file.write_text(json.dumps(settings))
+    with open_model("gguf/re/dated") as model:
+        assert model.info.digest.endswith("-20250701")
+        assert 0 < model.backend.complete(Request("Hi", 1)).prompt_tokens < 100
+
+
+def test_a_missing_library_is_named_before_any_download(file, tmp_path, monkeypatch):
+    missing = "libgomp.so.1: cannot open shared object file: No such file or directory"
+    Path("xllamacpp.py").write_text(f"raise ImportError({missing!r})")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(quantise, "settings_folder", lambda _: pytest.fail("It began to download."))
+    for name in ("gguf/not/yet-here", f"gguf/{file}"):
+        with pytest.raises(ModelUnavailable, match="Install libgomp1"), open_model(name) as model:
+            model.write("Hi")
 
 
 def test_a_model_is_converted_once_and_never_by_halves(monkeypatch):

@@ -28,10 +28,10 @@ def test_busy_answers_are_retried(server, name):
 
 @both
 def test_retries_are_bounded_and_keep_the_servers_words(server, name):
-    server.intercept = lambda _: (500, {"error": "out of memory"})
+    server.intercept = lambda _: (503, {"error": "out of memory"})
     with open_model(name) as model, pytest.raises(TrialFailed, match="out of memory"):
         model.write("Hi")
-    assert len(server.bodies) == retries.TRIES
+    assert len(server.bodies) == retries.BUSY_TRIES
 
 
 def test_retry_after_is_honoured(server, monkeypatch):

@@ -94,7 +94,7 @@ def test_the_commonest_cause_is_the_one_that_is_shown():
 @pytest.mark.parametrize("name", ["ollama/tiny", "openai/tiny"])
 def test_a_reply_that_cannot_be_unpacked_is_tried_again_and_names_the_server(server, name):
     broken = 200, {}, {"Content-Encoding": "gzip"}
-    server.intercept = lambda _: len(server.bodies) <= retries.TRIES + 1 and broken
+    server.intercept = lambda _: len(server.bodies) <= retries.BUSY_TRIES + 1 and broken
     with open_model(name) as model:
         with pytest.raises(TrialFailed, match=f"{server.url}.* unreadable replies"):
             model.write("Hi")

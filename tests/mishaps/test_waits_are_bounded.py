@@ -63,7 +63,7 @@ def test_a_server_that_answers_429_for_ever_is_given_up(server, name, said, caps
     server.intercept = lambda _: (429, {"error": said})
     with pytest.raises(ModelUnavailable, match=f"HTTP 429.*{said}"):
         lengths(asking, model=name, runs=10)
-    assert len(server.bodies) <= 4 * retries.TRIES  # three trials of the hundred, and a probe
+    assert len(server.bodies) <= 4 * retries.BUSY_TRIES  # three trials of the hundred, and a probe
     assert len(server.bodies) == 1 or "failed (HTTP 429)" in capsys.readouterr().err
 
 

@@ -24,7 +24,8 @@ from simkit.llm.backend import (
     Request,
 )
 from simkit.llm.local.hub import file_hash
-from simkit.llm.local.quantise import quantised_file
+from simkit.llm.local.quantise import quantised_file, require_llama_cpp
+from simkit.llm.local.template import TODAY, for_llama_cpp
 from simkit.settings import resolve
 
 WORKER = Path(__file__).with_name("llama_worker.py")
@@ -42,13 +43,16 @@ class GGUFBackend(Backend):
         own_file = name.lower().endswith(".gguf")
         self.file = resolve(name) if own_file else quantised_file(name)
         try:
-            parameters = sum(int(tensor.n_elements) for tensor in GGUFReader(self.file).tensors)
+            reader = GGUFReader(self.file)
+            parameters = sum(int(tensor.n_elements) for tensor in reader.tensors)
         except (OSError, ValueError, LookupError) as error:
             fix = "Check the path and the file." if own_file else "Delete it, and run again."
             raise ModelUnavailable(f"{self.file} is not a GGUF model ({error}). {fix}") from None
-        self.info = ModelInfo(
-            f"gguf/{name}", file_hash(self.file) if own_file else self.file.stem, parameters
-        )
+        template = reader.get_field("tokenizer.chat_template")
+        self._template = for_llama_cpp(template.contents()) if template else ""
+        digest = file_hash(self.file) if own_file else self.file.stem
+        digest += f"-{TODAY:%Y%m%d}" if self._template else ""
+        self.info = ModelInfo(f"gguf/{name}", digest, parameters)
         self.context_tokens = context_tokens
         self._lock = threading.Lock()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -85,7 +89,7 @@ class GGUFBackend(Backend):
         if self._log.closed:
             raise ModelUnavailable(f"{self.info.name} has been closed. Open it again.")
         self._worker = worker = self._worker or subprocess.Popen(
-            [sys.executable, "-P", WORKER, self.file, str(self.context_tokens)],
+            [sys.executable, "-P", WORKER, self.file, str(self.context_tokens), self._template],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -98,6 +102,7 @@ class GGUFBackend(Backend):
             return json.loads(worker.stdout.readline())
         except (OSError, ValueError):
             self._stop()
+            require_llama_cpp()
             self._log.seek(0)
             said = " ".join(self._log.read().decode(errors="replace").split())[-400:]
             raise ModelUnavailable(

@@ -12,12 +12,12 @@ import sys
 import xllamacpp
 
 
-def serve(file: str, context_tokens: int) -> None:
-    """Answers chat completion requests, in OpenAI's form."""
+def serve(file: str, context_tokens: int, template: str) -> None:
+    """Answers chat completion requests, in OpenAI's form. A `template` replaces the file's own."""
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever llama.cpp prints must not be taken for a reply
     params = xllamacpp.CommonParams()
-    params.model.path = file
+    params.model.path, params.chat_template = file, template
     params.n_ctx, params.n_parallel, params.ctx_shift = context_tokens, 1, False
     params.cache_ram_mib = 1024  # for the prefixes of earlier prompts
     # On a CPU, plain attention is quicker for the few tokens that follow a shared prefix.
@@ -36,4 +36,4 @@ def serve(file: str, context_tokens: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], int(sys.argv[2]))
+    serve(sys.argv[1], int(sys.argv[2]), sys.argv[3])

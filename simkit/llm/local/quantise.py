@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from filelock import FileLock
@@ -24,10 +26,23 @@ def converted(name: str) -> Path | None:
     return min(_home(name).glob(f"*-{QUANTISATION}.gguf"), default=None)
 
 
+def require_llama_cpp() -> None:
+    """Raises unless llama.cpp loads in a new process, where torch has not lent it its libraries."""
+    tried = subprocess.run([sys.executable, "-Pc", "import xllamacpp"], capture_output=True)
+    if tried.returncode:
+        said = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        fix = "Install libgomp1 (libgomp on Fedora)" if "libgomp" in said else "Reinstall xllamacpp"
+        raise ModelUnavailable(
+            f"llama.cpp cannot be loaded ({said or f'exit code {tried.returncode}'}). {fix}, or "
+            "name an ollama/ or hf/ model."
+        )
+
+
 def quantised_file(name: str) -> Path:
     """The model's GGUF file, made if need be. Its stem is the revision and the quantisation."""
     if file := converted(name):
         return file
+    require_llama_cpp()
     folder, home = settings_folder(name), _home(name)
     _check_supported(name, folder)
     try:
@@ -53,8 +68,10 @@ def _check_supported(name: str, folder: Path) -> None:
     """Another architecture or tokenizer might convert without an error, and answer wrongly."""
     file = folder / "config.json"
     config = json.loads(file.read_bytes()) if file.exists() else {}
-    kind = (config.get("model_type"), config.get("vocab_size"), config.get("rope_scaling"))
-    if kind != ("llama", 49152, None):
+    # transformers 5 gathers `rope_theta` and `rope_scaling` under `rope_parameters`.
+    rope = config.get("rope_scaling") or config.get("rope_parameters", {}).get("rope_type")
+    kind = (config.get("model_type"), config.get("vocab_size"), rope or "default")
+    if kind != ("llama", 49152, "default"):
         raise ModelUnavailable(
             f"gguf/ converts only SmolLM2 models, and {name} is not one. "
             "Download a GGUF file of it, and name that: gguf/PATH.gguf."
@@ -75,7 +92,7 @@ def _convert(folder: Path, weights: Path, target: Path) -> None:
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
 
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     tokens = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)

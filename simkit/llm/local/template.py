@@ -21,3 +21,13 @@ def template_tag(folder: Path) -> str:
     template = b"".join(file.read_bytes() for file in files)
     reads_any = any(name.encode() in template for name in ("strftime_now", "reasoning_effort"))
     return f"-{TODAY:%Y%m%d}-unthinking" if reads_any else ""
+
+
+def for_llama_cpp(template: str) -> str:
+    """The template with a fixed date, or "" if it reads none.
+
+    llama.cpp also hands every template today's date in two variables.
+    """
+    dates = f"{{% set date_string, datetime = ['{TODAY:%d %b %Y}', '{TODAY:%b %d %Y}'] %}}"
+    reads_any = re.search(r"\b(strftime_now|date_string|datetime)\b", template)
+    return dates + with_fixed_date(template) if reads_any else ""
