@@ -52,11 +52,15 @@ def _as_entries(value: Any) -> Any:
 
 
 def _as_prices(value: Any) -> Any:
-    """By model, where "*" is any other. A price is one number, or those of prompt and output."""
+    """By model, where "*" is any other. A price is one number, or those of prompt and output.
+
+    A third is that of the prompt tokens which the service had cached.
+    """
 
     def pair(price: Any) -> Any:
         if isinstance(price, Mapping):
-            return price.get("prompt", price.get("input")), price.get("output")
+            cached = [price["cached"]] if "cached" in price else []
+            return price.get("prompt", price.get("input")), price.get("output"), *cached
         return price if isinstance(price, list | tuple) else (price, price)
 
     if value is not None and (not isinstance(value, Mapping) or "output" in value):
@@ -81,7 +85,8 @@ Entries = Annotated[list[Table] | dict[str, Table], BeforeValidator(_as_entries)
 PrimaryContrast = Annotated[tuple[str, str] | None, BeforeValidator(parse_primary)]
 ModelName = Annotated[str, BeforeValidator(_model_name)]
 Dollars = Annotated[Number, Field(ge=0)]
-Prices = Annotated[dict[str, tuple[Dollars, Dollars]], BeforeValidator(_as_prices)]
+Price = Annotated[tuple[Dollars, ...], Field(min_length=2, max_length=3)]
+Prices = Annotated[dict[str, Price], BeforeValidator(_as_prices)]
 Margin = AboveZero | dict[str, AboveZero] | None
 
 
