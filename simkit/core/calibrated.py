@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from simkit import stats
-from simkit.core.overview import CALIBRATED as CALIBRATED
 from simkit.core.overview import once_calibrated
 from simkit.core.predictors import Predictor
 from simkit.core.scoring import Scored
+from simkit.core.soundness import CALIBRATED as CALIBRATED
+from simkit.core.soundness import upheld
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError
@@ -132,6 +133,8 @@ class CalibratingStudy(Study):
         pair = [CALIBRATED + self.params.baseline, self.yardstick]
         if (own := scored.scores[scored.scores["predictor"].isin(pair)])["predictor"].nunique() > 1:
             again = self.compare(Scored([], own, scored.ranks[:0]), pair[1], (pair[0], metric))
+            doubts = self.doubts(scored, found.tables["summary"])
+            again = upheld(again, found.tables["chance"], doubts)
             tested = again.query("primary and p >= 0").to_dict("records")
             lines += [f"{against_no_model(row)} That test is unadjusted." for row in tested]
         found.lines[1:1] = lines

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from simkit.core.metric import Metric
-from simkit.core.soundness import chance_sentence
+from simkit.core.soundness import CALIBRATED, chance_sentence
 from simkit.llm import ModelInfo
 from simkit.report.glossary import Glossary, Term
 from simkit.report.overview import Overview
@@ -25,7 +25,6 @@ from simkit.report.sentences import (
 )
 from simkit.stats.verdicts import FRAGILE, WITHHELD
 
-CALIBRATED = "calibrated_"
 MOST_NAMED = 3
 # For each verdict: the reply to "Does it beat the baseline?", and the finding.
 ANSWERS = {

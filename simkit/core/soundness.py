@@ -1,7 +1,8 @@
 """Could this run have found anything? Chance, failed controls, and verdicts that cannot stand."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from simkit import stats
 from simkit.core.metric import Metric
 from simkit.core.scoring import bounds_by_name
 from simkit.report.sentences import label
+from simkit.stats.table import head_starts
 from simkit.stats.verdicts import (
     LEFT_OUT,
     WITHHELD,
@@ -17,7 +19,11 @@ from simkit.stats.verdicts import (
     without_gains_from_failures,
 )
 
-CHANCE = "(chance)"
+CHANCE, CALIBRATED = "(chance)", "calibrated_"
+# To be too good, a score must be this many standard errors past its limit, and miss by under this
+# part of what the limit does. A floor is exact, where a ceiling is estimated.
+LEAK_ERRORS, OF_FLOOR, OF_CEILING = 3, 0.75, 1 / 3
+MIN_UNIFORM = 5
 AT_FLOOR = "a side is within the margin of chance, and two at the floor are not equivalent."
 
 
@@ -43,6 +49,50 @@ class Doubt:
         sides = contrasts[["predictor", "baseline"]].isin(list(self.predictors)).any(axis=1)
         on_metric = contrasts["metric"].isin(list(self.metrics))
         return (sides | (not self.predictors)) & (on_metric | (not self.metrics))
+
+
+def too_good(scores: pd.DataFrame, metric: str, limit: pd.Series | float) -> Iterator[Doubt]:
+    """Doubts of the predictors that score better than knowing the population would allow.
+
+    Args:
+        scores: The run's scores.
+        metric: A share that is right, or else a distance, from 0 to 1.
+        limit: Its ceiling or floor, by case or for all. Cases that have none are passed over.
+    """
+    fair = scores["value"] - head_starts(scores).clip(0)
+    rows = scores.assign(value=fair)[scores["metric"] == metric]
+    part = OF_CEILING if (is_share := (rows["direction"] == "higher").all()) else OF_FLOOR
+    for name, own in rows.groupby("predictor", sort=False):
+        sides = own.groupby("case")[["value"]].mean().assign(limit=limit).dropna()
+        missed, due = (1 - sides if is_share else sides).to_numpy().T
+        # No share varies more than a coin, and no distance more than a half-normal variable.
+        error = (due * (1 - due) if is_share else 0.57 * due**2).sum() ** 0.5
+        if missed.sum() < min(part * due.sum(), due.sum() - LEAK_ERRORS * error):
+            reason = (
+                f"On {label(metric)}, {name} is well past the {sides['limit'].mean():.3f} that "
+                "sampling noise allows. Check that the truth has not leaked."
+            )
+            yield Doubt(reason, [raw := name.removeprefix(CALIBRATED), CALIBRATED + raw])
+
+
+def uniform_doubts(
+    study: Any, scored: Any, values_of: Callable[[Any], Any] = dict, metrics: Collection[str] = ()
+) -> Iterator[Doubt]:
+    """Doubts of the predictors whose `values_of` a prediction are all equal, on every case.
+
+    That is the usual fallback of code that has failed. It is meant only where a built-in predictor
+    has no model, or where the baseline calls none.
+    """
+    spread: dict[str, list[int]] = {}
+    for trial in (trial for trial in scored.trials if not trial.error and not trial.reworked):
+        if values := values_of(trial.prediction):
+            spread.setdefault(trial.predictor, []).append(len(set(values.values())))
+    for name in (name for name, own in spread.items() if len(own) >= MIN_UNIFORM and max(own) == 1):
+        calls = study.common_tables(scored)["costs"].set_index("predictor")["calls"]
+        meant = name == study.params.baseline and calls[name] == 0
+        if not meant and getattr(study.built_in.get(name), "uses_model", True):
+            reason = f"{name} gave exactly uniform predictions throughout, so it probably failed."
+            yield Doubt(reason, [name, CALIBRATED + name], metrics)
 
 
 def gains_over_chance(

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from simkit.stats.shares import Unpicked, is_rare, with_fixed
+
 MIN_OTHERS = 10
 FLOOR = 1e-4
 SLOPE_SD = 1.0
@@ -49,20 +51,32 @@ def fit_share_correction(
     """Learns to correct predicted shares, from polls whose real shares are known.
 
     Options that `MIN_OTHERS` polls share get `fit_correction`. Any others get only a slope, which
-    sharpens or flattens them (temperature scaling), and is fitted on all the polls.
+    sharpens or flattens them (temperature scaling), and is fitted on all the polls. The slope
+    passes over an option that nobody picks, as shown by its name or by the predictor's record of
+    being right that an option is rare.
     """
+    unpicked, both = Unpicked(real), list(zip(predicted, real, strict=True))
+    rare = [(b[o], len(b)) for a, b in both for o in b if is_rare(a[o], len(b))]
+    knows_rare = len(rare) >= MIN_OTHERS and is_rare(*np.mean(rare, axis=0))
+
+    def set_aside(shares: Mapping[str, float]) -> dict[str, float]:
+        fixed = {o: p for o, p in shares.items() if knows_rare and is_rare(p, len(shares))}
+        fixed |= unpicked.among(shares)
+        return fixed if len(shares) - len(fixed) > 1 else {}
+
     alike: dict[tuple[str, ...], list[tuple[list[float], list[float]]]] = {}
-    for ours, theirs in zip(predicted, real, strict=True):
+    for ours, theirs in both:
         pair = [ours[key] for key in theirs], [PEOPLE_A_POLL * theirs[key] for key in theirs]
         alike.setdefault(tuple(theirs), []).append(pair)
     polls = {options: np.array(pairs).swapaxes(0, 1) for options, pairs in alike.items()}
-    fits = {key: fit_correction(*both) for key, both in polls.items() if len(both[0]) >= MIN_OTHERS}
+    fits = {key: fit_correction(*own) for key, own in polls.items() if len(own[0]) >= MIN_OTHERS}
+    picked = [np.array([(a[o], b[o]) for o in b if o not in set_aside(a)]).T for a, b in both]
 
     def scaled(shares: np.ndarray, slope: float) -> np.ndarray:
         return log_softmax(slope * np.log(np.maximum(shares, FLOOR)), axis=-1)
 
     def loss(slope: float) -> float:
-        fit = sum((scaled(shares, slope) * counts).sum() for shares, counts in polls.values())
+        fit = PEOPLE_A_POLL * sum(scaled(ours, slope) @ theirs for ours, theirs in picked)
         return ((slope - 1) / SLOPE_SD) ** 2 / 2 - fit
 
     slope = minimize_scalar(loss, bounds=(0, 20)).x
@@ -70,6 +84,7 @@ def fit_share_correction(
     def correct(shares: Mapping[str, float]) -> dict[str, float]:
         given, fit = np.array(list(shares.values())), fits.get(tuple(shares))
         corrected = fit(given) if fit else np.exp(scaled(given, slope))
-        return dict(zip(shares, corrected.tolist(), strict=True))
+        by_option = dict(zip(shares, corrected.tolist(), strict=True))
+        return by_option if fit else with_fixed(by_option, set_aside(shares))
 
     return correct

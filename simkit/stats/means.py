@@ -21,6 +21,7 @@ from simkit.stats.table import (
     by_case,
     checked,
     direction_of,
+    head_starts,
 )
 from simkit.stats.verdicts import SUMMARY, Primary, contrast_each, reading
 
@@ -72,7 +73,8 @@ def contrast(
     """Compares each predictor with a baseline on each metric, paired by case.
 
     Args:
-        scores: A table as for `summarize`.
+        scores: A table as for `summarize`. An optional `head_start`, which is what a case's design
+            alone gives a prediction, is subtracted from its `value`.
         baseline: The predictor that the others are compared with.
         margin: The smallest difference that matters, for the equivalence test and the sample size.
             It is one number, or one for each metric.
@@ -95,7 +97,9 @@ def contrast(
         measured = _paired(rows, *terms) | {"extremes": _extremes(rows, *terms)}
         return measured | {"direction": direction_of(metric, rows)}
 
-    return contrast_each(checked(scores), baseline, margin, primary, measure)
+    rows = checked(scores)
+    rows["value"] -= head_starts(scores)
+    return contrast_each(rows, baseline, margin, primary, measure)
 
 
 def _paired(rows: pd.DataFrame, name: str, baseline: str, bounds: Bounds) -> dict[str, Any]:

@@ -4,6 +4,8 @@ Shares lie along the last axis of an array, with one entry for each option.
 """
 
 import math
+import re
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,46 @@ from scipy import stats
 from simkit.stats.bootstrap import effective_number
 
 MIN_CLUSTERS = 3
+# An option is seen to go unpicked only where this many cases offer it.
+MIN_OFFERS = 5
+_REFUSAL = re.compile(r"^\W*(refused?\b|declined? to|no answer|(prefer|rather) not|skipped).*")
+
+
+def is_rare(share: float, options: int) -> bool:
+    """Whether the share is under 5%, and under a quarter of an equal share."""
+    return share * max(options, 5) < 0.25
+
+
+class Unpicked:
+    """The options that hardly anyone picks, such as "Refused", among cases' real shares.
+
+    Options are matched by name, and every wording of a refusal counts as one.
+    """
+
+    def __init__(self, cases: Iterable[Mapping[str, float]]) -> None:
+        rows = [(self._kind(name), own[name], len(own)) for own in cases for name in own]
+        kinds = pd.DataFrame(rows, columns=["kind", "share", "options"]).groupby("kind")
+        means = kinds.mean()[kinds.size() >= MIN_OFFERS].itertuples()
+        self._shares = {kind: share for kind, share, options in means if is_rare(share, options)}
+
+    @staticmethod
+    def _kind(option: str) -> str:
+        return _REFUSAL.sub("refused", option.strip().casefold())
+
+    def among(self, options: Iterable[str]) -> dict[str, float]:
+        """The mean share of each of those options that goes unpicked."""
+        return {o: self._shares[self._kind(o)] for o in options if self._kind(o) in self._shares}
+
+    def chance(self, options: Iterable[str]) -> dict[str, float]:
+        """What knowing nothing predicts: equal shares for the options that people do pick."""
+        return with_fixed(equal := dict.fromkeys(options, 1.0), self.among(equal))
+
+
+def with_fixed(shares: Mapping[str, float], fixed: Mapping[str, float]) -> dict[str, float]:
+    """The `fixed` shares, and the others scaled to fill what those leave."""
+    if not (others := sum(share for option, share in shares.items() if option not in fixed)):
+        return dict.fromkeys(shares, 1 / len(shares))
+    return {o: fixed.get(o, p * (1 - sum(fixed.values())) / others) for o, p in shares.items()}
 
 
 def share_distance(predicted: ArrayLike, real: ArrayLike, ordered: bool = False) -> np.ndarray:
@@ -49,12 +91,12 @@ def sampling_floor(shares: ArrayLike, n: float, ordered: bool = False) -> float:
         ordered: Whether the options are a scale.
 
     Returns:
-        The mean distance between the population and such a sample.
+        The mean distance between the population and such a sample, or NaN if `n` is.
 
     Example:
         >>> stats.sampling_floor([0.5, 0.5], n=100)  # 0.040
     """
-    n = max(round(n), 1)
+    n = np.maximum(np.round(n), 1)
     p = (np.cumsum(shares)[:-1] if ordered else np.asarray(shares)).clip(0, 1)
     above = np.floor(n * p) + 1
     deviations = 2 * above * (1 - p) * stats.binom.pmf(above, n, p) / n
@@ -92,7 +134,7 @@ def exaggeration(shares: pd.DataFrame) -> dict[str, float]:
         (sides - sides.groupby([rows[c] for c in cells]).transform("mean")).round(9).T.values
     )
     noise = rows["real"] * (1 - rows["real"]) / (rows["n"] - 1).clip(lower=1) * (1 - 1 / groups)
-    squares = pd.DataFrame({"ours": ours**2, "theirs": theirs**2 - noise})
+    squares = pd.DataFrame({"ours": ours**2, "theirs": theirs**2 - noise.fillna(0)})
     sums = squares.groupby(rows["cluster"]).sum()
     sizes = rows.groupby("cluster")["question"].nunique().to_numpy()
     ratios = np.sqrt(_fieller(sums.to_numpy(), sizes)) if len(rows) else [math.nan] * 3

@@ -56,6 +56,11 @@ def _text(table: pd.DataFrame, column: str) -> pd.Series:
     return table[column].astype(object).fillna("").map(lambda cell: str(cell).strip())
 
 
+def head_starts(scores: pd.DataFrame) -> np.ndarray:
+    """For each row, what the case's design alone gave that prediction. It is 0 unless given."""
+    return scores.reindex(columns=["head_start"])["head_start"].astype(float).fillna(0).to_numpy()
+
+
 def checked(table: pd.DataFrame, numeric: Sequence[str] = ("value",)) -> pd.DataFrame:
     """A copy with every optional column filled in, and `failed` where a trial gave no value."""
     needed = ["case", "predictor", "metric", *numeric]

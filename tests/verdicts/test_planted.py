@@ -1,7 +1,8 @@
-"""Planted cheats, equals and a perfect predictor, run against every registered study.
+"""Planted cheats, equals and a skilled predictor, run against every registered study.
 
 A new study is covered as soon as it is registered, if its truth is also a valid prediction and its
 default cases need no download. Otherwise give it a line in `TRUTH` or in `SETTINGS`.
+`test_design.py` has the cheats that need cases of their own.
 """
 
 import numpy as np
@@ -12,11 +13,13 @@ from support.inputs import ROOT
 from support.threads import random_threads, write_threads
 
 from simkit.api import STUDIES
+from simkit.core.soundness import doubted
 from simkit.core.trials import Trial
 from simkit.errors import SimkitError
+from simkit.io.case_records import SENTIMENTS
 
-SKILL = 0.4
-CHEATS = ["skipper", "blank", "constant", "many_seeds"]
+SKILL, MORE_SKILL = 0.4, 0.75
+CHEATS = ["skipper", "blank", "constant", "many_seeds", "flat"]
 EQUALS = ["twin", "equal"]
 
 
@@ -33,6 +36,15 @@ TRUTH = {
     # A perfect simulator writes another thread of the same kind, and not a copy.
     "threads": lambda real, rng: random_threads(1, 8, int(rng.integers(10**9)), words=True)[0],
 }
+# What code that has failed falls back on. A thread has no such form.
+UNIFORM = {
+    "reactions": lambda case: {"sentiment": dict.fromkeys(SENTIMENTS, 1 / 3)},
+    "experiments": lambda test: dict.fromkeys(test.truth, 0.5),
+    "people": lambda one: dict.fromkeys(one.question.options, 1 / len(one.question.options)),
+    "polls": lambda poll: dict.fromkeys(poll.truth, 1 / len(poll.truth)),
+}
+# Their default cases have a floor or a ceiling, which a copy of the truth passes.
+NOISY = ["reactions", "experiments", "polls"]
 SETTINGS = {
     "reactions": lambda: {"cases": ROOT / "cases"},
     "experiments": lambda: {"cases": ab_tests(120)},
@@ -50,8 +62,10 @@ def planted_trials(study):
     truth = TRUTH.get(study.name, lambda case, rng: case.truth)
     canned = truth(next(iter(cases.values())), rng)
 
-    def honest(case, otherwise=canned):
-        return truth(case, rng) if rng.random() < SKILL else otherwise
+    flat = UNIFORM.get(study.name, lambda case: canned)
+
+    def honest(case, otherwise=canned, skill=SKILL):
+        return truth(case, rng) if rng.random() < skill else otherwise
 
     def trial(case, name, made, seed=0):
         try:
@@ -63,13 +77,14 @@ def planted_trials(study):
         made = dict.fromkeys(["honest", "twin"], honest(case))
         made |= {"equal": honest(case), "perfect": truth(case, rng), "constant": canned}
         made |= {"skipper": honest(case, None), "blank": honest(case, {})}
+        made |= {"flat": flat(case), "skilled": honest(case, skill=MORE_SKILL)}
         yield from (trial(name, *each) for each in made.items())
         yield from (trial(name, "many_seeds", honest(case), seed) for seed in range(8))
 
 
 @pytest.fixture(params=STUDIES)
 def run(request):
-    kind, names = STUDIES[request.param], ["honest", "perfect", *EQUALS, *CHEATS]
+    kind, names = STUDIES[request.param], ["honest", "skilled", "perfect", *EQUALS, *CHEATS]
     listed = [{"use": lambda stimulus, context: None, "name": name} for name in names]
     fields = {"predictors": listed, "baseline": "honest", "primary": None}
     study = kind(kind.Params.parse(fields | SETTINGS.get(request.param, dict)(), "planted"))
@@ -77,11 +92,18 @@ def run(request):
     return study.run()
 
 
-def test_no_cheat_or_equal_wins_and_the_truth_does(run):
+def test_no_cheat_or_equal_wins_and_skill_does(run):
+    study = run.study.name
     verdicts = run.contrasts.groupby("predictor")["verdict"].agg(set)
     assert [name for name in [*CHEATS, *EQUALS] if "better" in verdicts[name]] == []
     assert [name for name in [*EQUALS, "many_seeds"] if "worse" in verdicts[name]] == []
-    assert "better" in verdicts["perfect"]
+    assert "better" in verdicts["skilled" if study in NOISY else "perfect"]
+    doubts = doubted(run.contrasts).groupby("predictor")["warning"].first()
+    leaks, flat = (set(doubts.index[doubts.str.contains(word)]) for word in ("leaked", "uniform"))
+    # The two that leave cases out copy the truth on the rest.
+    assert leaks == ({"perfect", "skipper", "blank"} if study in NOISY else set())
+    assert all(verdicts[name] == {"undecided"} for name in leaks)
+    assert flat == ({"flat"} if study in UNIFORM else set())
 
     twin = run.contrasts.query("predictor == 'twin'")["difference"].dropna()
     assert len(twin) and np.allclose(twin, 0)

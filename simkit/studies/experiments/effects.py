@@ -26,7 +26,24 @@ def looks_on_scale(trials: Sequence[Trial], tests: Mapping[str, Test]) -> bool:
     return bool(real.min() - reach <= np.median(ours) <= real.max() + reach)
 
 
-def effect_table(trials: Iterable[Trial], tests: Mapping[str, Test]) -> pd.DataFrame:
+def units_of(tests: Iterable[Test]) -> pd.Series:
+    """By case, what its values are divided by so that each outcome counts alike: 1 if only one.
+
+    It is the root mean square of that outcome's effects and standard errors. The errors keep an
+    outcome that few tests have from being divided by nearly nothing.
+    """
+    rows = {}
+    for test in tests:
+        se, trials = np.array([[arm.se, arm.trials] for arm in test.truth.values()]).T
+        square = np.mean(test.effects(test.values) ** 2) + np.mean(se**2)
+        rows[test.id] = {"kind": f"{test.stimulus.outcome} {trials.all()}", "square": square}
+    kinds = pd.DataFrame.from_dict(rows, orient="index").groupby("kind")["square"]
+    return kinds.transform("mean").replace(0, 1) ** (0.5 if kinds.ngroups > 1 else 0)
+
+
+def effect_table(
+    trials: Iterable[Trial], tests: Mapping[str, Test], units: pd.Series
+) -> pd.DataFrame:
     """A row for each predictor and effect, on the mean of as many seeds as every predictor has."""
     seeds: dict[tuple[str, str], list[list[float]]] = {}
     for trial in trials:
@@ -38,14 +55,14 @@ def effect_table(trials: Iterable[Trial], tests: Mapping[str, Test]) -> pd.DataF
         test = tests[case]
         predicted = np.mean(own[:fewest], axis=0) if own else test.values * np.nan
         arms = [arm for arm in test.truth if arm != test.stimulus.control]
-        pairs = zip(arms, test.effects(predicted), test.effects(test.values), strict=True)
-        rows += [(name, case, test.cluster, *pair) for pair in pairs]
+        sides = (test.effects(values) / units[case] for values in (predicted, test.values))
+        rows += [(name, case, test.cluster, *row) for row in zip(arms, *sides, strict=True)]
     return pd.DataFrame(rows, columns=["predictor", "case", "cluster", "arm", "predicted", "real"])
 
 
-def typical_effect(tests: Iterable[Test]) -> float:
+def typical_effect(tests: Iterable[Test], units: pd.Series) -> float:
     """The root mean square of the real effects."""
-    effects = np.concatenate([test.effects(test.values) for test in tests])
+    effects = np.concatenate([test.effects(test.values) / units[test.id] for test in tests])
     return float(np.sqrt(np.mean(effects**2))) or 1.0
 
 

@@ -16,7 +16,7 @@ def _picked(predicted: np.ndarray) -> np.ndarray:
 
 def winner_rate(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
     """Whether the chosen arm did best. Any arm that tied for the best is right."""
-    return _picked(predicted) @ (real == real.max())
+    return (_picked(predicted) * (real == real.max(axis=-1, keepdims=True))).sum(axis=-1)
 
 
 def regret(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
@@ -26,11 +26,9 @@ def regret(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
 
 def pair_accuracy(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
     """The share of unequal pairs in the right order. A predicted tie gets half the credit."""
-    first, second = np.triu_indices(len(real), 1)
-    ours = np.sign(predicted[..., first] - predicted[..., second])
-    ordered = real[first] != real[second]
-    pairs = ours * np.sign(real[first] - real[second])
-    return 0.5 + pairs.sum(axis=-1) / (2 * max(ordered.sum(), 1))
+    first, second = np.triu_indices(real.shape[-1], 1)
+    ours, theirs = (np.sign(side[..., first] - side[..., second]) for side in (predicted, real))
+    return 0.5 + (ours * theirs).sum(axis=-1) / (2 * np.maximum(np.abs(theirs).sum(axis=-1), 1))
 
 
 def _moments(rows: pd.DataFrame, weights: np.ndarray) -> Sequence[np.ndarray]:

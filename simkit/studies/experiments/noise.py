@@ -1,24 +1,52 @@
-"""What the experiments' own sampling noise allows: a ceiling, and which tests were decisive."""
+"""What the experiments' own sampling noise allows: chance, a ceiling, and decisive tests."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from simkit.seeds import derive_seed
-from simkit.studies.experiments.data import Test
-from simkit.studies.experiments.metrics import PER_TEST
+from simkit.stats.verdicts import ALPHA
+from simkit.studies.experiments.data import Outcome, Test
+from simkit.studies.experiments.metrics import PER_TEST, pair_accuracy, winner_rate
 
 DRAWS = 400
+MOST_DEALT = 10**9  # NumPy's limit
 CRITICAL_Z = stats.norm.ppf(0.975)
 
 
 def is_decisive(test: Test) -> bool:
     """Whether the best arm beat each other one, at a two-sided p under 0.05."""
     best, *others = sorted(test.truth.values(), key=lambda arm: -arm.value)
-    return all(best.value - arm.value > CRITICAL_Z * np.hypot(best.se, arm.se) for arm in others)
+    return all(_differ(best, arm) for arm in others)
+
+
+def _differ(one: Outcome, other: Outcome) -> bool:
+    """By Fisher's exact test for rates, and by a z test for means."""
+    if not one.trials:
+        return abs(one.value - other.value) > CRITICAL_Z * np.hypot(one.se, other.se)
+    counts = [[arm.value * arm.trials, (1 - arm.value) * arm.trials] for arm in (one, other)]
+    return stats.fisher_exact(np.round(counts)).pvalue < ALPHA
+
+
+def head_start(test: Test, prediction: Mapping[str, float] | None) -> dict[str, float]:
+    """What a prediction would score above a blind guess, if no arm really differed.
+
+    An arm of 25 visitors seldom has a click, so it seldom wins. The successes are dealt out among
+    the visitors at random, and means are drawn with their standard errors. Regret is unbiased.
+    """
+    se, trials = np.array([[arm.se, arm.trials] for arm in test.truth.values()]).T
+    if not prediction or not np.ptp(trials if trials.all() else se):
+        return {}
+    rng, hits = np.random.default_rng(derive_seed(test.id)), round(test.values @ trials)
+    if 0 < trials.sum() < MOST_DEALT:
+        null = rng.multivariate_hypergeometric(np.ceil(trials).astype(int), hits, DRAWS) / trials
+    else:
+        null = rng.normal(0, se, (DRAWS, len(se)))
+    predicted, scores = np.array([*prediction.values()]), (winner_rate, pair_accuracy)
+    return {f.__name__: (f(predicted, null) - f(0 * predicted, null)).mean() for f in scores}
 
 
 def _additive(test: Test) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.llm import Model
 from simkit.studies.experiments.data import Experiment, Test
+from simkit.studies.experiments.effects import units_of
 
 Values = dict[str, float]
 
@@ -39,17 +40,21 @@ def _features(experiments: Sequence[Experiment]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["text", "outcome"])
 
 
-def _regression(examples: Sequence[Test]) -> Any:
+def _regression(examples: Sequence[Test]) -> tuple[Any, pd.Series]:
+    """A fit to the standardised effects, and each outcome's unit."""
     if not examples:
         raise TrialFailed("There are no other experiments to learn from.")
-    effects = np.concatenate([test.values - test.values.mean() for test in examples])
-    return fit_text_ridge(_features([test.stimulus for test in examples]), ["outcome"], effects)
+    units = units_of(examples)
+    effects = np.concatenate([(t.values - t.values.mean()) / units[t.id] for t in examples])
+    fit = fit_text_ridge(_features([test.stimulus for test in examples]), ["outcome"], effects)
+    return fit, units.groupby([test.stimulus.outcome for test in examples]).min()
 
 
 @predictor(uses_model=False, uses_answers=True)
 def text_regression(experiment: Experiment, context: Context) -> Values:
     """Ridge regression on TF-IDF, of how far each arm was from its experiment's mean."""
-    effects = context.fitted(_regression).predict(_features([experiment]))
+    fit, units = context.fitted(_regression)
+    effects = fit.predict(_features([experiment])) * units.get(experiment.outcome, units.min())
     return dict(zip(experiment.arms, effects, strict=True))
 
 

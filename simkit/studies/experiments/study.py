@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from simkit.core.personas import Agents
 from simkit.core.predictors import Predictor
 from simkit.core.run import Run
 from simkit.core.scoring import Scored, bounds_by_name
+from simkit.core.soundness import Doubt, too_good, uniform_doubts
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError, placed, suggest
@@ -131,9 +133,10 @@ class ExperimentStudy(Study):
     def check_plan(self) -> tuple[str, str] | None:
         """Metrics in the outcome's units get their bounds and default margins from these cases."""
         tests = list(self.cases.values())
-        self._typical = effects.typical_effect(tests)
-        blind = np.mean([regret(np.zeros(len(test.truth)), test.values) for test in tests])
-        widest = max(np.ptp(test.values) for test in tests) or 1.0
+        self._units = units = effects.units_of(tests)
+        self._typical = effects.typical_effect(tests, units)
+        blind = np.mean([regret(0 * test.values, test.values / units[test.id]) for test in tests])
+        widest = max(np.ptp(test.values) / units[test.id] for test in tests) or 1.0
         vars(self)["metrics"] = [
             replace(each, bounds=(0, widest)) if each.name == "regret" else each
             for each in self.metrics
@@ -172,11 +175,14 @@ class ExperimentStudy(Study):
         return trials
 
     def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
-        sides = np.array([*trial.prediction.values()]), self.cases[trial.case].values
+        real = self.cases[trial.case].values / self._units[trial.case]
+        sides = np.array([*trial.prediction.values()]), real
         return trial, {each.name: float(each.score(*sides)) for each in PER_TEST if each.score}
 
     def score(self, trials: Sequence[Trial]) -> Scored:
         scored = super().score(trials)
+        starts = (noise.head_start(self.cases[t.case], t.prediction) for t in scored.trials)
+        scored.scores["head_start"] = [own.get(m.name, 0.0) for own in starts for m in PER_TEST]
         functions = BUILT_IN | {each.name: each.function for each in self.params.lineup()}
         scoring = {name for name, function in functions.items() if function in SCORES_ONLY}
         self.on_scale = [
@@ -188,7 +194,7 @@ class ExperimentStudy(Study):
             )
         ]
         sized = (trial for trial in scored.trials if trial.predictor in self.on_scale)
-        self.effects = effects.effect_table(sized, self.cases)
+        self.effects = effects.effect_table(sized, self.cases, self._units)
         return scored
 
     def summarize(self, scored: Scored) -> pd.DataFrame:
@@ -227,15 +233,23 @@ class ExperimentStudy(Study):
         table = table.groupby(keys, sort=False, as_index=False).mean()
         return table.drop(columns="text") if self.params.withhold_real_text else table
 
+    def doubts(self, scored: Scored, summary: pd.DataFrame) -> list[Doubt]:
+        self._ceilings = ceilings = noise.ceilings(self.tests.values(), self.cases)
+        ceilings["regret"] /= self._units
+        leaks = (too_good(scored.scores, m, ceilings[m]) for m in ("winner_rate", "pair_accuracy"))
+        return [*chain(*leaks), *uniform_doubts(self, scored)]
+
     def analyse(self, scored: Scored) -> Findings:
         found = super().analyse(scored)
         cases, guessed = found.tables["cases"], self.guessed_scores()
-        ceilings = noise.ceilings(self.tests.values(), self.cases)
 
         def with_limits(summary: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
             chance = guessed[guessed["case"].isin(names)].groupby("metric")["value"].mean()
-            limits = {"chance": chance, "ceiling": ceilings.loc[names].mean()}
-            return summary.assign(**{k: summary["metric"].map(v) for k, v in limits.items()})
+            own = scored.scores[scored.scores["case"].isin(names)].dropna(subset="value")
+            starts = own.groupby(keys := ["predictor", "metric"])["head_start"].mean()
+            chance = summary["metric"].map(chance) + summary.join(starts, on=keys)["head_start"]
+            ceiling = summary["metric"].map(self._ceilings.loc[names].mean())
+            return summary.assign(chance=chance, ceiling=ceiling)
 
         found.tables["summary"] = summary = with_limits(found.tables["summary"], cases["case"])
         found.tables |= {"arms": self._arm_table(scored.trials), "effects": self.effects}
@@ -291,8 +305,8 @@ class ExperimentStudy(Study):
 
 def _winners(summary: pd.DataFrame) -> str:
     rows = list(summary.query("metric == 'winner_rate'").itertuples())
-    told = "; ".join(f"{r.predictor} {with_interval(r.estimate, r.low, r.high)}" for r in rows)
-    return (
-        f"{told}. Guessing gives {rows[0].chance:.3f}, and knowing the true effects would give "
-        f"about {rows[0].ceiling:.3f}."
+    told = "; ".join(
+        f"{r.predictor} {with_interval(r.estimate, r.low, r.high)}, by chance {r.chance:.3f}"
+        for r in rows
     )
+    return f"{told}. Knowing the true effects would give about {rows[0].ceiling:.3f}."

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simkit import stats
@@ -10,7 +11,12 @@ from simkit.core.scoring import Scored
 from simkit.core.study import Findings
 from simkit.core.trials import Trial
 from simkit.report.sentences import with_interval
+from simkit.stats.verdicts import withhold
 from simkit.studies.polls.data import Poll
+
+# Calling a rare answer impossible shortens the expected distance by at most this, over n people.
+ROUNDING_GAIN = 0.15
+TOO_FEW = "so few people answered each item that sampling noise alone could explain it."
 
 
 def item_table(polls: Iterable[Poll]) -> pd.DataFrame:
@@ -37,6 +43,18 @@ def share_table(trials: Sequence[Trial], polls: Any, items: pd.DataFrame) -> pd.
     table = pd.DataFrame(rows, columns=["predictor", "case", "option", "predicted", "real"])
     means = table.groupby(["predictor", "case", "option"], sort=False, as_index=False).mean()
     return means.merge(items.drop(columns="floor"))
+
+
+def beyond_rounding(contrasts: pd.DataFrame, polls: Mapping[str, Poll]) -> pd.DataFrame:
+    """The contrasts without the verdicts on distance that the fewness of the people could explain.
+
+    Distance is not a proper score: it rewards the likeliest count, and not the true share.
+    """
+    gain = np.nan_to_num([ROUNDING_GAIN * (len(p.truth) - 1) / p.n for p in polls.values()]).mean()
+    slight = contrasts[["low", "high"]].abs().min(axis=1) < gain
+    explained = slight.where(contrasts["verdict"] != "equivalent", gain > contrasts["margin"] / 2)
+    decided = (contrasts["metric"] == "distance") & (contrasts["verdict"] != "undecided")
+    return withhold(contrasts, decided & explained, TOO_FEW)
 
 
 def _add_groups(found: Findings, scores: pd.DataFrame) -> None:
@@ -82,7 +100,8 @@ def extended(found: Findings, polls: Mapping[str, Poll], scored: Scored) -> Find
     skill = summary[summary["metric"] == "rho"].dropna(subset="estimate").itertuples()
     if told := [f"{r.predictor} {with_interval(r.estimate, r.low, r.high)}" for r in skill]:
         found.lines.insert(1, f"Skill at ranking the items (ρ): {'; '.join(told)}.")
-    found.lines.append(f"The polls' sampling error alone would give a distance of {floor:.3f}.")
+    if pd.notna(floor):
+        found.lines.append(f"The polls' sampling error alone would give a distance of {floor:.3f}.")
     if items["group"].any():
         _add_groups(found, scored.scores)
     return found

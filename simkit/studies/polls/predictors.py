@@ -1,6 +1,7 @@
 """The built-in predictors of a poll. Each returns a share for each option."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,9 @@ from simkit.core.predictors import by_name, predictor
 from simkit.core.regression import fit_text_ridge
 from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
+from simkit.io.personas import Persona
 from simkit.io.polis import VOTES
+from simkit.io.shares import folded
 from simkit.llm import Model
 from simkit.studies.polls.data import Poll, Question
 
@@ -135,12 +138,25 @@ def stated_shares(question: Question, context: Context) -> Shares:
     return {option: share / total for option, share in stated.items()}
 
 
+def _for_group(group: str, context: Context) -> Context:
+    """The context with only that group's personas, where one of their columns names the group."""
+    members: dict[str, list[Persona]] = {}
+    for persona in context.personas:
+        for column, cell in persona.cells:
+            if folded(group) in map(folded, (cell, f"{column}: {cell}")):
+                members.setdefault(folded(column), []).append(persona)
+    if len(members) > 1 and "group" not in members:
+        raise TrialFailed(f"personas: {' and '.join(members)} hold '{group}'. Name one `group`.")
+    own = members.get("group") or next(iter(members.values()), context.personas)
+    return replace(context, personas=own)
+
+
 @predictor(personas=True, prompts=[SETTING, QUESTION, VOTE])
 def mini_swarm(
     question: Question, context: Context, *, agents: Agents = 4, balanced: bool = False
 ) -> Shares:
-    """The weighted mean of a panel's probabilities."""
-    panel = balanced_panel(agents, context)
+    """The weighted mean of a panel's probabilities. Personas answer for their own group."""
+    panel = balanced_panel(agents, _for_group(question.group, context))
     endings = [_filled(VOTE, question, context, persona) for persona in panel]
     ask = partial(_ask, question=question, context=context, balanced=balanced)
     votes = pd.DataFrame(context.model.each(endings, ask))

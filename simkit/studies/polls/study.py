@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from simkit.core.metric import Metric
 from simkit.core.params import AnyList, Positive, PrimaryContrast, Table
 from simkit.core.scoring import Scored, score_row, score_tables
 from simkit.core.sealing import SealingParams, SealingStudy
+from simkit.core.soundness import Doubt, too_good, uniform_doubts
 from simkit.core.study import Findings
 from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError, placed
@@ -26,6 +28,7 @@ from simkit.io.shares import as_fractions, from_counts
 from simkit.settings import bundled
 from simkit.stats.calibration import fit_share_correction
 from simkit.stats.ranks import MIN_CASES
+from simkit.stats.shares import Unpicked
 from simkit.studies.polls import findings, plots
 from simkit.studies.polls.data import Poll, Question, read_polls, read_predictions
 from simkit.studies.polls.predictors import BUILT_IN, Agents, uniform
@@ -135,8 +138,17 @@ class PollStudy(SealingStudy, CalibratingStudy):
         poll = self.cases.get(case) or self.polls[case]
         return as_fractions(dict(returned), poll.stimulus.options)
 
+    @cached_property
+    def _unpicked(self) -> Unpicked:
+        return Unpicked(poll.truth for poll in [*self.cases.values(), *self.examples])
+
     def guess(self, case: Poll) -> dict[str, float]:
-        return dict.fromkeys(case.truth, 1 / len(case.truth))
+        return self._unpicked.chance(case.truth)
+
+    def doubts(self, scored: Scored, summary: pd.DataFrame) -> list[Doubt]:
+        floors = self.describe_cases().set_index("case")["floor"]
+        leaks = () if self.forecast else too_good(scored.scores, "distance", floors)
+        return [*leaks, *uniform_doubts(self, scored)]
 
     def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
         if entries.is_stored(source):
@@ -177,7 +189,8 @@ class PollStudy(SealingStudy, CalibratingStudy):
         return findings.by_item(super().summarize(scored), scored, len(self.cases))
 
     def compare(self, scored: Any, baseline: str, primary: tuple[str, str] | None) -> pd.DataFrame:
-        return findings.by_item(super().compare(scored, baseline, primary), scored, len(self.cases))
+        table = findings.beyond_rounding(super().compare(scored, baseline, primary), self.cases)
+        return findings.by_item(table, scored, len(self.cases))
 
     def describe_cases(self) -> pd.DataFrame:
         return findings.item_table(self.cases.values())

@@ -67,6 +67,7 @@ def test_the_metrics_equal_scipys(options, ordered):
 
 def test_functions_and_tables_are_calibrated_alike_and_without_the_test_items():
     table, real, _ = random_polls(2, 70, split=["dev"] * 40 + ["test"] * 30)
+    table["count"] *= 1000  # or so close a prediction would be under the sampling floor
     biased = expit(2 * logit(real[:, 0]) + 1)
 
     def mine(question, context):
