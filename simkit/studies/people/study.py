@@ -20,7 +20,7 @@ from simkit.core.entries import completed, is_a_runs_own, is_stored
 from simkit.core.overview import once_calibrated
 from simkit.core.predictors import Predictor
 from simkit.core.run import Run
-from simkit.core.soundness import CHANCE, Doubt
+from simkit.core.soundness import CHANCE, Doubt, too_good, uniform_doubts
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial, cost_table
 from simkit.io.files import stem_of
@@ -30,6 +30,7 @@ from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
 from simkit.report.plots import main_plot
 from simkit.stats.calibration import MIN_OTHERS, fit_correction
+from simkit.stats.shares import Unpicked
 from simkit.stats.verdicts import CONTRASTS
 from simkit.studies.people import findings
 from simkit.studies.people.data.entries import blinded_tables, read_entry
@@ -324,10 +325,11 @@ class PeopleStudy(Study):
         return pd.DataFrame(rows)
 
     def guessed_scores(self) -> pd.DataFrame:
-        trials = []
-        for case, person in self.people.items():
-            even = dict.fromkeys(person.question.options, 1 / len(person.question.options))
-            trials.append(Trial(case, CHANCE, 0, Choice(probabilities=even)))
+        guesses = {}
+        for name, task in self.tasks.items():
+            answers = ({o: float(o == p.answer) for o in task.options} for p in task.people)
+            guesses[name] = Choice(probabilities=Unpicked(answers).chance(task.options))
+        trials = [Trial(c, CHANCE, 0, guesses[p.question.task]) for c, p in self.people.items()]
         return score_table(self.tasks, self.people, trials)
 
     def summarize(self, scored: Results) -> pd.DataFrame:
@@ -367,13 +369,19 @@ class PeopleStudy(Study):
             if self.params.baseline in set(scores["predictor"])
             else pd.DataFrame(columns=CONTRASTS)
         )
+        doubts = list(uniform_doubts(self, scored, lambda choice: choice.probabilities))
+        if "ceiling" in scored.answers:
+            # People err twice when they repeat an answer, and one who knew them would err once.
+            again = scored.answers.groupby("case")["ceiling"].first().dropna()
+            best = pd.Series((1 + again.mean()) / 2, again.index)
+            doubts += too_good(scored.scores, "accuracy", best)
         if alike.empty:
-            return []
+            return doubts
         pairs = zip(alike["predictor"], alike["metric"], strict=True)
         raw = pd.concat(
             scored.contrast_pair(name, self.params.baseline, metric) for name, metric in pairs
         )
-        return list(findings.wins_by_hedging(raw, alike, summary))
+        return [*doubts, *findings.wins_by_hedging(raw, alike, summary)]
 
     def describe_cases(self) -> pd.DataFrame:
         rows = [(case, p.question.task, p.arm, p.cluster) for case, p in self.people.items()]
