@@ -55,10 +55,10 @@ def workers():
 
 def test_the_three_verbs_print_nothing(real, capfd):
     assert "Paris" in real.write("What is the capital of France?", max_tokens=20, temperature=0)
-    assert real.choose("Is Paris in France?", ["yes", "no"], balanced=True)["yes"] > 0.5
+    assert real.choose("Is water wet?", ["yes", "no"], shuffle=False)["yes"] > 0.5
     assert isinstance(real.fill("Describe a pet, in JSON.", Pet), Pet)
     assert "\n" not in real.calls[-1].reply
-    assert [call.sent for call in real.calls] == [1, 1, 1, 1]
+    assert [call.sent for call in real.calls] == [1, 1, 1]
     assert capfd.readouterr() == ("", "")
 
 

@@ -39,7 +39,8 @@ def real(request):
 
 def test_the_three_verbs(real):
     assert "Paris" in real.write("What is the capital of France?", max_tokens=20, temperature=0)
-    capital = real.choose("What is the capital of France?", ["Berlin", "Paris"], balanced=True)
+    question, cities = "What is the capital of France?", ["Berlin", "Paris"]
+    capital = real.choose(question, cities, balanced=True, after="One word:")
     assert capital["Paris"] > 0.5
     assert sum(capital.values()) == pytest.approx(1)
     assert isinstance(real.fill("Describe a pet, in JSON.", Pet), Pet)
@@ -63,6 +64,7 @@ def test_the_predictors_schemas_are_accepted(name, request):
     predictors = resolve_predictors(["single_llm", "swarm_x"], BUILT_IN, {"agents": 2})
     with open_model(name) as model:
         assert model.info.parameters == pytest.approx(135e6, rel=0.01)
+        model.samples = 1  # so small a model often strays from the options, and is then sampled
         run = Runner(
             Models(ReactionParams(), model), lambda reaction, case: reaction, lambda *_: ()
         )
