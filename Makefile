@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: verdict study test lint lab bench install clean
+.PHONY: verdict study test test-lowest lint lab bench install clean
 
 verdict: $(READY)  ## Run the quick poll study, and print its verdict
 	$(BIN)/simkit run params/polls/quick.yaml
@@ -11,6 +11,9 @@ study: $(READY)  ## Run the quick reaction study, and print its verdict
 
 test: lint  ## Lint, check types and imports, and run every test and notebook
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-lowest:  ## Run the tests on the lowest version of each library that pyproject.toml allows
+	sh scripts/test_lowest.sh $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -31,5 +34,5 @@ $(READY): environment.yml pyproject.toml scripts/install.sh
 	sh scripts/install.sh
 	touch $@
 
-clean:  ## Remove the environment. Outputs and the reply cache stay.
-	rm -rf .venv
+clean:  ## Remove the environments. Outputs and the reply cache stay.
+	rm -rf .venv .venv-lowest

@@ -36,6 +36,20 @@ install_cpu_torch() {
         echo "No CPU build of torch could be had, so pip will take the default one." >&2
 }
 
+refuse() {
+    echo "$1 See docs/install.md." >&2
+    exit 1
+}
+
+# pip would find these out late, and blame a library.
+if [ "$(uname)" = Darwin ]; then
+    if [ "$(sw_vers -productVersion | cut -d. -f1)" -lt 13 ]; then
+        refuse "simkit needs macOS 13 or later."
+    elif [ "$(uname -m)" = x86_64 ] && ! { has micromamba || has mamba || has conda; }; then
+        refuse "pip has no PyTorch 2.6 for Intel Macs. Install micromamba, and run this again."
+    fi
+fi
+
 echo "Building .venv/. The first time, this takes a few minutes."
 if ! cmp -s environment.yml "$PREFIX/.environment.yml"; then
     create
