@@ -405,8 +405,7 @@ class Study:
 
     def common_tables(self, scored: Any) -> dict[str, pd.DataFrame]:
         costs = self.stored.costs if self.stored else self.costs(scored.trials)
-        if not self.stored:
-            costs = with_dollars(costs, self.models, self.predictors, scored.trials)
+        costs = costs if self.stored else with_dollars(costs, self.models, self.predictors)
         tables = {
             name: getattr(scored, name) for name in ("scores", "ranks") if hasattr(scored, name)
         }
@@ -486,8 +485,9 @@ class Study:
     def model_facts(self) -> dict[str, Any]:
         if not self.stored:
             return model_facts(self.models, self.predictors)
-        kept = ("models", "dropped", "served", "personas")
-        return {k: v for k, v in self.stored.manifest.items() if k in kept}
+        return {
+            k: v for k, v in self.stored.manifest.items() if k in ("models", "dropped", "personas")
+        }
 
     def failure_facts(self, trials: Sequence[Trial]) -> dict[str, Any]:
         """How many `failures` there were, their commonest `causes`, and any contrast `lost`."""

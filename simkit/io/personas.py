@@ -1,7 +1,7 @@
 """A user's personas: a table with a row for each, and an optional `weight`."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -20,7 +20,6 @@ class Persona:
     role: str
     temperament: str = ""
     weight: float = 1.0
-    cells: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
         return "; ".join(filter(None, [self.role, self.temperament]))
@@ -60,8 +59,7 @@ def read_personas(given: Any) -> tuple[Persona, ...]:
                 f"{place(source, line)}: this persona is blank. Fill it in or remove it."
             )
         if weights[line]:
-            cells = tuple((table.attrs[SPELLING][n], row[n]) for n in shown if row[n])
-            personas.append(Persona("; ".join(facts), weight=float(weights[line]), cells=cells))
+            personas.append(Persona("; ".join(facts), weight=float(weights[line])))
     if not personas:
         raise InputError(f"{source}: weight: all are 0. Give some a weight.")
     return tuple(personas)

@@ -14,7 +14,7 @@ from simkit.core import scoring
 from simkit.core.entries import completed
 from simkit.core.metric import Metric
 from simkit.core.predictors import Predictor
-from simkit.core.soundness import Doubt, too_good, uniform_doubts, upheld
+from simkit.core.soundness import Doubt, upheld
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial
 from simkit.engines.oasis import participation
@@ -25,7 +25,6 @@ from simkit.llm import Call, ModelInfo
 from simkit.report import sentences
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
-from simkit.stats.shares import Unpicked
 from simkit.studies.reactions import ingredients, snapshot
 from simkit.studies.reactions.agreement import correction_notes, trust_notes
 from simkit.studies.reactions.controls import Controls
@@ -40,7 +39,7 @@ from simkit.studies.reactions.metrics.judges import (
     NLIJudge,
     read_ahead,
 )
-from simkit.studies.reactions.metrics.labels import ceiling_table, ceilings
+from simkit.studies.reactions.metrics.labels import ceiling_table
 from simkit.studies.reactions.metrics.reviewed import Review, ReviewedJudge
 from simkit.studies.reactions.metrics.scores import (
     FIELD_OF,
@@ -188,13 +187,8 @@ class ReactionStudy(Study):
     def accept(self, returned: Any, case: str) -> Reaction:
         return Reaction.model_validate(returned)
 
-    @cached_property
-    def _chance(self) -> dict[str, float]:
-        real = filter(None, (case.truth.sentiment for case in self.cases.values()))
-        return Unpicked({s: float(s == own) for s in SENTIMENTS} for own in real).chance(SENTIMENTS)
-
     def guess(self, case: Case) -> Reaction:
-        return Reaction(sentiment=self._chance, objections=())
+        return Reaction(sentiment=dict.fromkeys(SENTIMENTS, 1 / len(SENTIMENTS)), objections=())
 
     def metrics_for(self, case: Case, predictor: str) -> Sequence[Metric]:
         own, known = self._answered.get(predictor, _FIELDS), metrics_for(case.truth)
@@ -278,11 +272,6 @@ class ReactionStudy(Study):
     def doubts(self, scored: Scored, summary: pd.DataFrame) -> list[Doubt]:
         self._checks = self.reader.checks(scored, summary)
         self._doubts = self.reader.doubts(scored.trials, self._checks)
-        sentiment = [name for name in FIELD_OF if FIELD_OF[name] == "sentiment"]
-        self._doubts += uniform_doubts(self, scored, lambda made: made.sentiment, sentiment)
-        best = ceilings(list(self.cases.values())).get("sentiment_accuracy", 1.0)
-        rivals = scored.scores[~scored.scores["predictor"].isin(self.controls)]
-        self._doubts += () if self.case_set.forecast else too_good(rivals, sentiment[0], best)
         return self._doubts
 
     def analyse(self, scored: Scored) -> Findings:

@@ -49,7 +49,7 @@ class CaseSet:
 def gather(
     source: str | Frame, count: int | None, dev: str | Frame | None, original: bool
 ) -> CaseSet:
-    path = bundled(source) if source == "cases" else locate_table(source)
+    path = locate_table(source)
     if isinstance(path, Path) and is_forecast(path):
         return _from_forecast(path)
     if from_threads := _holds_threads(path):
