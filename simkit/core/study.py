@@ -426,7 +426,8 @@ class Study:
 
     def common_tables(self, scored: Any) -> dict[str, pd.DataFrame]:
         costs = self.stored.costs if self.stored else self.costs(scored.trials)
-        costs = costs if self.stored else with_dollars(costs, self.models, self.predictors)
+        if not self.stored:
+            costs = with_dollars(costs, self.models, self.predictors, scored.trials)
         tables = {
             name: getattr(scored, name) for name in ("scores", "ranks") if hasattr(scored, name)
         }
@@ -510,7 +511,7 @@ class Study:
 
     def model_facts(self) -> dict[str, Any]:
         if self.stored:
-            kept = ("models", "dropped", "personas", "private_columns")
+            kept = ("models", "dropped", "served", "personas", "private_columns")
             return {k: v for k, v in self.stored.manifest.items() if k in kept}
         private = {p.name: own for p in self.predictors if (own := p.private_columns)}
         facts = model_facts(self.models, self.predictors)
