@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -31,6 +31,7 @@ class Persona:
     role: str
     temperament: str = ""
     weight: float = 1.0
+    cells: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
         return "; ".join(filter(None, [self.role, self.temperament]))
@@ -81,7 +82,8 @@ def read_personas(given: Any, columns: Sequence[str] = ()) -> tuple[tuple[Person
                 f"{place(source, line)}: this persona is blank. Fill it in or remove it."
             )
         if weights[line]:
-            personas.append(Persona("; ".join(facts), weight=float(weights[line])))
+            cells = tuple((table.attrs[SPELLING][n], row[n]) for n in shown if row[n])
+            personas.append(Persona("; ".join(facts), weight=float(weights[line]), cells=cells))
     if not personas:
         raise InputError(f"{source}: weight: all are 0. Give some a weight.")
     return tuple(personas), [table.attrs[SPELLING][name] for name in private]
