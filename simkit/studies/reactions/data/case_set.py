@@ -54,7 +54,7 @@ def gather(
     only: Collection[str] | None = None,
 ) -> CaseSet:
     """The first `count` cases of the source, or `only` those that a stored run predicted."""
-    path = locate_table(source)
+    path = bundled(source) if source == "cases" else locate_table(source)
     if isinstance(path, Path) and is_forecast(path):
         return _from_forecast(path)
     if from_threads := _holds_threads(path):
