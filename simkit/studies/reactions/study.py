@@ -14,7 +14,7 @@ from simkit.core import scoring
 from simkit.core.entries import completed
 from simkit.core.metric import Metric
 from simkit.core.predictors import Predictor
-from simkit.core.soundness import Doubt, upheld
+from simkit.core.soundness import Doubt, too_good, uniform_doubts, upheld
 from simkit.core.study import Findings, Study
 from simkit.core.trials import Trial, as_json
 from simkit.engines.oasis import participation
@@ -26,6 +26,7 @@ from simkit.privacy import is_redacted, originals, restored
 from simkit.report import sentences
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
+from simkit.stats.shares import Unpicked
 from simkit.studies.reactions import ingredients, snapshot
 from simkit.studies.reactions.agreement import correction_notes, trust_notes
 from simkit.studies.reactions.controls import Controls
@@ -40,7 +41,7 @@ from simkit.studies.reactions.metrics.judges import (
     NLIJudge,
     read_ahead,
 )
-from simkit.studies.reactions.metrics.labels import ceiling_table
+from simkit.studies.reactions.metrics.labels import ceiling_table, ceilings
 from simkit.studies.reactions.metrics.reviewed import Review, ReviewedJudge
 from simkit.studies.reactions.metrics.scores import (
     FIELD_OF,
@@ -192,8 +193,13 @@ class ReactionStudy(Study):
     def accept(self, returned: Any, case: str) -> Reaction:
         return Reaction.model_validate(returned)
 
+    @cached_property
+    def _chance(self) -> dict[str, float]:
+        real = filter(None, (case.truth.sentiment for case in self.cases.values()))
+        return Unpicked({s: float(s == own) for s in SENTIMENTS} for own in real).chance(SENTIMENTS)
+
     def guess(self, case: Case) -> Reaction:
-        return Reaction(sentiment=dict.fromkeys(SENTIMENTS, 1 / len(SENTIMENTS)), objections=())
+        return Reaction(sentiment=self._chance, objections=())
 
     def metrics_for(self, case: Case, predictor: str) -> Sequence[Metric]:
         own, known = self._answered.get(predictor, _FIELDS), metrics_for(case.truth)
@@ -286,6 +292,11 @@ class ReactionStudy(Study):
             Doubt(UNEVEN.format(name, baseline), [name], OF_OBJECTIONS)
             for name in sorted(rivals - {baseline})
         ]
+        sentiment = [name for name in FIELD_OF if FIELD_OF[name] == "sentiment"]
+        self._doubts += uniform_doubts(self, scored, lambda made: made.sentiment, sentiment)
+        best = ceilings(list(self.cases.values())).get("sentiment_accuracy", 1.0)
+        rivals = scored.scores[~scored.scores["predictor"].isin(self.controls)]
+        self._doubts += () if self.case_set.forecast else too_good(rivals, sentiment[0], best)
         return self._doubts
 
     def analyse(self, scored: Scored) -> Findings:
@@ -300,7 +311,7 @@ class ReactionStudy(Study):
         if self.stored and self.bundled:  # these need the judge, or the cases' corrections
             kept = (name for name in ("ceilings", "cases") if name in self.stored.table_names)
             found.tables |= {name: self.stored.table(name).copy() for name in kept}
-        if blind := [doubt.reason for doubt in self._doubts if not doubt.metrics]:
+        if blind := [doubt.reason for doubt in self._of_reader if not doubt.metrics]:
             found.warnings = list(dict.fromkeys([*blind, *found.warnings]))
             found.cautions = [line for line in found.cautions if line not in blind]
         elif len(self._checks) or self.reader.dependents(scored.trials):
