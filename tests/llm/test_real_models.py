@@ -39,12 +39,12 @@ def real(request):
 
 def test_the_three_verbs(real):
     assert "Paris" in real.write("What is the capital of France?", max_tokens=20, temperature=0)
-    question, cities = "What is the capital of France?", ["Berlin", "Paris"]
-    capital = real.choose(question, cities, balanced=True, after="One word:")
+    capital = real.choose("What is the capital of France?", ["Berlin", "Paris"], balanced=True)
     assert capital["Paris"] > 0.5
     assert sum(capital.values()) == pytest.approx(1)
     assert isinstance(real.fill("Describe a pet, in JSON.", Pet), Pet)
-    assert [call.verb for call in real.calls] == ["write", "choose", "choose", "fill"]
+    # In one of the two orders, the options hold about half of the probability, and may be sampled.
+    assert {call.verb for call in real.calls} - {"choose_by_name"} == {"write", "choose", "fill"}
     assert all(call.prompt_tokens > 5 and call.output_tokens > 0 for call in real.calls)
 
     story = [Request("Tell a long story.", 12, temperature=1.0, seed=seed) for seed in (1, 1, 2)]

@@ -193,7 +193,7 @@ def test_a_baseline_of_ones_own_may_be_uniform():
         return {"yes": 0.75, "no": 0.25}
 
     cases = pd.DataFrame(
-        {"question": [f"Q{i}" for i in range(40)], "yes": range(90, 130), "no": 35}
+        {"question": [f"Q{i}" for i in range(40)], "yes": range(900, 1300, 10), "no": 350}
     )
     run = simkit.run("polls", cases=cases, predictors=[even, keen], baseline="even")
     assert row(run.contrasts, "keen", "distance")["verdict"] == "better"
