@@ -96,7 +96,9 @@ def sampling_floor(shares: ArrayLike, n: float, ordered: bool = False) -> float:
     Example:
         >>> stats.sampling_floor([0.5, 0.5], n=100)  # 0.040
     """
-    n = np.maximum(np.round(n), 1)
+    if math.isnan(n):  # shares with no base
+        return math.nan
+    n = max(round(n), 1)
     p = (np.cumsum(shares)[:-1] if ordered else np.asarray(shares)).clip(0, 1)
     above = np.floor(n * p) + 1
     deviations = 2 * above * (1 - p) * stats.binom.pmf(above, n, p) / n

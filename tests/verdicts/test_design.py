@@ -266,8 +266,12 @@ def test_in_groups_of_five_certainty_does_not_beat_the_true_shares():
     assert row(contrasts, "wrong", "distance")["verdict"] == "worse"
 
 
-def test_a_poll_with_no_base_has_no_floor():
-    assert np.isnan(simkit.stats.sampling_floor([0.5, 0.5], np.nan))
+def test_polls_with_no_base_are_passed_over_by_the_floor():
+    real = np.random.default_rng(0).dirichlet([4, 4], 60)
+    bases = np.repeat([np.nan, 500], [110, 10])
+    run = poll_run([*"ab"], real, bases, guess=[0.7, 0.3], close=0.02 + 0.96 * real)
+    assert run.table("cases")["floor"].count() == 5
+    assert row(run.contrasts, "close", "distance")["verdict"] == "better"
 
 
 def mixed_units(dollars=1.0):

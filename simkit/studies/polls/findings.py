@@ -100,8 +100,10 @@ def extended(found: Findings, polls: Mapping[str, Poll], scored: Scored) -> Find
     skill = summary[summary["metric"] == "rho"].dropna(subset="estimate").itertuples()
     if told := [f"{r.predictor} {with_interval(r.estimate, r.low, r.high)}" for r in skill]:
         found.lines.insert(1, f"Skill at ranking the items (ρ): {'; '.join(told)}.")
-    if pd.notna(floor):
+    if items["n"].notna().any():
         found.lines.append(f"The polls' sampling error alone would give a distance of {floor:.3f}.")
+    if unknown := items["n"].isna().sum():
+        found.cautions.append(f"{unknown:,} items are shares with no base `n`, and have no floor.")
     if items["group"].any():
         _add_groups(found, scored.scores)
     return found
