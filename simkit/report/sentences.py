@@ -1,7 +1,7 @@
 """Verdicts in plain words, computed from the tables."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -57,6 +57,17 @@ def joined(words: Iterable[str]) -> str:
     """The words as a phrase: a, b and c."""
     *others, last = words
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def shortened(name: str, most: int = 60) -> str:
+    """Without its middle, if it is long: a grid's questions differ only at their ends."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
+def some(names: Sequence[str]) -> str:
+    """The first five, and how many more there are."""
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(map(shortened, names[:5])) + more
 
 
 def listed(names: Iterable[str]) -> str:
