@@ -15,9 +15,9 @@ from simkit.core.predictors import by_name, predictor
 from simkit.core.regression import fit_text_ridge
 from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
+from simkit.io.options import folded
 from simkit.io.personas import Persona
 from simkit.io.polis import VOTES
-from simkit.io.shares import folded
 from simkit.llm import Model
 from simkit.studies.polls.data import Poll, Question
 
