@@ -53,7 +53,7 @@ def bounds_of(metric: str, declared: Mapping[str, Bounds] | None = None) -> Boun
 def _text(table: pd.DataFrame, column: str) -> pd.Series:
     if column not in table:
         return pd.Series("", index=table.index, dtype=object)
-    return table[column].astype(object).fillna("").map(lambda cell: str(cell).strip())
+    return table[column].astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell).strip())
 
 
 def head_starts(scores: pd.DataFrame) -> np.ndarray:
