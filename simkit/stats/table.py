@@ -53,7 +53,12 @@ def bounds_of(metric: str, declared: Mapping[str, Bounds] | None = None) -> Boun
 def _text(table: pd.DataFrame, column: str) -> pd.Series:
     if column not in table:
         return pd.Series("", index=table.index, dtype=object)
-    return table[column].astype(object).fillna("").map(lambda cell: str(cell).strip())
+    return table[column].astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell).strip())
+
+
+def head_starts(scores: pd.DataFrame) -> np.ndarray:
+    """For each row, what the case's design alone gave that prediction. It is 0 unless given."""
+    return scores.reindex(columns=["head_start"])["head_start"].astype(float).fillna(0).to_numpy()
 
 
 def checked(table: pd.DataFrame, numeric: Sequence[str] = ("value",)) -> pd.DataFrame:
