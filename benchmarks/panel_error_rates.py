@@ -55,13 +55,13 @@ def evaluations(rng):
 
 def questionnaires(rng):
     """Random questionnaires of all six types, in four survey tools' layouts."""
-    seeds = rng.integers(10**9, size=STUDIES).tolist()
+    seeds = rng.integers(10**9, size=100).tolist()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for questions, people in [(12, 400), (60, 150)]:
             runs = (simkit.evaluate(*study(seed, questions, people)[1:3]) for seed in seeds)
             blamed = np.mean([bool(faults(run)) for run in runs])
             setting = f"{questions} questions of six types, {people} people"
-            yield "fault in any check", setting, STUDIES, None, blamed
+            yield "fault in any check", setting, len(seeds), None, blamed
 
 
 def effect_sizes(rng):

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from simkit.studies.reactions.data.predictions import Reaction as Reaction
     from simkit.studies.reactions.imports import import_cases as import_cases
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "api": "run evaluate load_run rescore seal",

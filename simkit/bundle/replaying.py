@@ -33,7 +33,8 @@ def replay(bundle: str | Path, study: type[Study] | None = None, **parameters: A
         The new `Run`, which has not been saved.
 
     Raises:
-        SimkitError: If a table differs from the bundle's.
+        SimkitError: If a table differs from the bundle's. Where another version of simkit made
+            the bundle, the run's first caution names those tables instead.
 
     Example:
         >>> run = simkit.run("polls", predictors=["uniform", "base_rate"], baseline="uniform")
@@ -56,13 +57,12 @@ def replay(bundle: str | Path, study: type[Study] | None = None, **parameters: A
         raise InputError("\n".join([str(error), *contents["needs"]])) from None
     shared = (name for name in stored.table_names if name in again.tables)
     if differing := [name for name in shared if not _same(stored.table(name), again.table(name))]:
-        versions = (run.manifest["packages"]["simkit"] for run in (stored, again))
-        raise SimkitError(
-            f"{folder}: these tables differ from the bundle's: {', '.join(differing)}. It was made "
-            "with simkit {}, and this is {}: compare the packages in its manifest.".format(
-                *versions
-            )
-        )
+        then, now = (run.manifest["packages"]["simkit"] for run in (stored, again))
+        told = f"these tables differ from the bundle's: {', '.join(differing)}."
+        if then == now:
+            raise SimkitError(f"{folder}: {told} Compare the packages in its manifest.")
+        told = f"simkit {now} computes otherwise than {then} did (see CHANGELOG.md), so {told}"
+        again.manifest["cautions"][:0] = again.manifest["verdict"][2:2] = [told]
     return again
 
 

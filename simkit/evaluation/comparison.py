@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
-from simkit.evaluation import individuals, population
+from simkit.evaluation import copies, individuals, population
 from simkit.evaluation.figures import Figures, Row
 from simkit.evaluation.params import EvaluateParams
 from simkit.evaluation.population import Answers, means
@@ -131,15 +131,13 @@ class Comparison(Figures):
 
     def _is_copy(self) -> bool:
         """Whether it is closer to the real table than anything that had not seen it could be."""
-        row, rows = self.summary["distance"], self.present
-        if self.matched:
-            if individuals.agreement(self.human, self.panel) > COPIED:
-                return True
-            same = self.human.values == self.given
-            if same[rows].mean(axis=0).prod() > 0.01:  # a good twin may get a short survey right
-                rows = rows & ~same.all(axis=1)
-        too_close = row["estimate"] < row["floor"] / 10 and len(self.items) > 1
-        return too_close or population.repeats_rows(self.human.values, self.given[rows])
+        if self.matched and individuals.agreement(self.human, self.panel) > COPIED:
+            return True
+        row, real, ours = self.summary["distance"], self.human.values, self.given[self.present]
+        if row["estimate"] < row["floor"] / 10 and len(self.items) > 1:
+            return True
+        own = np.flatnonzero(self.present) if self.matched else None
+        return copies.has_nothing_new(real, ours) or copies.has_doubles(real, ours, own)
 
     def _furthest(self, at: int) -> Row:
         """The `figure` that best shows an item's gap, and its `real` and `synthetic` value."""
@@ -161,7 +159,10 @@ class Comparison(Figures):
             real, ours = (
                 np.select([s == DONT_KNOW, np.isfinite(s)], [1, 0], np.nan) for s in sides
             )
-            yield "dont_know", real, ours
+            # Where no person said it in words, their blanks and bare codes may have meant it.
+            hidden = np.isnan(sides[0]).mean(axis=0) > np.nanmean(ours, axis=0) / 2
+            if not (hidden := hidden & ~(real == 1).any(axis=0)).all():
+                yield "dont_know", np.where(hidden, np.nan, real), ours
         real, ours = ((np.isnan(side) | (side == OFF_SCALE)).astype(float) for side in sides)
         if ours[self.present].any():
             yield "unanswered", real, np.where(self.present[:, None], ours, np.nan)

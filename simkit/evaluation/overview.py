@@ -6,13 +6,19 @@ import pandas as pd
 
 from simkit.core.metric import Metric
 from simkit.core.overview import metric_term
-from simkit.evaluation import diagnosis
 from simkit.evaluation.comparison import UNDECIDED
+from simkit.evaluation.figures import PERSONAL
 from simkit.report.glossary import Glossary, Term
 from simkit.report.overview import Overview
 from simkit.report.sentences import FEW_CASES, joined, label, number, sentence
 
 QUESTION = "Do the synthetic respondents answer like the real ones?"
+GROUPS = {
+    "leak": "Too close to be a simulation",
+    "fault": "Falls short",
+    "no fault": "No fault found",
+}
+GROUPS |= {"incomplete": "Incomplete", "doubt": "Not judged on every question"}
 BASELINE_TERMS = {
     "commonest": Term("commonest answer", "Gives everyone the answer that most others gave."),
     "demographics": Term("demographics regression", "Fits other people's answers on profiles."),
@@ -56,13 +62,11 @@ def overview_of(
     answer, evidence = headlines[best], ""
     if len(ranking) > 1:
         told = [
-            f"{diagnosis.STANDINGS.get(name, 'has no fault found')}: {joined(own)}"
+            f"{GROUPS[name]}: {joined(own)}."
             for name, own in ranking.iloc[1:].groupby("standing", sort=False)["predictor"]
         ]
-        answer = (
-            f"{best} ranks first of {len(ranking)} on {label(ranking['metric'].iloc[0])}. {answer} "
-            f"Each of these {'. Each of these '.join(told)}."
-        )
+        leads = f"{best} ranks first of {len(ranking)} on {label(ranking['metric'].iloc[0])}."
+        answer = " ".join([leads, answer, *told])
     rows = tables["summary"].query("metric == 'distance' and predictor == @best")
     for row in rows.to_dict("records"):
         low, estimate, high, floor = (number(row[k]) for k in ("low", "estimate", "high", "floor"))
@@ -71,6 +75,8 @@ def overview_of(
             f"interval {low} to {high}; lower is better). Two real samples would be {floor} apart."
         )
     for row in tables["contrasts"].query("primary").to_dict("records"):
+        if row["metric"] not in ("distance", *PERSONAL):  # it is compared by how far off it is
+            row["metric"] = f"the error in {label(row['metric'])}"
         answer = f"{sentence(row, 'people')} {answer}"
     undecided = (findings == UNDECIDED).sum()
     if (ranking["standing"] == "leak").any():

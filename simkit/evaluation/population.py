@@ -185,18 +185,3 @@ def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, list[tuple[o
             for column, level in np.argwhere(enough.T)
         ]
     return np.array([*map(net_of_noise, sums)]), rows
-
-
-def repeats_rows(real: np.ndarray, ours: np.ndarray) -> bool:
-    """Whether a panel holds more of the rows that one person alone gave than a new sample would.
-
-    By Good and Turing, a new row is unseen about as often as a real one is unique, and repeats a
-    unique one twice as often as there are rows that two people gave.
-    """
-    theirs, own = (pd.util.hash_pandas_object(pd.DataFrame(v), index=False) for v in (real, ours))
-    counts, ratio = theirs.value_counts(), len(own) / len(theirs)
-    unique = counts.index[counts == 1]
-    repeated, unseen = unique.isin(own).sum(), (~own.drop_duplicates().isin(theirs)).mean()
-    far_more = repeated > 10 + 5 * 2 * ((counts == 2).sum() + 1) * ratio
-    nothing_new = unseen < len(unique) / len(theirs) / 5
-    return far_more or (nothing_new and repeated > max(15, len(unique) * min(ratio, 1) / 3))

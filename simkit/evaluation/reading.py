@@ -5,6 +5,7 @@ People are named by their row, and never by their id.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,13 @@ from simkit.io.files import stem_of
 from simkit.io.frames import Frame, as_source, place, row_name
 from simkit.io.options import in_order, plain, seems_graded
 from simkit.io.questionnaire import Question, Questionnaire
+from simkit.io.questionnaire.amending import amended, without_columns
 from simkit.io.questionnaire.answers import OFF_SCALE, columns_of, items_of, read_answers
 from simkit.io.questionnaire.description import missing_in
-from simkit.io.questionnaire.export import Export
+from simkit.io.questionnaire.export import MIN_PEOPLE, Export
 from simkit.io.questionnaire.inference import describe
 from simkit.io.questionnaire.layout import WEIGHTS, not_asked
+from simkit.io.questionnaire.question import OTHER
 from simkit.io.records import field_name
 from simkit.io.tables import MISSING, numbers
 from simkit.report.sentences import shortened, some
@@ -31,6 +34,8 @@ from simkit.studies.people.metrics.answers import MAX_GROUPS
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 MAX_QUESTIONS = 500
+CODES = "Taken for no answer: {}. If one is an answer, list it in `scales`."
+MANY = "Over a quarter gave such a code on {}. To compare it, list `98 = Don't know` in `missing`."
 BY_CODE = "Read as scales in the order of their codes: {}. If one has no order, set its `types`."
 UNORDERED = "Read as having no order, so not in the correlations: {}. Give any order in `scales`."
 Values = dict[str, pd.Series]
@@ -121,27 +126,33 @@ class _Reading:
         if isinstance(given, str):
             given = Questionnaire.read(given)
         described = given or Questionnaire.infer(human, params.missing)
+        named = {key: getattr(params, key) for key in ("scales", "types", "profile", "groups")}
+        named |= {key: [name] for key in ("id", "weight") if (name := getattr(params, key))}
+        named["missing"] = params.missing if isinstance(params.missing, dict) else []
+        ids = {field_name(each.id): each.id for each in described.questions}
+        known = {
+            key: {field_name(ids.get(name) or human.column(name, key).name) for name in names}
+            for key, names in (named | {"questions": params.questions or []}).items()
+        }
         changes: dict[str, dict[str, Any]] = {name: {} for name in params.questions or ()}
         changes |= {name: {"type": "scale", "options": own} for name, own in params.scales.items()}
         for name, kind in params.types.items():
             changes[name] = changes.get(name, {}) | {"type": kind}
-        for name in params.missing if isinstance(params.missing, dict) else ():
-            changes.setdefault(name, {})
-        every = described.amended(human, changes, params.missing).questions
+        every = amended(described.questions, human, changes, partial(missing_in, params.missing))
         self.described = {field_name(each.id): each for each in every}
-        named = {n: human.column(n, "profile").name for n in [*params.profile, *params.groups]}
-        taken = {*named.values(), *(human.column(n, key).name for key, n in self._terms())}
-        wanted = [*(params.questions or ())]
-        wanted += [field_name(column.name) for name in wanted if (column := human.find(name))]
-        questions, used = [], set(taken)
+        taken = {n for key in ("id", "weight", "profile", "groups") for n in known.get(key, ())}
+        wanted, questions = known["questions"], []
         for each in every:
-            columns = columns_of(each, human)
-            for item in (i for i, c in zip(items_of(each), columns, strict=False) if not c):
-                human.column(item.name, "questionnaire")
-            own = {column.name for column in columns if column}
-            if {*map(field_name, [each.id, *own])} & {*wanted} if wanted else not own & taken:
-                questions.append(each)
-                used |= own
+            for item, column in zip(items_of(each), columns_of(each, human), strict=False):
+                if not column:
+                    human.column(item.name, "questionnaire")  # it raises, with a suggestion
+            key, parts = field_name(each.id), {*map(field_name, each.columns)}
+            if key in wanted or (not wanted and (parts or key not in taken)):
+                questions += without_columns(each, taken - wanted)
+            elif parts & wanted:
+                questions += without_columns(each, parts - wanted)
+        used = {column.name for each in questions for column in columns_of(each, human) if column}
+        used |= {column.name for name in taken if (column := human.find(name))}
         for name in (column.name for column in human.columns.values() if column.name not in used):
             why = "It is not among the questions that were given."
             self.left_out.append(("column", name, described.ignored.get(name, why)))
@@ -152,9 +163,6 @@ class _Reading:
             )
         return questions
 
-    def _terms(self) -> list[tuple[str, str]]:
-        return [(key, name) for key in ("id", "weight") if (name := getattr(self.params, key))]
-
     def _values(self, name: str, question: Question) -> Values:
         """A table's answers, with a note of those that the question does not provide for."""
         export = self.exports[name]
@@ -162,8 +170,15 @@ class _Reading:
         for item, column in zip(items_of(question), columns_of(question, export), strict=False):
             if not column or question.doubt:
                 continue
-            own = values[item.name]
-            listed = own.round(9).isin(np.round(item.points or range(len(item.options)), 9))
+            own, points = values[item.name], item.points or range(len(item.options))
+            if question.type == "choice" and OTHER in question.options:
+                # What a panel often says and nobody real did, such as a refusal, is no write-in.
+                said = {a.words for a in self.human.column(question.id, "questionnaire").answers}
+                other = points[question.options.index(OTHER)]
+                often = max(MIN_PEOPLE, len(own) / 20)
+                new = [a.cell for a in column.answers if a.people >= often and a.words not in said]
+                own[column.cells.isin(new) & (own == other)] = OFF_SCALE
+            listed = own.round(9).isin(np.round(points, 9))
             if item.type == "number":  # a new sample passes the old one's ends, and is no stray
                 listed = own.between(0, 1) | (name != HUMAN)
             outside = (own == OFF_SCALE) | (np.isfinite(own) & ~listed)
@@ -225,6 +240,8 @@ class _Reading:
         weights = numbers(column.cells, export.source)
         for line in weights.index[~(weights >= 0)]:
             raise InputError(f"{place(export.source, line)}: {column.name}: give 0 or more.")
+        if not weights.any():
+            raise InputError(f"{export.source}: {column.name}: all are 0. Give each its weight.")
         return weights.to_numpy()
 
     def _trait(self, name: str, trait: str) -> pd.Series:
@@ -323,7 +340,11 @@ class _Reading:
         guesses: dict[str, list[str]] = {}
         for each in inferred:
             codes = set(each.no_answer) - set(missing_in(self.params.missing, each.id))
-            guesses.setdefault("Taken for no answer: {}.", []).extend(sorted(codes))
+            guesses.setdefault(CODES, []).extend(sorted(codes))
+            cells = self.human.find(each.id)
+            bare = (a for a in (cells.answers if cells else ()) if a.cell in codes and a.number)
+            if sum(answer.people for answer in bare) > len(self.human.lines) / 4:
+                guesses.setdefault(MANY, []).append(each.id)
             if each.type == "scale" and each.codes and not in_order(each.options):
                 guesses.setdefault(BY_CODE, []).append(each.id)
             elif (

@@ -9,8 +9,10 @@ from simkit.io.frames import TableSource
 from simkit.io.sheets import has_column
 from simkit.io.tables import is_table, read_rows
 
-_FIGURE = re.compile(r"<?\d[\d.,]* ?%?|[*–-]")
+# A share may be followed by the letters of a significance test, and a base stand in brackets.
+_FIGURE = re.compile(r"\(?(<?\d[\d.,]*)\)?(?: ?% ?[A-Za-z ]{0,8})?|[*–-]")
 _BASE = re.compile(r"\(?((un)?weighted )?(base|n|sample size)\b.*|unweighted.*", re.IGNORECASE)
+_EVERYONE = re.compile(r"^(all|total)( (adults|respondents|voters|sample))?$", re.IGNORECASE)
 _SUM = re.compile(r"totals?|sum|net\b.*|.*\(net\)", re.IGNORECASE)
 
 
@@ -38,15 +40,18 @@ def read_crosstab(source: TableSource) -> pd.DataFrame:
         if not (labels and figures and all(map(_FIGURE.fullmatch, figures.values()))):
             groups |= figures
             question = labels[0] if labels else question
-        elif _BASE.fullmatch(labels[-1]):
+            continue
+        numbers = {at: _FIGURE.sub(r"\1", cell) for at, cell in figures.items()}
+        if _BASE.fullmatch(labels[-1]) and "%" not in "".join(figures.values()):
             known = {} if labels[-1].lower().startswith("unw") else bases  # the unweighted counts
-            bases |= {(question, at): known.get((question, at), n) for at, n in figures.items()}
+            for key in [question] if found else [question, ""]:  # one above all serves them all
+                bases |= {(key, at): known.get((key, at), n) for at, n in numbers.items()}
         elif not _SUM.fullmatch(labels[-1]):
             question = labels[0] if labels[1:] else question
-            for at, cell in figures.items():
-                group = re.sub(r"(?i)^(all|total)\b.*", "", groups.get(at, ""))
-                share = cell.rstrip(" %") if cell[0].isdigit() else "0"
+            for at, number in numbers.items():
+                group = _EVERYONE.sub("", groups.get(at, ""))
+                share = number if number[:1].isdigit() else "0"
                 found.append((line, question, group, labels[-1], share, at))
     table = pd.DataFrame(found, columns=["line", "question", "group", "option", "share", "n"])
-    table["n"] = [bases.get((row[1], row[-1]), "") for row in found]
+    table["n"] = [bases.get((row[1], row[-1]), bases.get(("", row[-1]), "")) for row in found]
     return table.set_index("line").astype(object)

@@ -7,6 +7,8 @@ import pandas as pd
 
 from simkit.settings import resolve
 
+_LISTS = np.ndarray, tuple, set
+
 
 class Frame:
     """A DataFrame, and the name of the parameter that held it, which errors quote."""
@@ -53,7 +55,9 @@ def place(source: object, line: int) -> str:
 def as_texts(values: pd.Series) -> pd.Series:
     """A typed column as a file would hold it: 1.0 is `1`, and a missing value is blank."""
     if values.dtype == object:
-        values = values.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+        values = values.map(
+            lambda cell: np.array([*cell]).tolist() if isinstance(cell, _LISTS) else cell
+        )
     texts = values.astype(str).astype(object)
     if pd.api.types.is_float_dtype(values):
         whole = (values % 1 == 0).fillna(False)

@@ -1,8 +1,10 @@
 """What the labels of options say by themselves: a code, a place on a scale, or no answer."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Collection
+from itertools import pairwise
 
 # From the least to the most. Those on one line are equal.
 _DEGREES = {
@@ -54,6 +56,7 @@ _NO_ANSWER = (
     r"|.*\(n/a\)|[-.?]|#[\w/]+[!?]"
 )
 _MORE = r"( ?([/,(]|- |or ).*)?"  # as in "DK/Ref" and "Don't know (vol.)"
+_USUAL_CODE = re.compile(r"-[1-9]|[89]|-?(66+|77+|88+|9+[5-9])")
 _CODED = (
     re.compile(r"\(?(?P<code>-?\d+) ?[-–=:.)] ?(?P<words>[^\W\d].*)"),
     re.compile(r"(?P<words>[^\W\d]\D*?) ?\((?P<code>-?\d+)\)"),
@@ -87,6 +90,21 @@ def is_dont_know(label: str) -> bool:
     return bool(re.fullmatch(_DONT_KNOW + _MORE, code_and_words(label)[1]))
 
 
+def missing_codes(found: set[float]) -> set[float]:
+    """Usual codes for no answer, such as −9 and 99, where they stand apart from the rest."""
+    rest = {each for each in found if not _USUAL_CODE.fullmatch(f"{each:g}")}
+    mirrored = {each for each in found if -each in rest and len(rest) > 1}  # as on −2, −1, 1, 2
+    rest |= mirrored if len(mirrored) == len(rest - {0}) else set()
+    while joining := {each for each in found - rest if {each - 1, each + 1} & rest}:
+        rest |= joining
+    if min(rest, default=0) == -1 and max(rest) > 5:  # no scale runs from −1 to 10
+        rest.remove(-1)
+    low, high = min(rest, default=-math.inf), max(rest, default=math.inf)
+    step = max((b - a for a, b in pairwise(sorted(rest))), default=1)
+    above = max(1.25 * high, high + 3 * (step - 1))  # 99 is one more price beside 19, 29 and 49
+    return {each for each in found - rest if each < min(3 * low, 0) or each > above >= high >= 0}
+
+
 def seems_graded(labels: Collection[str]) -> bool:
     """Whether the labels speak of degrees or amounts, as a scale's do, whatever their order."""
     return sum(bool(_GRADE.search(code_and_words(each)[1])) for each in labels) >= len(labels) / 2
@@ -115,7 +133,7 @@ def _ranks_in_series(words: list[str]) -> list[float]:
 
 def _ranks_of_amounts(words: list[str]) -> list[float]:
     """For bands in one unit, such as "under 18", "18-29 years" and "65+"."""
-    amounts = [re.search(r"\d[\d,]*(\.\d+)?", each) for each in words]
+    amounts = [re.search(r"(^-)?\d[\d,]*(\.\d+)?", each) for each in words]
     units = {_RANGE.sub("", each) for each in words} - {""}
     named = any(re.match(r"[^\W\d]", re.sub(rf"{_BELOW}|{_ABOVE}|up to", "", w)) for w in words)
     if not all(amounts) or len(units) > 1 or named:  # "Concept 2" is a name

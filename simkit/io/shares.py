@@ -86,7 +86,8 @@ def _lengthened(source: TableSource, table: pd.DataFrame, rows: pd.DataFrame) ->
     for name in values:
         rest = (totals - values[name].fillna(0)).dropna()
         spoils = _adding_up(totals, rows["n"]) <= 0.5 < _adding_up(rest, rows["n"])
-        if _NO_OPTION.fullmatch(field_name(name)) or (spoils and len(options) > 2 < len(totals)):
+        spoils &= len(totals) > 2 or values[name].min() > 100  # or it may be by chance
+        if _NO_OPTION.fullmatch(field_name(name)) or (spoils and len(options) > 2):
             raise InputError(
                 f"{source}: {name}: it does not seem to be an option. Remove it or, if it is the "
                 "number of people, name it `n`. If it is an option, give a row for each option."

@@ -29,6 +29,7 @@ def run():
         "collapsed": survey(2500, 2, like=0, spread=0.5),
         "caricature": survey(2500, 3, like=0, group_gap=1.2),
         "unrelated": columns_shuffled(HUMAN),
+        "strangers": survey(2500, 5),
         "skipper": HUMAN.sample(frac=0.1, random_state=0),
     }
     return simkit.evaluate(HUMAN, panels, id="person", profile=["side"])
@@ -49,7 +50,7 @@ def findings(run, name="synthetic"):
             {"distance": "matches", "correlations": "matches", "copy": "suspected"},
         ),
         ("shuffled", {"group_gaps": "weakened", "sd_ratio": "matches"}),
-        ("unrelated", {"individuals": "no better"}),
+        ("strangers", {"individuals": "no better"}),
         ("collapsed", {"sd_ratio": "collapsed", "distance": "differs"}),
         ("caricature", {"group_gaps": "exaggerated"}),
         ("unrelated", {"correlations": "weakened", "distance": "matches"}),

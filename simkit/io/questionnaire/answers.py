@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from simkit.io.options import code_and_words, in_order, is_dont_know, plain
+from simkit.io.options import code_and_words, in_order, is_dont_know, missing_codes, plain
 from simkit.io.questionnaire.export import Answer, Column, Export
-from simkit.io.questionnaire.inference import SEPARATORS, missing_codes, parts_of
+from simkit.io.questionnaire.inference import SEPARATORS, parts_of
 from simkit.io.questionnaire.layout import TICKED, UNTICKED
 from simkit.io.questionnaire.question import OTHER, Question, as_number
 
@@ -110,9 +110,8 @@ def _none(answer: Answer, question: Question) -> float:
 
 def _mapped(column: Column, value: Callable[[Answer], float], blank: float = BLANK) -> pd.Series:
     values = {answer.cell: value(answer) for answer in column.answers}
-    return pd.Series(
-        [values.get(cell, blank) for cell in column.cells.tolist()], column.cells.index
-    )
+    cells = column.cells.tolist()
+    return pd.Series([values.get(cell, blank) for cell in cells], column.cells.index, float)
 
 
 def _single(question: Question, item: Item, column: Column) -> pd.Series:
@@ -161,24 +160,20 @@ def _boxes(question: Question, columns: dict[int, Column]) -> dict[int, pd.Serie
     own = {at: plain(question.options[at]) for at in columns}
     marks = [a for at, c in columns.items() for a in c.answers if a.people and a.words != own[at]]
     # Where none is marked 0 or the like, a negative code is the mark of an unticked box.
-    coded = BLANK if any(a.words in UNTICKED for a in marks) else 0.0
-    blank = BLANK if any((a.number or 0) < 0 for a in marks) else coded
+    negative = BLANK if any(a.words in UNTICKED for a in marks) else 0.0
+    blank = BLANK if any((a.number or 0) < 0 for a in marks) else negative
+    ticks = TICKED | {*map(plain, question.codes or ())}
 
-    def ticks(at: int) -> pd.Series:
-        given = {a.words for a in columns[at].answers if not a.is_missing and (a.number or 0) >= 0}
+    def value(answer: Answer, at: int) -> float:
+        if {answer.words, plain(answer.label)} & {own[at], *ticks} or answer.number == 1:
+            return 1.0
+        if answer.words in UNTICKED or answer.number == 0:
+            return 0.0
+        if answer in columns[at].marks and not answer.is_among(question.no_answer):
+            return OFF_SCALE
+        return negative if (answer.number or 0) < 0 else _none(answer, question)
 
-        def value(answer: Answer) -> float:
-            if answer.words == own[at] or answer.words in TICKED or answer.number == 1:
-                return 1.0
-            if answer.words in UNTICKED or answer.number == 0:
-                return 0.0
-            if answer.words not in given or answer.is_among(question.no_answer):
-                return DONT_KNOW if is_dont_know(answer.label) else coded
-            return 1.0 if len(given - UNTICKED) == 1 else OFF_SCALE
-
-        return _mapped(columns[at], value, blank)
-
-    return {at: ticks(at) for at in columns}
+    return {at: _mapped(column, partial(value, at=at), blank) for at, column in columns.items()}
 
 
 def _listed(question: Question, column: Column) -> list[pd.Series]:

@@ -11,7 +11,6 @@ import yaml
 from simkit.errors import InputError
 from simkit.io.files import read_yaml, write_text
 from simkit.io.questionnaire.export import Export
-from simkit.io.questionnaire.inference import describe
 from simkit.io.questionnaire.layout import not_asked, questions_in
 from simkit.io.questionnaire.question import Question
 from simkit.io.records import Record, Whole, field_name, format_up_to
@@ -126,41 +125,3 @@ class Questionnaire(Record):
         ignored = pd.DataFrame({"question": [*self.ignored], "text": [*self.ignored.values()]})
         rows = pd.concat([self.table, ignored.assign(type="not a question")]).fillna("")
         return f'<div class="tex2jax_ignore mathjax_ignore">{rows.to_html(index=False)}</div>'
-
-    def amended(
-        self, export: Export, changes: Mapping[str, Mapping[str, Any]], missing: Missing
-    ) -> Self:
-        """With those fields changed, by name. What a question leaves out is inferred."""
-        fields = {field_name(q.id): q.model_dump(exclude_defaults=True) for q in self.questions}
-        parts = {field_name(name): key for key in fields for name in fields[key].get("columns", [])}
-        for name, changed in changes.items():
-            if (key := field_name(name)) not in fields:
-                key = field_name(name := export.column(name, "questions").name)
-            if whole := fields.get(parts.get(key, "")) if changed else None:
-                at = list(map(field_name, whole["columns"])).index(key)
-                del whole["columns"][at], whole["options"][at]
-            if changed or not (key in fields or key in parts):
-                old = fields.get(key, {"id": name})
-                # Options outlast a change of type only where it asks less of them.
-                same = changed.get("type") in (
-                    kind := old.get("type"),
-                    kind == "scale" and "choice",
-                )
-                same &= "options" not in changed
-                lost = {"unsure", "doubt"} if same else old.keys() - {"id", "text", "no_answer"}
-                fields[key] = {k: v for k, v in old.items() if k not in lost} | dict(changed)
-        questions = []
-        for own in (own for own in fields.values() if own.get("columns") != []):
-            absent = [*own.get("no_answer", []), *missing_in(missing, own["id"])]
-            if not {"options", "range", "doubt"} & own.keys() and own.get("type") != "text":
-                inferred = describe(
-                    export.column(own["id"], "questionnaire"), own.get("type"), absent
-                )
-                own, absent = (
-                    inferred.model_dump() | own | {"type": inferred.type},
-                    inferred.no_answer,
-                )
-            questions.append(
-                Question.parse(own | {"no_answer": [*dict.fromkeys(absent)]}, own["id"])
-            )
-        return self.model_copy(update={"questions": questions})

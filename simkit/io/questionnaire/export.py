@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from simkit.errors import InputError, suggest
-from simkit.io.frames import Frame, TableSource, as_source
+from simkit.io.frames import Frame, TableSource, as_source, as_texts
 from simkit.io.labelled import is_labelled, read_labelled
-from simkit.io.options import code_and_words, is_no_answer
+from simkit.io.options import code_and_words, is_no_answer, missing_codes
 from simkit.io.questionnaire.question import as_number
 from simkit.io.records import field_name
 from simkit.io.surveys import WORDING, non_respondents
@@ -23,7 +23,7 @@ from simkit.io.tables import MISSING, SPELLING, numbers, read_table
 # An answer that fewer people gave may be a write-in, and is never listed.
 MIN_PEOPLE = 5
 _ANCHORED = re.compile(r"(?!.*(than|over|under|[<>]))\D*?(-?\d+)\D*")
-_NUMBER = re.compile(r"[$€£¥]? ?([-−+]?[\d.,]*\d(?:e[-+]?\d+)?) ?[%$€£¥]?", re.IGNORECASE)
+NUMBER = re.compile(r"[$€£¥]? ?([-−+]?[\d.,]*\d(?:e[-+]?\d+)?) ?[%$€£¥]?", re.IGNORECASE)
 # A heading such as "Travel - Bus", "Travel [Bus]" or `travel_Bus` names a part of a question.
 _PARTS = [re.compile(form, re.DOTALL) for form in (r"(.+?) - (.+)", r"(.+?) ?\[(.+)\]")]
 _SUFFIXED = re.compile(r"(.+?)[_.]+([^_.]+)")
@@ -60,7 +60,7 @@ def _anchored(answers: list[Answer]) -> list[Answer]:
 
 @dataclass(frozen=True)
 class Column:
-    """The `cells` as text by line. Only SPSS and Stata files give the last three fields."""
+    """The `cells` as text by line. The rest is what its file, or an ordered categorical, says."""
 
     name: str
     cells: pd.Series
@@ -68,13 +68,14 @@ class Column:
     labels: Mapping[str, str] = field(default_factory=dict)
     missing: Sequence[str] = ()
     ordinal: bool = False
+    order: Sequence[str] = ()
 
     @cached_property
     def answers(self) -> list[Answer]:
         """Those that are not blank, the commonest first, and then any unused ones with a label."""
         counts = dict(sorted(self.cells.value_counts().items(), key=lambda c: (-c[1], c[0])))
         counts |= {cell: 0 for cell in self.labels if cell not in counts}
-        numerals = {cell: found[1] for cell in counts if (found := _NUMBER.fullmatch(cell))}
+        numerals = {cell: found[1] for cell in counts if (found := NUMBER.fullmatch(cell))}
         values = {cell: float(text) for cell, text in numerals.items() if text.isdecimal()}
         if len(values) < len(numerals):
             texts = pd.Series(numerals, dtype=object)
@@ -89,6 +90,12 @@ class Column:
                 Answer(cell, counts[cell], label, words, values.get(cell, code), missing)
             )
         return _anchored(answers)
+
+    @cached_property
+    def marks(self) -> list[Answer]:
+        """The answers that were given, without the labels and the usual codes for none."""
+        codes = missing_codes({1.0} | {a.number for a in self.answers if a.number is not None})
+        return [a for a in self.answers if a.people and not a.is_missing and a.number not in codes]
 
     @cached_property
     def parts(self) -> tuple[str, str]:
@@ -115,6 +122,12 @@ class Export:
         if isinstance(source, Path) and is_labelled(source):
             table, about = read_labelled(source, keep_missing=True)
             source = Frame(table, str(source))
+        elif isinstance(source, Frame):
+            about = {
+                field_name(name): {"order": list(as_texts(cells.cat.categories.to_series()))}
+                for name, cells in source.table.select_dtypes("category").items()
+                if cells.cat.ordered
+            }
         rows = read_table(source, [], usual, optional=())
         if rows.empty:
             raise InputError(f"{source}: the table has a header and no rows. Add some.")

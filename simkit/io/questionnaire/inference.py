@@ -7,32 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from simkit.io.options import has_off_scale, in_order, plain, seems_graded
-from simkit.io.questionnaire.export import MIN_PEOPLE, Answer, Column
-from simkit.io.questionnaire.question import OTHER, Question, as_number
+from simkit.io.options import (
+    has_off_scale,
+    in_order,
+    is_no_answer,
+    missing_codes,
+    plain,
+    seems_graded,
+)
+from simkit.io.questionnaire.export import MIN_PEOPLE, NUMBER, Answer, Column
+from simkit.io.questionnaire.question import OTHER, Question
 from simkit.io.surveys import holds_choices
 
 MAX_POINTS = 11
-SEPARATORS = ";|,"
-_USUAL_CODE = re.compile(r"-[1-9]|[89]|-?(66+|77+|88+|9+[5-9])")
+SEPARATORS = ";|,>"
+_FLAG = re.compile("true|false", re.IGNORECASE)
 # Codes that survey makers put just outside a usual scale, by the ends that the column then has.
 _EDGES = {(1, 6): [6], (1, 8): [8], (1, 9): [8, 9], (0, 11): [11], (1, 11): [11], (0, 5): [0]}
-_EDGES |= {(0, 7): [0]}
+_EDGES |= {(0, 7): [0], (-1, 2): [-1], (-1, 3): [-1], (-1, 4): [-1], (-1, 5): [-1]}
 
 Fields = dict[str, Any]
-
-
-def missing_codes(found: set[float]) -> set[float]:
-    """Usual codes for no answer, such as −9 and 99, where they stand apart from the rest."""
-    rest = {each for each in found if not _USUAL_CODE.fullmatch(f"{each:g}")}
-    mirrored = {each for each in found if -each in rest and len(rest) > 1}  # as on −2, −1, 1, 2
-    rest |= mirrored if len(mirrored) == len(rest - {0}) else set()
-    while joining := {each for each in found - rest if {each - 1, each + 1} & rest}:
-        rest |= joining
-    if min(rest, default=0) == -1 and max(rest) > 3:  # no scale runs from −1 to 10
-        rest.remove(-1)
-    low, high = min(rest, default=-np.inf), max(rest, default=np.inf)
-    return {each for each in found - rest if each < min(3 * low, 0) or each > 1.25 * high > 0}
 
 
 def parts_of(cell: str, separator: str) -> list[str]:
@@ -66,6 +60,9 @@ def describe(
         numeric = kind == "number" or not worded
         lists = kind in (None, "multi", "rank") and _lists(column, kept, kind)
         fields = lists or (numeric and _coded(column, kept, kind, shared)) or _worded(kept, kind)
+    if len(column.order) > 2 and worded and kind in (None, "scale"):
+        order = [each for each in column.order if each not in absent and not is_no_answer(each)]
+        fields = {"type": "scale", "options": order, "codes": {}}
     fields |= {"no_answer": list(dict.fromkeys([*missing, *absent]))}
     return Question(id=column.name, text=column.text, **fields)
 
@@ -116,9 +113,9 @@ def _coded(column: Column, answers: list[Answer], kind: str | None, shared: bool
     if not len(values):
         return None
     words = _spellings([(a.label, a.people) for a in answers if a.number is None])
-    names = {a.number: a.label for a in coded[::-1] if as_number(a.words) != a.number}
-    names = {code: label for code, label in names.items() if re.search(r"[^\d.,$€£¥% ]", label)}
-    names |= {a.number: a.label for a in coded if a.label != a.cell}
+    names = {
+        a.number: a.label for a in coded[::-1] if a.label != a.cell or not NUMBER.fullmatch(a.cell)
+    }
     low, high = _span(values, [code for code in names if code is not None])
     points = sorted({float(a.number or 0) for a in coded if low <= (a.number or 0) <= high})
     fields: Fields = {"strays": bool(words) or values[0] < low or values[-1] > high}
@@ -131,7 +128,9 @@ def _coded(column: Column, answers: list[Answer], kind: str | None, shared: bool
         )
     whole = all(point.is_integer() for point in points)
     named = len(names.keys() & points) > 2 / 3 * len(points) and kind != "number"
-    if kind == "choice" or len(points) == 1 or named:
+    is_short = whole and high - low < MAX_POINTS + ((low, high) in _EDGES)
+    spaced = kind == "scale" and not is_short and len(points) <= MAX_POINTS
+    if kind == "choice" or len(points) == 1 or named or spaced:
         labels = [names.get(point, f"{point:.10g}") for point in points]
         known = in_order(labels) if len(labels) > 2 and names else None
         graded = (column.ordinal or shared or seems_graded(labels)) and not has_off_scale(labels)
@@ -139,12 +138,15 @@ def _coded(column: Column, answers: list[Answer], kind: str | None, shared: bool
             points = [points[labels.index(label)] for label in known]
         ordered = kind == "scale" or (not kind and len(points) > 2 and (known or graded))
         fields["type"] = "scale" if ordered and len(points) > 1 else "choice"
-    elif kind != "number" and whole and high - low < MAX_POINTS + ((low, high) in _EDGES):
+    elif kind != "number" and is_short:
         points, fields["type"] = list(np.arange(low, high + 1)), "scale"
         edges = _EDGES.get((int(low), int(high)), [])
         fields["unsure"] = [] if kind else [str(code) for code in edges if code not in names]
-        asks = re.search("nps|recommend", f"{column.name} {column.text}".lower())
-        fields["summary"] = "nps" if high == 10 and (low == 0 or asks) else None
+        said = f"{column.name} {column.text}".lower().strip()
+        asks = re.search("nps|recommend|promoter", said) or (
+            not low and re.fullmatch(r"\w?[\d_]+", said)
+        )
+        fields["summary"] = "nps" if high == 10 and asks else None
     else:
         steps = np.diff(points)
         if not kind and len(points) <= MAX_POINTS and (steps != 1).sum() == 1 < len(steps):
@@ -162,11 +164,14 @@ def _coded(column: Column, answers: list[Answer], kind: str | None, shared: bool
 
 def _span(values: np.ndarray, labelled: list[float]) -> tuple[float, float]:
     """The lowest and highest answer, without the few that lie far from all the others."""
-    few = min(max(len(values) // 100, 1), (len(values) - 1) // 2)
+    few = min(max(len(values) // 20, 1), (len(values) - 1) // 2)
+    few = few if values[few] < values[-1 - few] else few // 5  # where nearly all answer alike
     low, high = values[few], values[-1 - few]
-    reach = high - low if (values % 1).any() else max(high - low, 4)
-    near = [*values[(values >= low - reach) & (values <= high + reach)], *labelled]
-    return float(min(near)), float(max(near))
+    least = 0 if (values % 1).any() else 4
+    for value in [*values[len(values) - few :], *values[:few][::-1]]:
+        if max(value - high, low - value) <= max(high - low, least):
+            low, high = min(low, value), max(high, value)
+    return float(min([low, *labelled])), float(max([high, *labelled]))
 
 
 def _worded(answers: list[Answer], kind: str | None) -> Fields:
@@ -180,7 +185,8 @@ def _worded(answers: list[Answer], kind: str | None) -> Fields:
     if order and (len(order) > 2 or len(order) == len(counts) > 1) and kind != "choice":
         ordered = len(order) > 2 or kind == "scale"
         fields = {"type": "scale" if ordered else "choice", "strays": len(order) < len(counts)}
-        return fields | {"options": order, "codes": {}}
+        flags = {str(int(each.lower() == "true")): each for each in order if _FLAG.fullmatch(each)}
+        return fields | {"options": order, "codes": flags}
     if kind in ("scale", "number", "rank"):
         return {"type": kind, "doubt": "Its order is not known. Give its options in `scales`."}
     if kind != "choice" and sum(map(counts.__getitem__, common)) <= counts.total() / 2:

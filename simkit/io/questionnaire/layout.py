@@ -23,11 +23,14 @@ _PLATFORM = re.compile(
     r"|duration\(inseconds\)|recipient(lastname|firstname|email)|external(data)?reference"
     r"|location(latitude|longitude|accuracy)|distributionchannel|userlanguage|customdata\d*"
     r"|q(recaptcha|relevantid|ballotbox).*|.*(firstclick|lastclick|pagesubmit|clickcount)"
-    r"|(model|iteration|prompt|rawmodelresponse|questiontext|questionoptions|questiontype)\..*"
 )
 # What Qualtrics' row of wordings calls its own columns, whose names may be a question's elsewhere.
 _RECORDED = re.compile(r"Response Type|Progress|Finished|.*Display Order.*|Browser Meta Info.*")
-_ID = re.compile(r"(id|key|identifier|number|no|nr|record|serial|person|respondent|case)\d*$")
+# Such as RespId, QKEY and record_number, and not price_paid or miles_number.
+_ID = re.compile(
+    r"((?<![abcklov])id|_id|key|identifier|serial|record|respondent|person|participant|case|row)"
+    r"(_?(number|num|no|nr|\d+))?$"
+)
 _WEIGHT = re.compile(r"([a-z\d]+_)?(weights?|wgt|wt)(_?[a-z\d]+){0,2}|\w{1,12}(weight|wgt|wt)")
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b.*")
 
@@ -38,7 +41,7 @@ def not_asked(column: Column) -> str:
     figures = np.array([a.number for a in answers if a.number is not None])
     if not answers:
         return "It is blank."
-    recorded = _RECORDED.fullmatch(column.text) or "_DO_" in column.name
+    recorded = _RECORDED.fullmatch(column.text) or re.search(r"\d_DO(_|$)", column.name)
     if recorded or _PLATFORM.fullmatch(key.replace("_", "")):
         return "The survey tool recorded it."
     if all(_DATE.fullmatch(a.cell) for a in answers):
@@ -48,20 +51,16 @@ def not_asked(column: Column) -> str:
     if _WEIGHT.fullmatch(key) and ((figures % 1).any() or key in ("weight", "weights")):
         return WEIGHTS if len(figures) == len(answers) else ""
     distinct = len(answers) > 0.95 * len(column.cells) >= MIN_PEOPLE
-    if distinct and len(figures) == len(answers) and not (figures % 1).any():
-        in_turn = pd.to_numeric(column.cells, errors="coerce").dropna()
-        dense = np.ptp(figures) < 2 * len(figures)
-        padded = len({len(a.cell) for a in answers}) == 1 and len(answers[0].cell) > 5
-        if dense or padded or in_turn.is_monotonic_increasing or in_turn.is_monotonic_decreasing:
-            return "It holds ids."
-    many = distinct or (len(answers) > 30 and key.endswith("id"))
+    whole = distinct and len(figures) == len(answers) and not (figures % 1).any()
+    # Amounts that all differ are not packed so close, nor all so long.
+    if whole and (np.ptp(figures) < 2 * len(figures) or figures.min() > 10**8):
+        return "It holds ids."
+    many = distinct or (len(answers) > 30 and key.endswith("_id"))
     return "It holds ids." if many and _ID.search(key) and len(key) < 30 else ""
 
 
 def _given(column: Column, missing: Sequence[str]) -> list[Answer]:
-    """Its answers, without those that mean none. Beside a tick, a negative code is no tick."""
-    answers = (a for a in column.answers if a.people and not a.is_among(missing))
-    return [a for a in answers if not a.is_missing and (a.number or 0) >= 0]
+    return [answer for answer in column.marks if not answer.is_among(missing)]
 
 
 def _is_box(column: Column, missing: Sequence[str], alone: bool) -> bool:
@@ -72,8 +71,13 @@ def _is_box(column: Column, missing: Sequence[str], alone: bool) -> bool:
     is_write_in = any(
         n < MIN_PEOPLE and m not in TICKED and m not in said for m, n in marks.items()
     )
-    left = column.cells.isin(["", *(a.cell for a in column.answers if (a.number or 0) < 0)]).any()
-    return len(marks) <= 1 and not is_write_in and (not alone or (left and bool(marks)))
+    if alone:  # a lone number is the only answer that anyone gave to a scale
+        unmarked = sum(marks.values()) < len(column.cells) - sum(
+            a.people for a in column.answers if a.is_missing
+        )
+        is_tick = all(a.number in (None, 1) for a in answers)
+        return len(marks) == 1 and not is_write_in and unmarked and is_tick
+    return len(marks) <= 1 and not is_write_in
 
 
 def _is_ranking(columns: Sequence[Column]) -> bool:
@@ -88,19 +92,23 @@ def _is_ranking(columns: Sequence[Column]) -> bool:
     return len(rows) >= MIN_PEOPLE and (rows.nunique(axis=1) == rows.count(axis=1)).mean() > 0.95
 
 
-def _in_parts(kind: str, name: str, columns: Sequence[Column], missing: Sequence[str]) -> Question:
-    options = []
-    for column in columns:
-        marks = [a for a in _given(column, missing) if a.people >= MIN_PEOPLE and a.number is None]
-        worded = [a.label for a in marks if a.words not in TICKED | UNTICKED and kind == "multi"]
-        options.append(next(iter(worded), column.parts[1]))
-    names = [column.name for column in columns]
+def in_parts(kind: str, name: str, columns: Sequence[Column], missing: Sequence[str]) -> Question:
+    """A select-all or a ranking with a column for each option. `codes` has any unusual ticks."""
+    names, options, ticks = [column.name for column in columns], [], {}
+    for at, column in enumerate(columns):
+        marks = [a for a in _given(column, missing) if a.words not in TICKED | UNTICKED]
+        marks = [a for a in marks if kind == "multi" and a.number not in (0, 1)]
+        worded = (a.label for a in marks if a.people >= MIN_PEOPLE and a.number is None)
+        options.append(next(worded, column.parts[1]))
+        ticks |= {a.label: at for a in marks[:1]}
+    options = options if len(set(map(plain, options))) == len(options) else names
     text = columns[0].text.removesuffix("]").removesuffix(columns[0].parts[1]).strip(" -[:")
     return Question(
         id=name,
         type=kind,
         text=text,
-        options=options if len(set(map(plain, options))) == len(options) else names,
+        options=options,
+        codes={tick: options[at] for tick, at in ticks.items() if tick != options[at]} or None,
         columns=names,
         no_answer=list(missing),
         unsure=[""] if kind == "multi" else [],
@@ -121,6 +129,6 @@ def questions_in(
         if any(column.answers for column in parts):
             rest = [column for column in rest if all(column is not part for part in parts)]
             taken = stems[stem] > 1 or len(parts) == 1 or any(c.name == stem for c in rest)
-            yield _in_parts(kind, parts[0].name if taken else stem, parts, absent)
+            yield in_parts(kind, parts[0].name if taken else stem, parts, absent)
         for column in (column for column in rest if any(a.people for a in column.answers)):
             yield describe(column, None, missing(column.name), batteries[str(column.labels)] > 2)

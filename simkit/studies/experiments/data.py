@@ -38,6 +38,7 @@ FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": 
 SPLITS = {"": False, "test": False, "dev": True, "development": True, "train": True}
 COUNTS = ("successes", "trials")
 MAX_ARMS = 200
+_TOTAL = re.compile(r"(sub|grand )?totals?(:|$| - )", re.IGNORECASE)
 ONLY = "experiment"
 
 
@@ -125,10 +126,8 @@ def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]
     rows = blank_missing(pd.DataFrame(found), keep=["experiment", "arm", "text", "predictor"])
     if rows["experiment"].eq("").all() and rows["arm"].ne("").all():
         rows["experiment"] = ONLY
-    unnamed = rows["experiment"].str.fullmatch(r"[-–— ]*").astype(bool)
-    labels = rows[["experiment", "arm", "text"]].map(str.lower)
-    starts = labels.map(lambda cell: cell.startswith("total")).any(axis=1)
-    rows = rows[~(labels.isin(["total", "totals", "grand total"]).any(axis=1) | (unnamed & starts))]
+    arms = rows["arm"].where(rows["arm"] != "", rows["text"])
+    rows = rows[~(arms.map(_TOTAL.match).notna() | rows["experiment"].map(_TOTAL.match).notna())]
     rows.attrs = table.attrs
     _refuse(source, rows["experiment"] == "", "experiment: missing. Name it on every row.")
     return rows

@@ -1,0 +1,38 @@
+"""Whether a panel's rows are real ones, as they are or a little changed."""
+
+import numpy as np
+import pandas as pd
+
+SAMPLED = 200
+
+
+def has_nothing_new(real: np.ndarray, ours: np.ndarray) -> bool:
+    """Whether it repeats many rows that one person alone gave, and has too few unseen ones.
+
+    By Good and Turing, a new sample's row is unseen about as often as a real row is unique.
+    """
+    theirs, own = (pd.util.hash_pandas_object(pd.DataFrame(v), index=False) for v in (real, ours))
+    unique = theirs.drop_duplicates(keep=False)
+    unseen = (~own.drop_duplicates().isin(theirs)).mean()
+    many = max(15, len(unique) * min(len(own) / len(theirs), 1) / 3)
+    return unseen < len(unique) / len(theirs) / 5 and unique.isin(own).sum() > many
+
+
+def has_doubles(real: np.ndarray, ours: np.ndarray, own: np.ndarray | None) -> bool:
+    """Whether far more of its rows than of people's are much nearer to one person than to the rest.
+
+    `own` has each twin's person, whom it may resemble.
+    """
+    answered = np.isfinite(real)
+
+    def share(rows: np.ndarray, passed_over: np.ndarray | None) -> float:
+        doubles = []
+        for at in range(0, len(rows), len(rows) // SAMPLED + 1):
+            both = answered & np.isfinite(rows[at])
+            unlike = ((both & (real != rows[at])).sum(axis=1) + 1) / (both.sum(axis=1) + 2)
+            others = unlike if passed_over is None else np.delete(unlike, passed_over[at])
+            nearest, second = np.partition(others, 1)[:2]
+            doubles.append(nearest < 0.3 * second)
+        return float(np.mean(doubles))
+
+    return share(ours, own) > share(real, np.arange(len(real))) + 0.2
