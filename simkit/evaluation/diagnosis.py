@@ -19,6 +19,7 @@ SUBJECTS = {
 }
 SOUND = (MATCHES, UNDECIDED, INCOMPLETE, "better")
 NAMED = 3
+LACKS = {"absent": "it lacks", "blank": "it left blank", "off the scale": "it is off the scale on"}
 STANDINGS = {
     "leak": "is too close to be a simulation",
     "fault": "falls short of the real respondents",
@@ -71,7 +72,7 @@ def _clauses(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
         yield f"it covers {panel.present.sum():,} of the {len(panel.present):,} people"
     for why in dict.fromkeys(panel.lacking.values()):
         names = [name for name, own in panel.lacking.items() if own == why]
-        yield f"it is {why} on {len(names)} of {len(panel.asked)} questions ({some(names)})"
+        yield f"{LACKS[why]} {len(names)} of {len(panel.asked)} questions ({some(names)})"
     unanswered = panel.summary.get("unanswered", {}).get("finding") == DIFFERS
     if unanswered or panel.differing("unanswered"):
         yield f"more answers are blank or off the scale on {_worst(panel, 'unanswered')}"

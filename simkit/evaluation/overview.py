@@ -65,6 +65,8 @@ def overview_of(
             f"{GROUPS[name]}: {joined(own)}."
             for name, own in ranking.iloc[1:].groupby("standing", sort=False)["predictor"]
         ]
+        if len(ranking) <= diagnosis.NAMED:
+            told = [headlines[name] for name in ranking["predictor"][1:]]
         leads = f"{best} ranks first of {len(ranking)} on {label(ranking['metric'].iloc[0])}."
         answer = " ".join([leads, answer, *told])
     rows = tables["summary"].query("metric == 'distance' and predictor == @best")

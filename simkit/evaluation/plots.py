@@ -43,7 +43,8 @@ def questions_plot(run: Run) -> Figure:
     real = shares[is_real].drop(columns="predictor").rename(columns={"share": "real"})
     spread = rows.query("metric == 'sd_ratio'")[["predictor", "question", "estimate"]]
     apart = rows[rows["metric"] == "distance"]
-    counts = (apart["p_adjusted"] < 0.05).groupby(apart["predictor"], sort=False).sum()
+    differs = (apart["p_adjusted"] < 0.05) & (apart.get("finding", "") != "matches")
+    counts = differs.groupby(apart["predictor"], sort=False).sum()
     told = ", ".join(f"{count} for {name}" for name, count in counts.items())
     title = f"Of {apart['question'].nunique()} questions, those that differ from people's: {told}"
     with panels(title, 2, 2, 3.9) as (figure, (left, right)):

@@ -153,7 +153,8 @@ class Evaluation:
             heading += " Numeric codes are taken for a scale, unless `types` says otherwise."
         first = overview.overview_of(headlines, tables, heading)
         lines = [headlines[name] for name in tables["ranking"]["predictor"]]
-        if len(lines) == 1:
+        lines = [line for line in lines if line not in first.answer]
+        if len(self.panels) == 1:
             lines = list(diagnosis.details(self.panels[self.names[0]], decided)) if items else []
         manifest = outputs.manifest_of(
             self.name,
