@@ -7,6 +7,7 @@ import pandas as pd
 from simkit.core.metric import Metric
 from simkit.core.overview import metric_term
 from simkit.evaluation.comparison import UNDECIDED
+from simkit.evaluation.diagnosis import NAMED
 from simkit.evaluation.figures import PERSONAL
 from simkit.report.glossary import Glossary, Term
 from simkit.report.overview import Overview
@@ -65,7 +66,7 @@ def overview_of(
             f"{GROUPS[name]}: {joined(own)}."
             for name, own in ranking.iloc[1:].groupby("standing", sort=False)["predictor"]
         ]
-        if len(ranking) <= diagnosis.NAMED:
+        if len(ranking) <= NAMED:
             told = [headlines[name] for name in ranking["predictor"][1:]]
         leads = f"{best} ranks first of {len(ranking)} on {label(ranking['metric'].iloc[0])}."
         answer = " ".join([leads, answer, *told])

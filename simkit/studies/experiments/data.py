@@ -26,9 +26,9 @@ NAMES = {
     "text": "headline subject subject_line wording copy message",
     "successes": "clicks conversions opens unique_clicks unique_opens signups purchases",
     "trials": "impressions impr. visitors users recipients sent delivered views sessions n",
-    "mean": "peruservalue",
+    "mean": "peruservalue per_user_value",
     "se": "standard_error std_error",
-    "sd": "stddev std_dev standard_deviation peruservaluestddev",
+    "sd": "stddev std_dev standard_deviation peruservaluestddev per_user_value_std_dev",
     "outcome": "metric",
     "context": "",
     "control": "is_control is_baseline",
@@ -124,10 +124,11 @@ def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]
             )
         found[field] = table[fitting[0]] if fitting else pd.Series("", table.index, dtype=object)
     rows = blank_missing(pd.DataFrame(found), keep=["experiment", "arm", "text", "predictor"])
+    labels = rows["arm"].where(rows["arm"] != "", rows["text"])
+    labels = labels.where(labels != "", table.iloc[:, 0])
+    rows = rows[labels.map(_TOTAL.match).isna() & rows["experiment"].map(_TOTAL.match).isna()]
     if rows["experiment"].eq("").all() and rows["arm"].ne("").all():
-        rows["experiment"] = ONLY
-    arms = rows["arm"].where(rows["arm"] != "", rows["text"])
-    rows = rows[~(arms.map(_TOTAL.match).notna() | rows["experiment"].map(_TOTAL.match).notna())]
+        rows = rows.assign(experiment=ONLY)
     rows.attrs = table.attrs
     _refuse(source, rows["experiment"] == "", "experiment: missing. Name it on every row.")
     return rows
