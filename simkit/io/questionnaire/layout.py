@@ -94,7 +94,7 @@ def _is_ranking(columns: Sequence[Column]) -> bool:
 
 def in_parts(kind: str, name: str, columns: Sequence[Column], missing: Sequence[str]) -> Question:
     """A select-all or a ranking with a column for each option. `codes` has any unusual ticks."""
-    names, options, ticks = [column.name for column in columns], [], {}
+    names, options, ticks = [column.name for column in columns], [], dict[str, int]()
     for at, column in enumerate(columns):
         marks = [a for a in _given(column, missing) if a.words not in TICKED | UNTICKED]
         marks = [a for a in marks if kind == "multi" and a.number not in (0, 1)]
