@@ -81,6 +81,27 @@ def clusters(rng):
         yield "difference of means", name, STUDIES, covered(paired, 0), (paired["p"] < 0.05).mean()
 
 
+def equivalence_in_clusters(rng):
+    """Differences in distance whose true mean is the margin, 0.02, in ten clusters of 24 items."""
+    gaps = {
+        "clusters differ normally": lambda: rng.normal(0.02, 0.01, (10, 1)),
+        "4% of items differ by 0.5": lambda: 0.5 * (rng.random((10, 24)) < 0.04),
+        "one cluster in ten differs by 0.2": lambda: 0.2 * (rng.random((10, 1)) < 0.1),
+    }
+    bounds = {f"m{study}": (0, 1) for study in range(STUDIES)}
+    for name, gap in gaps.items():
+        parts = []
+        for metric in bounds:
+            base = rng.uniform(0.2, 0.4, (10, 24))
+            sides = {"base": base, "new": base + gap() + rng.normal(0, 0.03, base.shape)}
+            for side, value in sides.items():
+                rows = {"case": range(240), "cluster": np.arange(240) // 24, "value": value.ravel()}
+                parts.append(pd.DataFrame(rows).assign(predictor=side, metric=metric))
+        paired = stats.contrast(pd.concat(parts).assign(direction="lower"), "base", bounds=bounds)
+        inside = (paired["low90"] > -0.02) & (paired["high90"] < 0.02)
+        yield "equivalence (90% interval)", f"ten clusters: {name}", STUDIES, None, inside.mean()
+
+
 def ranks(rng, studies=STUDIES // 2):
     """Two equally good rankers. In the last setting each is exact, or gives a constant."""
 
@@ -184,7 +205,7 @@ def measured(part):
 
 def main():
     parts = [people_power.people, thread_error_rates.threads, thread_error_rates.aucs]
-    parts += [ranks, polls, clusters, audits, scores]
+    parts += [ranks, polls, clusters, audits, scores, equivalence_in_clusters]
     parts += [panel_error_rates.evaluations, panel_error_rates.questionnaires]
     parts += [panel_error_rates.effect_sizes]
     table = pd.concat(map(measured, parts))

@@ -106,12 +106,13 @@ class Resamples:
         shapes = [(min(step, RESAMPLES - i), len(kinds)) for i in range(0, RESAMPLES, step)]
         weighted = np.vstack([rng.standard_gamma(counts, shape) @ sums for shape in shapes])
         self._totals, self._weights = weighted.T
-        self._pad = rng.standard_exponential(RESAMPLES) * sample.sizes.mean()
+        self._pad = rng.standard_exponential(RESAMPLES)
         self._sample = sample
 
-    def means(self, ends: tuple[float, float]) -> np.ndarray:
-        pseudo = np.tile(ends, RESAMPLES // 2)
-        return (self._totals + self._pad * pseudo) / (self._weights + self._pad)
+    def means(self, ends: tuple[float, float], weight: float | None = None) -> np.ndarray:
+        """The pseudo-observation counts as `weight` cases, or else as a cluster of the mean size."""
+        pad = self._pad * (weight or self._sample.sizes.mean())
+        return (self._totals + pad * np.tile(ends, RESAMPLES // 2)) / (self._weights + pad)
 
     def interval(self, ends: Bounds, level: float = 0.95, bounds: Bounds = UNBOUNDED) -> Bounds:
         """With few clusters, the bootstrap's interval is widened to hold the t interval too."""

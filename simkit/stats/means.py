@@ -13,6 +13,7 @@ from simkit.stats.bootstrap import (
     Resamples,
     Sample,
     bounds_that_hold,
+    percentile_interval,
     scale_of,
     tail_p,
 )
@@ -128,10 +129,15 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str, bounds: Bounds) -> dic
     if not error:
         p = max(p, 0.5 ** (len(sample.means) - 1))  # with no spread, only the sign test is left
     widest = np.ptp(bounds_that_hold(scores, bounds))
+    # Equivalence must survive an unseen case on which the two are as far apart as can be, and an
+    # unseen cluster whose cases all differ as much as any case did.
+    unseen = percentile_interval(resamples.means((-reach, reach), weight=1), sample.mean, 0.90)
+    furthest = reach if sparse else np.ptp(scores, axis=1).max()
+    low90, high90 = resamples.interval((-furthest, furthest), 0.90, (-widest, widest))
     return reading(
         sample.mean,
         resamples.interval(ends, 0.95, (-widest, widest)),
-        resamples.interval((-reach, reach), 0.90, (-widest, widest)),
+        (max(min(low90, unseen[0]), -widest), min(max(high90, unseen[1]), widest)),
         p=p,
         n=sample.n,
         sd=sample.standard_error * np.sqrt(sample.n),

@@ -31,6 +31,7 @@ PRINTED = {
     "personas": ["ours against single_llm", "As a retired teacher"],
     "polls": ["by_price against uniform: better"],
     "predictors": [],  # its Python is a file, which test_installed.py runs
+    "privacy": ["redacted-"],
     "python": ["vendor against uniform: better"],
     "questionnaire": ["Poor < Fair < Good", "No fault was found"],
     "sample-size": ["seeds", "\n128\n0.26", "\n0.105", "\n217\n85\n"],

@@ -209,7 +209,7 @@ def test_each_layout_of_predictions(text, yes):
         ("person,yes,no\nnobody,1,0", "line 2: person: nobody with an answer in buy is 'nobody'"),
         ("person,answer\nr1,maybe", "line 2: answer: 'maybe' is not among the options"),
         ("person,option,probability\nr1,yes,1", "line 2: .*a probability for each of yes, no"),
-        ("task,person,answer\nbuy,r2,no\nbuy.,r1,no", "line 3: task: found 'buy.'. Write 'buy'"),
+        ("task,person,answer\nbuy,r2,no\nbuy!,r1,no", "line 3: task: found 'buy!'. Write 'buy'"),
         ("task,person,answer\nbuy,r2,no\nkettle,ALIAS,no", "line 3: task: found 'kettle'"),
         ("person,guess\nr1,yes", "no probabilities for buy"),
         ("person,yes,no\nr1,,", "holds no prediction"),

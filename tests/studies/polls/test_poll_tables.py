@@ -75,8 +75,6 @@ def test_long_and_wide_agree(counts):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("question,option,share\nTea?,Yes,.7\nTea?,No,.3", "line 2: n: missing"),
-        ("question,Yes,No\nTea?,70,30\nJam?,45,54", "line 2: n: missing"),
         (
             "question,Yes,No,n\nTea?,70,60,500",
             "line 2: n: found 500, and the options add up to 130",
@@ -156,16 +154,26 @@ def test_a_prediction_must_say_which_group_it_means():
         entered("id,question,group,Yes,No\nq,,old,30,70\n,Tea?,old,90,10\n", cases)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["question,option,share\nTea?,Yes,.7\nTea?,No,.3", "question,Yes,No\nTea?,70,30\nJam?,45,54"],
+)
+def test_shares_without_a_base_are_not_taken_for_counts(text):
+    polls, _ = read_polls(saved(text))
+    assert polls[0].truth == pytest.approx({"Yes": 0.7, "No": 0.3})
+    assert all(pd.isna(poll.n) for poll in polls)
+
+
 def test_a_polis_export_is_read_as_it_is():
     saved('topic,"Our town, 2030"\nvoters,90\n', "export/summary.csv")
-    polls, _ = read_polls(saved(EXPORT, "export/comments.csv"))
+    polls, _ = read_polls(saved(EXPORT, "export/comments.csv"), min_votes=1)
     assert [(p.id, p.stimulus.text, p.truth["agree"], p.n) for p in polls] == [
         ("0", "More trees, please.", 0.75, 60),
         ("4", "Fewer buses.", 0.25, 8),
     ]
     assert polls[0].stimulus.context == "Our town, 2030"
-    assert polis.left_out(Path("export/comments.csv")) == len(pd.read_csv(io.StringIO(EXPORT))) - 2
-    framed, _ = read_polls(Frame(pd.read_csv(io.StringIO(EXPORT)), "cases"))
+    assert polis.left_out(Path("export/comments.csv")) == len(pd.read_csv(io.StringIO(EXPORT))) - 1
+    framed, _ = read_polls(Frame(pd.read_csv(io.StringIO(EXPORT)), "cases"), min_votes=1)
     assert [poll.truth for poll in framed] == [poll.truth for poll in polls]
 
 
