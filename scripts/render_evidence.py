@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 from simkit.report.figures import LAYOUTS
 from simkit.report.html import render_report
-from simkit.report.sections import WIDGET
+from simkit.report.html import WIDGET
 
 if __name__ == "__main__":
     for file in sorted(Path(__file__).parents[1].glob("notebooks/evidence/*.ipynb")):

@@ -13,27 +13,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from simkit import _compat
-
 if TYPE_CHECKING:
     from simkit import report as report
     from simkit import stats as stats
+    from simkit.api import Run as Run
     from simkit.api import evaluate as evaluate
+    from simkit.api import from_notebook as from_notebook
     from simkit.api import load_run as load_run
+    from simkit.api import replay as replay
     from simkit.api import rescore as rescore
     from simkit.api import run as run
     from simkit.api import seal as seal
-    from simkit.bundle import replay as replay
+    from simkit.core.checks import Check as Check
+    from simkit.core.checks import Doubt as Doubt
     from simkit.core.context import Context as Context
-    from simkit.core.metric import Metric as Metric
+    from simkit.core.context import Prompt as Prompt
     from simkit.core.predictors import Budget as Budget
     from simkit.core.predictors import predictor as predictor
-    from simkit.core.run import Run as Run
-    from simkit.core.sealing import SealingStudy as SealingStudy
-    from simkit.core.soundness import Doubt as Doubt
-    from simkit.core.study import Item as Item
+    from simkit.core.scoring import Metric as Metric
+    from simkit.core.steps import Calibrate as Calibrate
+    from simkit.core.steps import CrossFit as CrossFit
     from simkit.core.study import Study as Study
-    from simkit.core.templates import Prompt as Prompt
+    from simkit.core.trials import Item as Item
     from simkit.io.case_records import Case as Case
     from simkit.io.case_records import Stimulus as Stimulus
     from simkit.io.cases import load_cases as load_cases
@@ -47,16 +48,14 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 _HOMES = {
-    "api": "run evaluate load_run rescore seal",
-    "bundle": "replay",
-    "core.run": "Run",
-    "core.study": "Study Item",
-    "core.sealing": "SealingStudy",
-    "core.soundness": "Doubt",
-    "core.metric": "Metric",
+    "api": "run evaluate from_notebook load_run rescore replay seal Run",
+    "core.study": "Study",
+    "core.trials": "Item",
+    "core.checks": "Check Doubt",
+    "core.scoring": "Metric",
+    "core.steps": "Calibrate CrossFit",
     "core.predictors": "predictor Budget",
-    "core.context": "Context",
-    "core.templates": "Prompt",
+    "core.context": "Context Prompt",
     "io.case_records": "Case Stimulus",
     "io.cases": "load_cases",
     "io.datasets": "fetch",
@@ -68,8 +67,6 @@ _HOMES = {
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = sorted([*_HOME_OF, "report", "stats"])
-
-_compat.install()
 
 
 def __getattr__(name: str) -> Any:

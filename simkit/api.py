@@ -1,51 +1,80 @@
 """Running a study from Python, and opening one that has been saved."""
 
-import re
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from simkit.core import history
-from simkit.core.forecasts import UNSEALED, is_forecast, new_file
-from simkit.core.manifests import located
-from simkit.core.outputs import IN_MEMORY, parameters_of
-from simkit.core.params import Params, StudyParams
-from simkit.core.predictors import name_of
-from simkit.core.run import Run
-from simkit.core.sealing import SealingStudy
+from simkit.bundle.bundles import export, replay_bundle
+from simkit.core import pipeline, rescoring
+from simkit.core.forecasts import new_file
+from simkit.core.params import StudyParams, notebook_values, read_params
+from simkit.core.plan import Plan, study_for
+from simkit.core.run import Results
 from simkit.core.study import Study
-from simkit.errors import InputError, suggest
-from simkit.evaluation import EvaluateParams, Evaluation
-from simkit.io.files import read_yaml
-from simkit.io.records import field_name
+from simkit.errors import InputError
 from simkit.llm import Model
-from simkit.privacy import PSEUDONYM, redacted
-from simkit.report.sentences import LABELS
-from simkit.settings import bundled, resolve
-from simkit.studies.experiments import ExperimentStudy
-from simkit.studies.people import PeopleStudy
-from simkit.studies.polls import PollStudy
-from simkit.studies.reactions import ReactionStudy
-from simkit.studies.threads import ThreadStudy
-
-STUDIES: dict[str, type[Study]] = {
-    study.name: study
-    for study in (PollStudy, ReactionStudy, ExperimentStudy, ThreadStudy, PeopleStudy)
-}
-# In the `repr` of a stored parameter: a table, or an outside file or folder.
-_NOT_SAVED = f"{IN_MEMORY}|'{PSEUDONYM}/|^'{PSEUDONYM}'$"
+from simkit.settings import resolve
+from simkit.studies.catalogue import find_study, open_run
 
 
-def find_study(study: str | type[Study]) -> type[Study]:
-    if isinstance(study, type) and issubclass(study, Study):
-        return study
-    if not isinstance(study, str) or study not in STUDIES:
-        raise InputError(
-            f"study: found {study!r:.60}. {suggest(study, STUDIES)} "
-            "For a study of your own, pass its subclass of simkit.Study."
-        )
-    return STUDIES[study]
+class Run(Results):
+    """The results of one study, from `simkit.run` or `simkit.load_run`.
+
+    In a notebook cell it shows its question, its verdict and a plot of the leading result. It
+    holds no key, contact detail or outside folder: see docs/privacy.md.
+
+    Attributes:
+        folder: Where it was read from or last saved, or None.
+        manifest: What was run, on what, and at what cost.
+        tables: DataFrames by name. One that you add here is saved with the rest.
+        study: The `Study` that ran, with its cases. A run that was read from a folder has none.
+
+    Example:
+        >>> run = simkit.load_run("outputs/reference/polls")
+        >>> run.contrasts.query("verdict == 'better'")
+    """
+
+    def explore(self, decisions: str | Path | None = None) -> Any:
+        """Opens the explorer in a JupyterLab cell: each case, the answers to it, and the prompts.
+
+        Args:
+            decisions: For a reaction study, the table in which your corrections of the judge are
+                saved. The default is the run's own `decisions`.
+
+        Returns:
+            A widget.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").explore()
+        """
+        from simkit.explore.widgets import explore  # only the explorer needs its libraries
+
+        return explore(self, decisions)
+
+    def export(self, folder: str | Path) -> Path:
+        """Writes a bundle for a paper, which `simkit.replay` can check offline.
+
+        It has the tables as CSV and LaTeX, the figures as PDF and SVG, a paragraph of methods,
+        BibTeX, the predictions and the measurements. Keys, contact details and withheld text are
+        left out.
+
+        Args:
+            folder: A new or empty folder, or an earlier bundle to replace.
+
+        Returns:
+            The folder's path.
+
+        Example:
+            >>> simkit.load_run("outputs/reference/polls").export("polls-bundle")
+        """
+        return export(self, folder)
+
+
+def _planned(study: Any, params: Any, parameters: dict[str, Any], sealing: bool = False) -> Plan:
+    kind = find_study(study)
+    model = parameters.pop("model") if isinstance(parameters.get("model"), Model) else None
+    return Plan(study_for(kind, read_params(kind, params, parameters), sealing=sealing), model)
 
 
 def run(
@@ -72,13 +101,36 @@ def run(
         >>> run = simkit.run("polls", predictors=["uniform", "base_rate"], baseline="uniform")
         >>> print(run.verdict)
     """
-    kind = find_study(study)
-    model = parameters.pop("model") if isinstance(parameters.get("model"), Model) else None
-    checked = read_params(kind, params, parameters)
-    finished = kind.suited_to(checked)(checked, model).run()
-    if checked.output_dir:
+    plan = _planned(study, params, parameters)
+    finished = pipeline.finish(plan.study, pipeline.measure(plan), Run)
+    if plan.params.output_dir:
         finished.save()
     return finished
+
+
+def from_notebook(study: str | type[Study], variables: Mapping[str, Any]) -> Run:
+    """Runs a study on a notebook's parameters, or opens the saved run that its `load` names.
+
+    Args:
+        study: As for `run`, or `"evaluate"`.
+        variables: The notebook's `globals()`. Those that are not parameters are passed over.
+
+    Returns:
+        A `Run`. One that was loaded needs no model, and is saved to the notebook's `output_dir`.
+
+    Example:
+        >>> load = "outputs/reference/polls"
+        >>> simkit.from_notebook("polls", globals()).summary
+    """
+    kind = find_study(study)
+    given = notebook_values(variables, ["load", *kind.Params.model_fields])
+    if not (folder := given.pop("load", None)):
+        return run(kind, given)
+    loaded = load_run(folder)
+    if loaded.notebook != kind.name:
+        raise InputError(f"load: {folder} is a run of {loaded.notebook}. Open it in that notebook.")
+    loaded.manifest["parameters"]["output_dir"] = given.get("output_dir")
+    return loaded
 
 
 def seal(
@@ -90,7 +142,7 @@ def seal(
     """Predicts cases whose truth is not known yet, and seals the predictions with their plan.
 
     Args:
-        study: `"polls"`, or a subclass of `simkit.SealingStudy`.
+        study: As for `run`.
         file: The YAML file to write. It must not exist.
         params: As for `run`.
         **parameters: As for `run`. The `cases` need no truth.
@@ -102,16 +154,11 @@ def seal(
         >>> questions = pd.DataFrame({"question": "Open on Sundays?", "option": ["yes", "no"]})
         >>> simkit.seal("polls", "sealed.yaml", cases=questions, predictors=["single_llm"])
     """
-    kind, path = find_study(study), new_file(resolve(file))
-    if not issubclass(kind, SealingStudy):
-        raise InputError(
-            f"study: {kind.name} is not a SealingStudy. For reactions, use `simkit forecast`."
-        )
-    model = parameters.pop("model") if isinstance(parameters.get("model"), Model) else None
-    sealed = kind.seal(read_params(kind, params, parameters), model)
+    path = new_file(resolve(file))
+    sealed = pipeline.seal(plan := _planned(study, params, parameters, sealing=True))
     for caution in sealed.cautions():
         warnings.warn(caution, stacklevel=2)
-    return sealed.write(path, kind.outcome_form)
+    return sealed.write(path, plan.study.outcome_form)
 
 
 def evaluate(
@@ -151,34 +198,9 @@ def evaluate(
         >>> human, synthetic = (pd.DataFrame(each, columns=["trust", "price"]) for each in answers)
         >>> simkit.evaluate(human, synthetic).table("diagnosis")
     """
-    given = {"human": human, "synthetic": synthetic, "id": id, "questions": questions}
-    given |= {
-        "profile": profile,
-        "groups": groups,
-        "weight": weight,
-        "questionnaire": questionnaire,
-    }
-    finished = Evaluation(params := EvaluateParams.parse(given | parameters, "parameters")).run()
-    if params.output_dir:
-        finished.save()
-    return finished
-
-
-def read_params(study: type[Study], params: Any, overrides: Mapping[str, Any]) -> StudyParams:
-    """The parameters of `run`, checked. Errors name the file if there is one."""
-    where, given = "parameters", dict[str, Any]()
-    if isinstance(params, str | Path):
-        where, given = str(params), dict(study.notebook_defaults)
-        params = read_yaml(bundled(str(params)))
-    elif isinstance(params, StudyParams):
-        params = {name: getattr(params, name) for name in params.model_fields_set}
-    for source, part in [(f"{where}: ", params or {}), ("", overrides)]:
-        for name, value in part.items():
-            if field_name(name) not in (known := study.Params.model_fields):
-                source = source.removeprefix("parameters: ")
-                raise InputError(f"{source}{name}: unknown parameter. {suggest(name, known)}")
-            given[field_name(name)] = value
-    return study.Params.parse(given, where)
+    tables = {"human": human, "synthetic": synthetic, "questionnaire": questionnaire}
+    columns = {"id": id, "questions": questions, "profile": profile, "groups": groups}
+    return run("evaluate", tables | columns, weight=weight, **parameters)
 
 
 def load_run(folder: str | Path) -> Run:
@@ -193,22 +215,14 @@ def load_run(folder: str | Path) -> Run:
     Example:
         >>> simkit.load_run("outputs/reference/polls").contrasts
     """
-    loaded = Run.read(
-        bundled(str(folder)) if str(folder).startswith("outputs/reference") else folder
-    )
-    try:
-        loaded.verify()
-        LABELS.update(dict(loaded.manifest.get("labels", {})) | LABELS)
-    except (TypeError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{folder}: its manifest is damaged, so run the study again.") from None
-    loaded.kind = {**STUDIES, Evaluation.name: Evaluation}.get(loaded.notebook)
-    return loaded
+    return open_run(folder, Run)
 
 
 def rescore(saved: Run | str | Path, study: type[Study] | None = None, **parameters: Any) -> Run:
     """Scores a run's stored predictions again. No predictor runs, and none is imported.
+
+    Its stored measurements are analysed again, which needs neither a model nor the cases. They are
+    taken anew if the cases, the corrections, the way of scoring or simkit itself has changed.
 
     The new run's cautions say how its plan and its inputs differ from the first run's. Once the
     plan has changed in more than its `margin`, no contrast is primary, and all are adjusted.
@@ -217,7 +231,7 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
         saved: A `Run`, or its folder.
         study: The run's class, if it is a study of your own.
         **parameters: Parameters to change, such as `baseline` or `margin`. One that shaped the
-            predictions, such as `runs`, is refused. Give `cases` again if it was a DataFrame.
+            predictions, such as `runs`, is refused.
 
     Returns:
         A new `Run`, which is saved only if you give `output_dir`.
@@ -227,98 +241,33 @@ def rescore(saved: Run | str | Path, study: type[Study] | None = None, **paramet
         >>> simkit.rescore(run, margin=0.05).contrasts
     """
     stored = saved if isinstance(saved, Run) else load_run(saved)
-    scoring, replanned = prepared(stored, study, True, **parameters)
-    again = scoring.run()
-    history.add(again.manifest, stored.manifest, replanned, scoring, bool(stored.snapshot))
+    again = rescoring.rescore(
+        stored, find_study(study or stored.kind or stored.notebook), parameters
+    )
     if parameters.get("output_dir"):
         again.save()
     return again
 
 
-def prepared(
-    stored: Run, study: type[Study] | None = None, ready: bool = False, /, **parameters: Any
-) -> tuple[Any, dict[str, Any]]:
-    """The study that scores a stored run again, and the parts of its first plan that differ.
+def replay(bundle: str | Path, study: type[Study] | None = None, **parameters: Any) -> Run:
+    """Computes a bundle's tables again from its measurements, and checks that they agree.
 
-    Only if `ready` does it open what scores.
+    No predictor runs, no model is opened, and no code in the bundle runs.
+
+    Args:
+        bundle: A folder that `Run.export` or `simkit export --bundle` wrote.
+        study: The run's class, if it is a study of your own.
+        **parameters: Where the bundle lacks measurements, the parameters that find its cases.
+
+    Returns:
+        The new `Run`, which has not been saved.
+
+    Raises:
+        SimkitError: If a table differs from the bundle's. Where another version of simkit made
+            the bundle, the run's first caution names those tables instead.
+
+    Example:
+        >>> run = simkit.run("polls", predictors=["uniform", "base_rate"], baseline="uniform")
+        >>> simkit.replay(run.export("paper")).contrasts
     """
-    parameters = {field_name(name): value for name, value in parameters.items()}
-    given = located(stored.manifest) | {"output_dir": None}
-    for name in given.keys() - {"predictions", "files", "predictors", "baseline", *parameters}:
-        if not stored.snapshot and (lost := re.search(_NOT_SAVED, repr(given[name]))):
-            if not stored.study:
-                was = IN_MEMORY if lost[0] == IN_MEMORY else "a path outside the workspace"
-                raise InputError(f"{name}: it was {was}, which is not saved. Pass it again.")
-            given[name] = getattr(stored.study.params, name)
-    if stored.kind is Evaluation:
-        terms = EvaluateParams.parse(given | parameters, stored.name)
-        replanned = history.replanned(stored.manifest, _asked(terms, parameters))
-        # Its inputs are its predictions, so other ones undo the plan too.
-        changed = not stored.snapshot and history.changed_inputs(stored.manifest, dict(terms))
-        evaluation = Evaluation(terms, stored.snapshot)
-        if changed or history.voids(replanned):
-            evaluation.primary = None
-        return evaluation, replanned
-    kind = find_study(study or stored.kind or stored.notebook)
-    checked = read_params(kind, _for_stored_trials(kind, stored, given), parameters)
-    _refuse_unusable(asked := _asked(checked, parameters), checked, stored)
-    scoring = kind.suited_to(checked)(checked, ready=ready, stored=stored)
-    if history.voids(replanned := history.replanned(stored.manifest, asked)):
-        scoring.primary = None
-    return scoring, replanned
-
-
-def _asked(params: Params, names: Collection[str]) -> dict[str, Any]:
-    """Those of the parameters, as a manifest would hold them."""
-    return {k: v for k, v in redacted(parameters_of(params)).items() if k in names}
-
-
-def _refuse_unusable(asked: Mapping[str, Any], params: StudyParams, stored: Run) -> None:
-    """Refuses a new value for a parameter that could not reach the stored predictions' scores."""
-    before = {**params.when_absent, **stored.manifest["parameters"], "predictions": [], "files": {}}
-    fixed = params.of_trials | {*params.study.shared_options, "predictions", "files"}
-    fixed |= params.of_text if stored.lacks_text else set()
-    # What was learned from may have moved, but cannot be added. What was withheld is gone.
-    fixed |= {name for name in ("dev_cases", "train") if not before.get(name)}
-    fixed |= {"withhold_real_text"} if before.get("withhold_real_text") else set()
-    fixed |= asked.keys() - UNSEALED - {"decisions"} if is_forecast(params.cases) else set()
-    if changed := [name for name in asked if name in fixed and asked[name] != before.get(name)]:
-        raise InputError(
-            f"{', '.join(changed)}: rescoring cannot change this, since the predictions are made. "
-            "Use `simkit.run`, which takes this run's predictions.jsonl among its `predictions`."
-        )
-
-
-def _for_stored_trials(kind: type[Study], stored: Run, given: dict[str, Any]) -> dict[str, Any]:
-    """A run's parameters, without those that would read or import what made its predictions."""
-    given = {**kind.Params.when_absent, **given}
-    if tuple(given["primary"] or ()) == kind.Params.model_fields["primary"].default:
-        del given["primary"]  # the study's own is dropped where it does not apply
-    informed = stored.manifest.get("saw_answers", [])
-    listed = {name_of(entry): entry for entry in given["predictors"]}
-    outside = {trial.predictor for trial in stored.trials() if trial.elsewhere}
-    given |= {"predictions": []} | ({"files": {}} if "files" in given else {})
-    given["predictors"] = [
-        _without_personas(listed[name])
-        if kind.is_built_in(listed.get(name))
-        else _stand_in(name, name in informed)
-        for name in (listed or outside)
-    ]
-    return given
-
-
-def _without_personas(entry: Any) -> Any:
-    """Their table may be gone, and no trial is run."""
-    if not isinstance(entry, dict):
-        return entry
-    return {k: v for k, v in entry.items() if k not in ("personas", "persona_columns")}
-
-
-def _stand_in(name: str, saw_answers: bool) -> dict[str, Any]:
-    """Keeps the place of a predictor whose code is not available."""
-
-    def stored(stimulus: Any, context: Any) -> None:
-        """Its trials are read, and never run."""
-
-    vars(stored)["uses_answers"] = saw_answers
-    return {"use": stored, "name": name}
+    return replay_bundle(resolve(bundle), Run, study, parameters)

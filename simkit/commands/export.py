@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from simkit import api, bundle
-from simkit.bundle.contents import read_contents
+from simkit.bundle.bundles import read_contents
 from simkit.core.run import Run
 from simkit.errors import InputError
 from simkit.io.files import write_text

@@ -1,6 +1,6 @@
 """Predictions from a file or a DataFrame: a run's own, or those made elsewhere."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -8,18 +8,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ValidationError, model_validator
 
-from simkit.core.trials import Trial, cause_of
-from simkit.errors import InputError, SimkitError, suggest
+from simkit.core.trials import Trial, as_json, cause_of
+from simkit.errors import InputError, SimkitError, placed, suggest
 from simkit.io.files import parse_yaml, read_jsonl, stem_of
-from simkit.io.frames import Frame, TableSource, place
+from simkit.io.frames import Frame, TableSource, as_source, place
 from simkit.io.records import Id, Record, Text, Whole, field_name, format_up_to, lower
 from simkit.io.tables import blank_missing, read_table
+from simkit.privacy import is_redacted, originals, restored
 
 PREDICTIONS_FORMAT = 1
 KEYS = ("case", "predictor", "seed", "status", "error")
 ABSENT = "The predictions have none for this case."
 
-Lines = Iterator[tuple[int, dict[str, Any]]]
+# Where each trial stands in its file, and its fields.
+Lines = Iterator[tuple[str, dict[str, Any]]]
 
 
 class StoredTrial(Record):
@@ -41,24 +43,30 @@ class StoredTrial(Record):
         return self
 
     @classmethod
-    def table_rows(cls, source: TableSource) -> Lines:
+    def locate(cls, given: Any) -> TableSource:
+        """The table that one entry of `predictions` names."""
+        return as_source(given)
+
+    @classmethod
+    def table_rows(cls, source: TableSource, plan: Any) -> Lines:
         """A table with the columns `case` and `prediction`, whose cells are read as YAML."""
         table = blank_missing(read_table(source, ["case", "prediction"]), keep=KEYS[:2])
         for line, cells in table.iterrows():
-            given = parse_yaml(cells["prediction"], place(source, line), words=True)
-            yield line, {key: cells[key] for key in KEYS if cells.get(key)} | {"prediction": given}
+            given = parse_yaml(cells["prediction"], where := place(source, line), words=True)
+            yield where, {key: cells[key] for key in KEYS if cells.get(key)} | {"prediction": given}
 
     @classmethod
-    def read(cls, source: TableSource, name: str | None = None) -> list[Self]:
-        """The trials in a JSONL file or a table, each case, predictor and seed once.
+    def read(
+        cls, source: TableSource, name: str | None = None, plan: Any = None
+    ) -> list[tuple[str, Self]]:
+        """The trials in a JSONL file or a table, each after its place in it.
 
         Where no predictor is named, it is `name`, or else the file's name.
         """
-        rows: dict[tuple[str, str, int], Self] = {}
+        rows: dict[tuple[str, str, int], tuple[str, Self]] = {}
         spellings: dict[str, str] = {}
-        for line, given in _stored_lines(source) or cls.table_rows(source):
+        for where, given in _stored_lines(source) or cls.table_rows(source, plan):
             fields = {field_name(key): value for key, value in given.items()}
-            where = place(source, line)
             row = cls.parse({"predictor": name or stem_of(source)} | fields, where)
             first = spellings.setdefault(row.predictor.lower(), row.predictor)
             if first != row.predictor:
@@ -66,7 +74,7 @@ class StoredTrial(Record):
                     f"{where}: predictor: '{row.predictor}' and '{first}' differ only in "
                     "letter case. Spell it one way."
                 )
-            if rows.setdefault((row.case, row.predictor, row.seed), row) is not row:
+            if rows.setdefault((row.case, row.predictor, row.seed), (where, row))[1] is not row:
                 raise InputError(
                     f"{where}: seed: {row.predictor} already has seed {row.seed} for the "
                     f"case {row.case}. Remove one, or give each repeat its own seed."
@@ -75,13 +83,36 @@ class StoredTrial(Record):
             raise InputError(f"{source}: the file holds no predictions. Put one on each line.")
         return list(rows.values())
 
-    def as_trial(self, restore: Callable[[Any, str], Any] = lambda given, case: given) -> Trial:
-        """`restore(prediction, case)` checks the prediction against its case."""
+    @classmethod
+    def entered(cls, source: TableSource, name: str | None, plan: Any) -> list[Trial]:
+        """The trials in one table of `predictions`, on the cases that the plan predicts."""
+        rows, trials = cls.read(source, name, plan), []
+        check_known(source, (row.case for _, row in rows), plan.known | plan.lessons)
+        for where, row in rows:
+            if row.case in plan.cases or row.case in plan.lessons:
+                with placed(where):
+                    trials.append(row.as_trial(plan.study))
+        if not any(trial.case in plan.cases for trial in trials):
+            raise InputError(
+                f"{source}: none of its {plan.study.unit} is tested here. Raise `n_cases`."
+            )
+        return trials
+
+    def restored(self, study: Any) -> Any:
+        """The prediction, checked against its case, and spelt as that is where the gate changed it."""
+        prediction = self.prediction
+        if is_redacted(prediction) and self.case in study.cases:
+            prediction = restored(prediction, originals(as_json(study.cases[self.case])))
+        return study.accept(prediction, self.case)
+
+    def as_trial(self, study: Any = None) -> Trial:
+        """With a `study`, the prediction is `restored`."""
         keys = self.case, self.predictor, self.seed
         if self.status != "ok":
             return Trial(*keys, error=self.error or "Its maker marked it as failed.")
         try:
-            return Trial(*keys, restore(self.prediction, self.case), notes=self.notes)
+            prediction = self.restored(study) if study else self.prediction
+            return Trial(*keys, prediction, notes=self.notes)
         except (SimkitError, ValidationError, ValueError, TypeError) as error:
             raise InputError(f"{self.predictor}, case {self.case}: {cause_of(error)}") from None
 
@@ -95,7 +126,7 @@ def is_stored(source: TableSource) -> bool:
 
 def is_a_runs_own(source: TableSource) -> bool:
     """Whether it has every field that a run writes, which a table made elsewhere has no need of."""
-    _, first = next(iter(_stored_lines(source) or ()), (0, {}))
+    _, first = next(iter(_stored_lines(source) or ()), ("", {}))
     return set(KEYS) <= first.keys()
 
 
@@ -103,9 +134,11 @@ def _stored_lines(source: TableSource) -> Lines | None:
     if not is_stored(source):
         return None
     if isinstance(source, Path):
-        return read_jsonl(source)
-    table = source.table.filter([*KEYS, "prediction"]).astype(object)
-    return enumerate(table.where(table.notna(), None).to_dict("records"), 2)
+        lines: Iterable[tuple[int, Any]] = read_jsonl(source)
+    else:
+        table = source.table.filter([*KEYS, "prediction"]).astype(object)
+        lines = enumerate(table.where(table.notna(), None).to_dict("records"), 2)
+    return ((place(source, line), fields) for line, fields in lines)
 
 
 def check_known(source: object, cases: Iterable[str], known: Collection[str]) -> None:
@@ -120,8 +153,8 @@ def completed(entered: Iterable[Trial], cases: Collection[str]) -> list[Trial]:
     """A case that an entrant left out is a failed trial, so nobody can pick their cases unseen."""
     given: dict[str, dict[str, list[Trial]]] = {}
     for trial in entered:
-        own = given.setdefault(trial.predictor, {}).setdefault(trial.case, [])
-        own.append(replace(trial, elsewhere=True))
+        seeds = given.setdefault(trial.predictor, {}).setdefault(trial.case, [])
+        seeds.append(replace(trial, elsewhere=True))
     return [
         trial
         for case, name in product(cases, given)

@@ -8,17 +8,18 @@ import hashlib
 import json
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 
-from simkit.core import outputs
+from simkit.core import earlier, outputs
+from simkit.core.checks import Check, notes
 from simkit.core.entries import StoredTrial
-from simkit.core.failures import require_results
+from simkit.core.folders import check_writable
 from simkit.core.params import StudyParams
-from simkit.core.trials import Trial
+from simkit.core.trials import Item, as_json, cause_of
 from simkit.errors import InputError
 from simkit.io.cases import YAML_SUFFIXES
 from simkit.io.files import read_text, read_yaml, write_text
@@ -32,13 +33,14 @@ P = TypeVar("P", bound=StudyParams)
 FORMAT = 2
 MAX_BYTES = 64 * 2**20
 # What a sealed plan leaves open, and what has no meaning once the predictions are made.
-UNSEALED = {"cases", "digest", "output_dir"}
+UNSEALED = {"cases", "digest", "output_dir", "decisions"}
 UNSEALED |= {"concurrency", "timeout", "hosts", "scheduler", "token_cap"}
 UNSEALED |= {"price", "dollar_cap", "offline"}
 SPENT = {"n_cases", "predictions", "dev_cases"}
 
+BY_TABLE = "write the path of the cases, with their outcomes, after `outcomes:`"
 HEADER = """\
-# A sealed forecast. Publish its digest now. Once the {outcome} is known, write it under its id,
+# A sealed forecast. Publish its digest now. Once the {outcome} is known,
 # {how}. Then score it:
 #   simkit run params/{study}/quick.yaml -p cases THIS_FILE -p digest THE_PUBLISHED_DIGEST
 format: {format}
@@ -62,6 +64,15 @@ class OpenCase(Record):
     platform: str = ""
     date: Date | None = None
 
+    @classmethod
+    def of(cls, name: str, case: Any) -> Self:
+        about = {
+            field: getattr(case, field)
+            for field in ("cluster", "platform", "date")
+            if hasattr(case, field)
+        }
+        return cls(id=name, stimulus=as_json(case.as_stimulus()), **about)
+
 
 class Sealed(Record):
     """What the digest covers. `dev_cases` has a digest for each case that could be learned from."""
@@ -75,29 +86,6 @@ class Sealed(Record):
     dev_cases: dict[str, str] | None = None
     cases: tuple[OpenCase, ...]
     predictions: tuple[StoredTrial, ...]
-
-    @classmethod
-    def of(
-        cls,
-        params: StudyParams,
-        model: ModelInfo,
-        cases: Iterable[Any],
-        examples: Iterable[Any],
-        trials: Sequence[Trial],
-    ) -> Self:
-        """Those trials, with the plan for scoring them, as of now."""
-        require_results(trials, params.baseline)
-        plan = outputs.parameters_of(params)
-        fields = {
-            "made": datetime.now(UTC).isoformat(timespec="seconds"),
-            "study": params.study.name,
-            "model": asdict(model),
-            "plan": {name: value for name, value in plan.items() if name not in UNSEALED | SPENT},
-            "dev_cases": {each.id: each.digest for each in examples},
-            "cases": tuple(cases),
-            "predictions": [row | {"notes": {}} for row in outputs.trial_records(trials)],
-        }
-        return cls.model_validate(fields)
 
     def cautions(self, among: Collection[str] | None = None) -> list[str]:
         """Why its cases, or those `among` them, may not have been forecasts at all."""
@@ -121,11 +109,11 @@ class Sealed(Record):
         content = redacted(self.model_dump(mode="json", by_alias=True))
         text = HEADER.format(
             outcome=self.outcome,
-            how=how,
+            how=f"write it under its id, {how}" if how else BY_TABLE,
             study=self.study,
             format=FORMAT,
             digest=(digest := digest_of(content)),
-            blanks="\n".join(f"  {_as_key(each.id)}:" for each in self.cases),
+            blanks="\n".join(f"  {_as_key(each.id)}:" for each in self.cases if how),
             sealed=textwrap.indent(json.dumps(content, indent=1), "  "),
         )
         write_text(path, text)
@@ -139,13 +127,40 @@ def _as_key(name: str) -> str:
 
 
 class Forecast(Record):
-    """The file: the sealed part, and the outcomes that have been written in since."""
+    """The file: the sealed part, and the outcomes that have been written in since.
+
+    In their place it may name a source of cases, as a study's `cases` would.
+    """
 
     format: Annotated[Whole, format_up_to(FORMAT)]
     digest: str
     sealed: Sealed
-    outcomes: dict[str, Any] | None = None
+    outcomes: dict[str, Any] | str | None = None
     labelled_by: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        params: StudyParams,
+        model: ModelInfo,
+        cases: Mapping[str, Any],
+        dev_cases: Mapping[str, str],
+        predictions: Iterable[Mapping[str, Any]],
+    ) -> Sealed:
+        """The sealed part for those records of trials, with the plan for scoring them, as of now."""
+        plan = outputs.parameters_of(params)
+        fields = {
+            "made": datetime.now(UTC).isoformat(timespec="seconds"),
+            "study": params.study.name,
+            "model": asdict(model),
+            "plan": {name: value for name, value in plan.items() if name not in UNSEALED | SPENT},
+            "dev_cases": dev_cases,
+            "cases": [cls.opened(name, case) for name, case in cases.items()],
+            "predictions": [{**row, "notes": {}} for row in predictions],
+        }
+        return cast(Sealed, cls.model_fields["sealed"].annotation).model_validate(fields)
+
+    opened: ClassVar[Callable[[str, Any], Any]] = OpenCase.of
 
     @classmethod
     def read(cls, path: Path, published: str | None = None, study: str = "") -> Self:
@@ -154,7 +169,7 @@ class Forecast(Record):
         if study and (own := fields["sealed"].get("study", study)) != study:
             raise InputError(f"{path}: it is a forecast of the {own} study. Score it with that.")
         forecast = cls.parse(fields, path)
-        for name in (forecast.outcomes or {}).keys() - {c.id for c in forecast.sealed.cases}:
+        for name in forecast.known.keys() - {c.id for c in forecast.sealed.cases}:
             raise InputError(
                 f"{path}: {forecast.sealed.outcome}s: '{name}' was not forecast. "
                 "Correct or remove it."
@@ -164,28 +179,57 @@ class Forecast(Record):
     @property
     def known(self) -> dict[str, Any]:
         """The outcomes that have been filled in, by case."""
-        return {
-            name: given for name, given in (self.outcomes or {}).items() if given not in (None, "")
-        }
+        written = self.outcomes if isinstance(self.outcomes, dict) else {}
+        return {name: given for name, given in written.items() if given not in (None, "")}
 
-    def notes(self, path: Path) -> list[str]:
-        """What a report on it must say. It refuses a forecast with nothing to score."""
+    def resolved(self, case: Any, outcome: Any) -> Any:
+        """The case with its truth. Both its stimulus and the `outcome` come as plain JSON."""
+        return Item(case.id, case.stimulus, outcome, case.cluster, case.platform)
+
+    def cases(self, path: object, how: str) -> Iterator[Any]:
+        """Those whose outcomes have been written in. `how` says how one should be."""
+        known = self.known
+        if known and not how:
+            raise InputError(f"{path}: outcomes: they cannot be written here. Instead, {BY_TABLE}.")
+        for case in (case for case in self.sealed.cases if case.id in known):
+            try:
+                yield self.resolved(case, known[case.id])
+            except (ValueError, TypeError, AttributeError) as error:
+                raise InputError(
+                    f"{path}: outcomes: {case.id}: {cause_of(error)} Write it {how}."
+                ) from None
+
+    def among(self, cases: Mapping[str, Any], source: str) -> dict[str, Any]:
+        """Those of the cases that were forecast, which must show what they showed then."""
+        forecast = [case for case in self.sealed.cases if case.id in cases]
+        for case in forecast:
+            if redacted(as_json(cases[case.id].as_stimulus())) != case.stimulus:
+                raise InputError(
+                    f"{source}: {case.id}: it is not the case that was forecast. Change only its "
+                    "outcome."
+                )
+        return {case.id: cases[case.id] for case in forecast}
+
+    def checks(self, path: object, known: Collection[str]) -> list[Check]:
+        """What a report on those cases must say. It refuses a forecast with nothing to score."""
         sealed, outcome = self.sealed, self.sealed.outcome
-        if not self.known:
+        if not known:
             raise InputError(
                 f"{path}: {outcome}s: none is filled in yet. Add those that are known."
             )
-        notes = [
+        text = (
             f"A forecast sealed at {sealed.made}, scored by its sealed plan. It counts as one only "
             f"if {self.digest} was published before the {outcome}s came."
-        ]
+        )
         if sealed.dev_cases:
-            notes[0] += f" It lists the {len(sealed.dev_cases)} development cases that it had."
-        if left := len(sealed.cases) - len(self.known):
-            notes.append(
+            text += f" It lists the {len(sealed.dev_cases)} development cases that it had."
+        checks = [Check("sealed", "note", text)]
+        if left := len(sealed.cases) - len(known):
+            text = (
                 f"{left} of {len(sealed.cases)} forecasts have no {outcome} yet, and are left out."
             )
-        return [*notes, *sealed.cautions(self.known)]
+            checks.append(Check("unresolved", "caution", text))
+        return [*checks, *notes("weak_seal", sealed.cautions(known), "caution")]
 
 
 def digest_of(sealed: Any) -> str:
@@ -200,7 +244,7 @@ def new_file(path: Path) -> Path:
         raise InputError(f"{path}: it exists, and is never overwritten. Name another with --out.")
     if path.suffix.lower() not in YAML_SUFFIXES:
         raise InputError(f"--out: {path} should end in .yaml.")
-    outputs.check_writable(path.parent)
+    check_writable(path.parent)
     return path
 
 
@@ -230,15 +274,21 @@ def verified(path: Path, published: str | None = None) -> dict[str, Any]:
     return fields | {"sealed": content}
 
 
-def as_planned(params: P, kind: type[Forecast] = Forecast, **changes: Any) -> P:
+def named_by(params: Any, kind: type[Forecast]) -> Forecast | None:
+    """The sealed forecast that `cases` names, if it does, checked against any published digest."""
+    cases, digest = getattr(params, "cases", None), getattr(params, "digest", None)
+    if is_forecast(cases):
+        return kind.read(resolve(str(cases)), digest, params.study.name)
+    if digest:
+        raise InputError(f"digest: {cases} is not a sealed forecast. Remove `digest`.")
+    return None
+
+
+def as_planned(params: P, kind: type[Forecast]) -> P:
     """Where `cases` names a sealed forecast, its plan replaces these parameters."""
-    digest = getattr(params, "digest", None)
-    if not is_forecast(params.cases):
-        if digest:
-            raise InputError(f"digest: {params.cases} is not a sealed forecast. Remove `digest`.")
+    if not (forecast := named_by(params, kind)):
         return params
     if params.predictions:
         raise InputError("predictions: they were not sealed with the forecast. Remove them.")
-    plan = kind.read(path := resolve(str(params.cases)), digest, params.study.name).sealed.plan
-    plan = {**params.when_absent, **plan}
-    return params.parse(plan | params.model_dump(include=UNSEALED) | changes, path)
+    plan = earlier.stored_params(params.study.name, forecast.sealed.plan)
+    return params.parse(plan | params.model_dump(include=UNSEALED), params.cases)

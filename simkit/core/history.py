@@ -1,8 +1,8 @@
-"""A run's history: its first plan and inputs, and what has changed since."""
+"""A run's history: its first plan and inputs, and which of them differ now."""
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,6 @@ from simkit.settings import resolve
 # These say how a run is carried out, where its inputs are and what it shows, and are no plan.
 UNPLANNED = INCIDENTAL - {"seed"} | {"cases", "dev_cases", "train", "digest", "decisions"}
 UNPLANNED |= {"withhold_real_text", "show_people", "export_inputs", "human", "synthetic"}
-ADJUSTED = " So no contrast counts as primary, and all share one correction."
 
 
 def input_digests(value: Any, name: str = "") -> dict[str, str]:
@@ -59,42 +58,3 @@ def changed_inputs(manifest: Mapping[str, Any], parameters: Mapping[str, Any]) -
     """The inputs, of the run or else of those `parameters`, that are not as they first were."""
     now = input_digests(located(manifest) | dict(parameters))
     return differing(first_of(manifest)["inputs"], now)
-
-
-def _changes(
-    earlier: Mapping[str, Any], changes: Mapping[str, Any], study: Any, now: Mapping[str, Any]
-) -> Iterator[str]:
-    first = first_of(earlier)
-    if changes:
-        told = (f"{k} from {first['parameters'].get(k)} to {v}" for k, v in changes.items())
-        yield (
-            f"The plan was changed after the results of {first['finished'][:10]} were known: "
-            f"{'; '.join(told)}.{ADJUSTED if voids(changes) else ''}"
-        )
-    read = {k: v for k, v in study.params if k not in ("predictions", "files", "predictors")}
-    if inputs := changed_inputs(earlier, read):
-        yield f"These inputs have changed since the first run: {', '.join(inputs)}."
-    if cases := differing(first["cases"], now["cases"]):
-        yield f"{len(cases)} of the {len(first['cases'])} cases have changed, such as {cases[0]}."
-    added = len(getattr(study, "known", ())) - len(getattr(study, "cases", ()))
-    if added > 0 and not study.params.n_cases:
-        yield f"{added} further {study.unit} have no stored predictions, and are left out."
-
-
-def add(
-    manifest: dict[str, Any],
-    earlier: Mapping[str, Any],
-    changes: Mapping[str, Any],
-    study: Any,
-    replay: bool,
-) -> None:
-    """Gives the manifest of a rescored run its history, and says in its verdict what changed.
-
-    A `replay` has only a bundle's copy of the cases, so it repeats what the run said.
-    """
-    said = earlier.get("history", {}).get("changes", [])
-    told = said if replay else redacted([*_changes(earlier, changes, study, manifest)])
-    manifest["history"] = {"first": first_of(earlier), "replanned": changes, "changes": told}
-    manifest["inputs"] = earlier.get("inputs", {}) | manifest["inputs"]
-    manifest["cautions"][:0] = manifest["verdict"][2:2] = told
-    manifest["methods"] = " ".join([manifest["methods"], *told])

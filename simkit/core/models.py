@@ -10,6 +10,7 @@ from simkit.errors import InputError
 from simkit.llm import Cache, Call, Model
 from simkit.llm.backend import NoBackend
 from simkit.llm.meter import FREE, Meter, Price
+from simkit.llm.names import is_automatic
 
 EVERY_MODEL = "*"
 
@@ -58,7 +59,8 @@ class Models:
         return self.opened.get(None, self._none)
 
     def _key(self, name: str | None) -> str | None:
-        return None if name == self._params.model and not self._given else name
+        is_main = name == self._params.model and (not self._given or is_automatic(name))
+        return None if is_main else name
 
     def is_open(self, name: str | None) -> bool:
         return self._key(name) in self.opened

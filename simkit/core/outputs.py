@@ -13,11 +13,9 @@ from typing import Any
 import pandas as pd
 
 from simkit.core.entries import PREDICTIONS_FORMAT
-from simkit.core.folders import check_writable as check_writable
 from simkit.core.folders import drafting, publish, staging_for
 from simkit.core.history import input_digests
 from simkit.core.manifests import FORMAT, MANIFEST, REPORTS, checksum, gated, located
-from simkit.core.manifests import read_manifest as read_manifest
 from simkit.core.params import Params
 from simkit.core.predictors import name_of
 from simkit.core.trials import Trial, as_json

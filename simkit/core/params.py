@@ -1,21 +1,25 @@
 """The parameters that studies share, checked before any work."""
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import pandas as pd
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from simkit.core import earlier
+from simkit.core.checks import Check
 from simkit.core.models import EVERY_MODEL, no_model, on_models
-from simkit.core.predictors import name_of, resolve_predictors
+from simkit.core.predictors import Predictor, name_of, resolve_predictors
 from simkit.errors import InputError, suggest
-from simkit.io.files import parse_yaml
+from simkit.io.files import parse_yaml, read_yaml
 from simkit.io.frames import Frame
-from simkit.io.records import Number, Record, Whole
+from simkit.io.records import Number, Record, Whole, field_name
 from simkit.llm import Model, open_model
 from simkit.llm.names import CONTEXT_TOKENS, TIMEOUT, is_automatic, split_name
 from simkit.privacy import without_keys
+from simkit.settings import bundled
 from simkit.stats.verdicts import parse_primary
 
 
@@ -92,12 +96,7 @@ Margin = AboveZero | dict[str, AboveZero] | None
 
 
 class Params(Record):
-    """The parameters of one notebook.
-
-    `when_absent` has what a later parameter means in a manifest or a sealed plan that lacks it.
-    """
-
-    when_absent: ClassVar[Mapping[str, Any]] = {}
+    """The parameters of one notebook."""
 
     output_dir: PathText | None = None
 
@@ -109,23 +108,44 @@ class Params(Record):
 
     @classmethod
     def from_notebook(cls, variables: Mapping[str, Any]) -> Self:
-        """Reads the parameters from a notebook's `globals()`.
-
-        papermill only warns of a parameter that the notebook does not declare, and would run with
-        the default. Here it is an error.
-        """
-        cells = variables.get("In", [])
-        for index, cell in enumerate(cells):
-            if cell.startswith("# Parameters\n"):
-                declared = cls.model_fields.keys() | {*assigned_names("\n".join(cells[:index]))}
-                for name in assigned_names(cell):
-                    if name not in declared:
-                        raise InputError(f"{name}: unknown parameter. {suggest(name, declared)}")
-        given = {name: variables[name] for name in cls.model_fields if name in variables}
-        return cls.parse(given, "parameters")
+        """Reads the parameters from a notebook's `globals()`."""
+        return cls.parse(notebook_values(variables, cls.model_fields), "parameters")
 
     def check(self) -> None:
         """Raises an `InputError` for whatever can be seen to be wrong without opening a model."""
+
+
+def read_params(study: Any, params: Any, overrides: Mapping[str, Any]) -> Any:
+    """A study's parameters from a file, a mapping or a record. Errors name any file."""
+    where, given = "parameters", dict[str, Any]()
+    if isinstance(params, str | Path):
+        where, given = str(params), dict(study.notebook_defaults)
+        params = read_yaml(bundled(str(params)))
+    elif isinstance(params, Params):
+        params = {name: getattr(params, name) for name in params.model_fields_set}
+    given |= {field_name(k): v for part in (params or {}, overrides) for k, v in part.items()}
+    for name in (given := earlier.params(given)):
+        if name not in (known := study.Params.model_fields):
+            file = "" if name in map(field_name, overrides) else f"{where}: "
+            file = file.removeprefix("parameters: ")
+            raise InputError(f"{file}{name}: unknown parameter. {suggest(name, known)}")
+    return study.Params.parse(given, where)
+
+
+def notebook_values(variables: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """The values of those parameters among a notebook's `globals()`.
+
+    papermill only warns of a parameter that the notebook does not declare, and would run with the
+    default. Here it is an error.
+    """
+    cells = variables.get("In", [])
+    for index, cell in enumerate(cells):
+        if cell.startswith("# Parameters\n"):
+            declared = {*names, *assigned_names("\n".join(cells[:index]))}
+            for name in assigned_names(cell):
+                if name not in declared:
+                    raise InputError(f"{name}: unknown parameter. {suggest(name, declared)}")
+    return {name: variables[name] for name in names if name in variables}
 
 
 def assigned_names(source: str) -> list[str]:
@@ -142,6 +162,7 @@ class StudyParams(Params):
     """The parameters that every study takes. A study's subclass adds its own.
 
     The defaults of `predictors` and `baseline` are the study's built-ins, and the first of them.
+    `digest` is the one that was published, where `cases` names a sealed forecast.
 
     `of_trials` names those that shaped the predictions, which rescoring cannot change. Nor can it
     change those `of_text`, where the run did not keep the text of its predictions whole.
@@ -159,6 +180,7 @@ class StudyParams(Params):
     primary: PrimaryContrast = None
     margin: Margin = None
     cases: Table | None = None
+    digest: str | None = None
     n_cases: Positive | None = None
     runs: Annotated[Positive, Field(le=1000)] = 1
     seed: Whole = 0
@@ -178,6 +200,7 @@ class StudyParams(Params):
     @classmethod
     def _on_each_model(cls, given: Any, build: Callable[[Any], Self]) -> Self:
         """With a list for `model`, whatever uses the first is run on each of the others too."""
+        given = earlier.params(given) if isinstance(given, Mapping) else given
         if not isinstance(given, Mapping) or not isinstance(given.get("model"), list | tuple):
             return build(given)
         first, *others = [*given["model"]] or [None]
@@ -206,13 +229,12 @@ class StudyParams(Params):
         given = self.predictions
         return list(given.items()) if isinstance(given, dict) else [(None, each) for each in given]
 
-    @property
-    def margins(self) -> dict[str, float]:
-        """The smallest difference that matters, for every metric that gets a verdict.
+    def margins(self, metrics: Sequence[Any]) -> dict[str, float]:
+        """The smallest difference that matters, for each of those metrics that gets a verdict.
 
         One number in `margin` is every metric's. A mapping changes those that it names.
         """
-        usual = {metric.name: metric.margin for metric in self.study.metrics if metric.direction}
+        usual = {metric.name: metric.margin for metric in metrics if metric.direction}
         if isinstance(self.margin, float):
             return dict.fromkeys(usual, self.margin)
         return usual | (self.margin or {})
@@ -222,47 +244,45 @@ class StudyParams(Params):
         """The predictors' names, as the tables give them."""
         return [name_of(entry) for entry in self.predictors]
 
-    def lineup(self) -> Any:
-        """The predictors that `predictors` names. Each gets its study's `shared_options`."""
+    def lineup(self, entries: Sequence[Any]) -> list[Predictor]:
+        """The predictors that those entries name. Each gets its study's `shared_options`."""
         shared = {name: getattr(self, name) for name in self.study.shared_options}
-        return resolve_predictors(self.predictors, self.study.built_in, shared)
+        return resolve_predictors(entries, self.study.built_in, shared)
 
-    def prepare(self) -> Any:
-        """The study, with all that the parameters name found and checked, and no model open."""
-        return self.study.suited_to(self)(self, ready=False)
+    def check_plan(
+        self, names: Sequence[str], metrics: Sequence[Any], checks: list[Check]
+    ) -> tuple[str, str] | None:
+        """Checks the analysis against those who take part, and gives the contrast that leads.
 
-    def check(self) -> None:
-        self.prepare()
-
-    def case_count(self) -> int:
-        """How many cases the run has."""
-        return len(self.prepare().cases)
-
-    def check_plan(self, names: Sequence[str]) -> tuple[str, str] | None:
-        """Checks the analysis against those who take part, and gives the contrast that leads."""
-        self.check_baseline(names)
-        metrics = {metric.name: metric for metric in self.study.metrics if metric.direction}
-        for name in self.margins.keys() - metrics.keys():
-            raise InputError(f"margin: unknown metric '{name}'. {suggest(name, metrics)}")
+        Args:
+            names: Who takes part.
+            metrics: Those that apply to this run.
+            checks: Gains a note where the primary contrast is not as it was named.
+        """
+        if self.baseline not in names:
+            raise InputError(
+                f"baseline: '{self.baseline}' is not among the predictors. Add it to "
+                f"`predictors`, or change `baseline`. {suggest(self.baseline, names)}"
+            )
+        tested = {metric.name: metric for metric in metrics if metric.direction}
+        for name in self.margins(metrics).keys() - tested.keys():
+            raise InputError(f"margin: unknown metric '{name}'. {suggest(name, tested)}")
         if not self.primary:
             return None
         name, metric = self.primary
         if name not in {*names, *self.study.built_in}:
             raise InputError(f"primary: unknown predictor '{name}'. {suggest(name, names)}")
-        if metric not in (leading := [each.name for each in metrics.values() if each.can_lead]):
-            problem = "cannot lead" if metric in metrics else "is unknown"
+        if metric not in (leading := [each.name for each in tested.values() if each.can_lead]):
+            problem = "cannot lead" if metric in tested else "is unknown"
             raise InputError(
                 f"primary: the metric '{metric}' {problem}. {suggest(metric, leading)}"
             )
-        return self.primary if name in set(names) - {self.baseline} else None
-
-    def check_baseline(self, names: Sequence[str] = ()) -> None:
-        """`names` are all who take part, where that is more than `predictors`."""
-        if self.baseline not in (names := names or self.names):
-            raise InputError(
-                f"baseline: '{self.baseline}' is not among the predictors. Add it to "
-                f"`predictors`, or change `baseline`. {suggest(self.baseline, names)}"
-            )
+        if name in set(names) - {self.baseline}:
+            return self.primary
+        if self.primary != type(self).model_fields["primary"].default:
+            text = f"The primary contrast names {name}, which is not compared."
+            checks.append(Check("no_primary", "note", text))
+        return None
 
     def open_model(self, needed: bool = True, name: str | None = None) -> Model:
         """The study's model, or another by `name`. One that is not `needed` is not opened."""

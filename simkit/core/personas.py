@@ -8,8 +8,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field, create_model
 
-from simkit.core.context import Context
-from simkit.core.templates import Prompt
+from simkit.core.context import Context, Prompt
 from simkit.io.personas import Persona
 from simkit.io.records import Whole
 

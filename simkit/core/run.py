@@ -1,21 +1,20 @@
 """A finished run, in memory or in its folder."""
 
 import io
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from simkit import stats
-from simkit.core import outputs
-from simkit.core.entries import KEYS, StoredTrial
+from simkit.core import earlier, outputs
+from simkit.core.checks import Check
+from simkit.core.entries import KEYS, StoredTrial, check_known
 from simkit.core.folders import finish_publishing, staging_for
 from simkit.core.manifests import MANIFEST, REPORTS, damage, gated, read_manifest
 from simkit.core.trials import Trial
@@ -25,34 +24,19 @@ from simkit.io.tables import unescape
 from simkit.llm import Call
 from simkit.privacy import is_redacted, redacted
 from simkit.report import display, plots
-from simkit.report.glossary import Glossary
-from simkit.report.overview import Overview
+from simkit.report.figures import png
+from simkit.report.glossary import Glossary, Overview
 from simkit.settings import resolve
+from simkit.stats.verdicts import sample_size
 
-_TEXT = ("case", "predictor", "baseline", "metric", "cluster", "option")
-# Manifests of format 1 have their cautions among the other lines of the verdict.
-_CAUTION = re.compile("trial run|under 3B|failed|elsewhere|from a file|was not run|gives away")
+_TEXT = ("case", "predictor", "baseline", "metric", "cluster", "option", "warning", "withheld")
+MOST_SEEDS = 10
 PREDICTIONS, CALLS = "predictions.jsonl", "calls.jsonl.gz"
 
 
 @dataclass(eq=False, repr=False)
-class Run:
-    """The results of one study, from `simkit.run` or `simkit.load_run`.
-
-    In a notebook cell it shows its question, its verdict and a plot of the leading result. It
-    holds no key, contact detail or outside folder: see docs/privacy.md.
-
-    Attributes:
-        folder: Where it was read from or last saved, or None.
-        manifest: What was run, on what, and at what cost.
-        tables: DataFrames by name. One that you add here is saved with the rest.
-        study: The `Study` that ran, with its cases. A run that was read from a folder has none.
-        snapshot: Its cases, as `Study.snapshot` gave them, if it is being replayed from a bundle.
-
-    Example:
-        >>> run = simkit.load_run("outputs/reference/polls")
-        >>> run.contrasts.query("verdict == 'better'")
-    """
+class Results:
+    """A run's manifest and tables, with their plots. `simkit.Run` describes them."""
 
     folder: Path | None
     manifest: dict[str, Any]
@@ -60,21 +44,23 @@ class Run:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     lines: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     study: Any = None
-    snapshot: dict[str, Any] | None = None
+    scored: Any = None
 
     def __post_init__(self) -> None:
         self.manifest = gated(self.manifest)
         self.tables, self.lines = redacted((self.tables, self.lines))
 
     @classmethod
-    def read(cls, folder: str | Path) -> "Run":
+    def read(cls, folder: str | Path) -> Self:
         """Reads the manifest. Tables are checked and read when they are asked for."""
         finish_publishing(place := resolve(folder))
         manifest = read_manifest(place)
         for name in ("notebook", "finished", "parameters"):
             if name not in manifest:
                 raise InputError(f"{place / MANIFEST}: {name}: missing. Run the study again.")
-        return cls(place, manifest)
+        run = cls(place, manifest)
+        run.manifest = earlier.manifest(run.manifest, run.table)
+        return run
 
     def verify(self, only: str | None = None) -> None:
         """Refuses a folder whose files, or `only` that one, are not as the run wrote them."""
@@ -132,11 +118,17 @@ class Run:
         return Glossary.of(self.manifest)
 
     @property
+    def checks(self) -> pd.DataFrame:
+        """A row for each `Check`: its `code`, `level`, `text`, `predictors` and `metrics`."""
+        columns = [each.name for each in fields(Check)]
+        return pd.DataFrame(
+            [vars(Check(**row)) for row in self.manifest["checks"]], columns=columns
+        )
+
+    @property
     def cautions(self) -> list[str]:
-        """What a reader must know before trusting any of its results."""
-        if "cautions" in self.manifest:
-            return [*self.manifest.get("warnings", []), *self.manifest["cautions"]]
-        return [line for line in self.manifest.get("verdict", [])[2:] if _CAUTION.search(line)]
+        """The text of its checks: what a reader must know before trusting any of its results."""
+        return self.manifest["cautions"]
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -146,11 +138,7 @@ class Run:
     @property
     def contrasts(self) -> pd.DataFrame:
         """Each predictor against the baseline, with p-values, verdicts and sample sizes."""
-        table = self.table("contrasts")
-        return table.assign(
-            warning=table["warning"].astype(object).fillna("").astype(str),
-            cases_needed=table["cases_needed"].astype("Int64"),
-        )
+        return self.table("contrasts").astype({"cases_needed": "Int64"})
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -192,6 +180,12 @@ class Run:
         saved = (name.removesuffix(".csv") for name in files if name.endswith(".csv"))
         return list(dict.fromkeys([*self.tables, *saved]))
 
+    @property
+    def record_names(self) -> list[str]:
+        """The names that `records` takes."""
+        saved = (name for name in self.manifest.get("files", []) if ".jsonl" in name)
+        return list(dict.fromkeys([*self.lines, *saved]))
+
     def table(self, name: str) -> pd.DataFrame:
         """Returns one of the run's tables.
 
@@ -213,7 +207,8 @@ class Run:
                 )
             self.verify(f"{name}.csv")
             text = self.manifest.get("text_columns", {}).get(name, ["group"])
-            self.tables[name] = redacted(_read_table(self.path(f"{name}.csv"), text))
+            stored = _read_table(self.path(f"{name}.csv"), text)
+            self.tables[name] = redacted(earlier.table(name, stored))
         return self.tables[name]
 
     def records(self, name: str) -> list[dict[str, Any]]:
@@ -224,14 +219,17 @@ class Run:
                 self.lines[name] = redacted([row for _, row in read_jsonl(self.path(name))])
         return self.lines.get(name, [])
 
-    def trials(self, kind: type[StoredTrial] = StoredTrial) -> list[Trial]:
-        """Its trials with their calls, which count as cached."""
+    def trials(self, kind: type[StoredTrial] = StoredTrial, study: Any = None) -> list[Trial]:
+        """Its trials with their calls, which count as cached. A `study` checks their predictions."""
         calls = defaultdict(list)
         for row in self.records(CALLS):
             call = Call(**{key: value for key, value in row.items() if key not in KEYS[:3]})
             calls[row["case"], row["predictor"], row["seed"]].append(replace(call, sent=0))
         outside = set(self.costs.loc[self.costs["seconds"].isna(), "predictor"])
-        trials = (kind.parse(row, self.name).as_trial() for row in self.records(PREDICTIONS))
+        rows = [kind.parse(row, self.name) for row in self.records(PREDICTIONS)]
+        if study:
+            check_known(self.name, (row.case for row in rows), study.cases)
+        trials = (row.as_trial(study) for row in rows)
         return [
             replace(t, calls=calls[t.case, t.predictor, t.seed], elsewhere=t.predictor in outside)
             for t in trials
@@ -242,10 +240,9 @@ class Run:
     ) -> pd.DataFrame:
         """Gives the sample size that a contrast needs for 80% statistical power.
 
-        The variance is that of this run, and the test is two-sided at the 5% level. Where the
-        metric is a mean over cases, there is a row for each number of seeds. A correlation, or a
-        gap between distributions as in the thread study, is not such a mean. Its sample size is
-        scaled from the contrast's own standard error, and holds for this run's number of seeds.
+        The variance is that of this run, and the test is two-sided at the level that the contrast
+        faces. With this run's seeds and margin, it is the contrast's `cases_needed`. Where the
+        metric is a mean over cases and there were several seeds, each number of seeds has a row.
 
         Args:
             effect: The smallest difference that matters. The default is the metric's margin.
@@ -269,20 +266,17 @@ class Run:
                 "Choose a predictor and a metric that have an `sd` in `run.contrasts`."
             )
         row = rows.sort_values("primary", ascending=False, kind="stable").iloc[0]
-        effect = effect or row["margin"]
-        if self._is_mean(row["metric"]):
-            names = row[["predictor", "baseline", "metric"]]
-            return stats.variance_parts(self.scores, *names).plans(effect).drop(columns="cost")
-        cases = stats.cases_needed(effect, row["sd"])
         seeds = self.manifest["parameters"].get("runs", 1)
-        return pd.DataFrame([{"seeds": seeds, "cases": cases, "trials": cases * seeds}])
-
-    def _is_mean(self, metric: str) -> bool:
-        """Whether its contrasts on that metric are differences of means of its `scores`."""
-        # Only contrasts of gaps between distributions have a ratio. Their `scores` describe
-        # each thread, and a higher one is no better.
-        scored = "scores" in self.table_names and metric in set(self.scores["metric"])
-        return scored and "ratio" not in self.contrasts
+        scales = {seeds: 1.0}
+        is_mean = "direction" in self.scores and row["metric"] in set(self.scores["metric"])
+        if is_mean and "trials" in self.manifest:
+            variance = stats.variance_parts(self.scores, *row[["predictor", "baseline", "metric"]])
+            row = row.copy() if pd.notna(row["reach"]) else row.fillna({"reach": variance.reach})
+            if pd.notna(variance.seed) and variance.sd(seeds):
+                counts = range(1, max(MOST_SEEDS, seeds) + 1)
+                scales = {count: variance.sd(count) / variance.sd(seeds) for count in counts}
+        cases = [sample_size(row, effect, scale) for scale in scales.values()]
+        return pd.DataFrame({"seeds": list(scales), "cases": cases}).eval("trials = seeds * cases")
 
     def plot(self) -> Figure:
         """Draws the study's main plot.
@@ -306,8 +300,8 @@ class Run:
         """
         if "summary" not in self.table_names:
             return None
-        if own := getattr(self.kind, "plot_overview", None):
-            return own(self)
+        if self.kind and self.kind.overview_plot:
+            return self.kind.overview_plot(self)
         summary, contrasts = map(self.glossary.labelled, (self.summary, self.contrasts))
         metric = self.overview.metric or next(iter(summary["metric"]), "")
         return plots.overview_plot(summary, contrasts, metric)
@@ -327,22 +321,6 @@ class Run:
         metrics = rows.drop_duplicates("metric").head(4).set_index("metric")["direction"]
         summary, costs = map(self.glossary.labelled, (self.summary, self.costs))
         return plots.cost_plot(summary, costs, metrics.to_dict())
-
-    def explore(self, decisions: str | Path | None = None) -> Any:
-        """Opens the explorer in a JupyterLab cell: each case, the answers to it, and the prompts.
-
-        Args:
-            decisions: For a reaction study, the table in which your corrections of the judge are
-                saved. The default is the run's own `decisions`.
-
-        Returns:
-            A widget.
-
-        Example:
-            >>> simkit.load_run("outputs/reference/polls").explore()
-        """
-        # The explorer is built on the studies, so the core finds it by name when it is asked for.
-        return resolve_name("simkit.explore.widgets:explore")(self, decisions)
 
     def save(self, folder: str | Path | None = None) -> Path:
         """Writes an output folder with the tables, the manifest and `report.html`.
@@ -365,7 +343,7 @@ class Run:
             files = {p.name: p.read_bytes() for p in map(self.path, names) if p.is_file()}
             tables = {n: t for n, t in self.tables.items() if f"{n}.csv" not in files}
         else:
-            files = {self.kind.plot_file: plots.png(self.plot())}
+            files = {self.kind.plot_file: png(self.plot())}
             tables = {name: table for name, table in self.tables.items() if len(table.columns)}
         # Under `simkit run` the report is the notebook itself.
         if REPORTS[0] not in files and (folder or not staging_for(None)):
@@ -375,31 +353,10 @@ class Run:
         self.folder = resolve(saved)
         return saved
 
-    def export(self, folder: str | Path) -> Path:
-        """Writes a bundle for a paper, which `simkit.replay` can check offline.
-
-        It has the tables as CSV and LaTeX, the figures as PDF and SVG, a paragraph of methods,
-        BibTeX, the predictions and the cases. Keys, contact details and withheld text are left out.
-        It refuses a saved run whose inputs have changed since.
-
-        Args:
-            folder: A new or empty folder, or an earlier bundle to replace.
-
-        Returns:
-            The folder's path.
-
-        Example:
-            >>> simkit.load_run("outputs/reference/polls").export("polls-bundle")
-        """
-        return resolve_name("simkit.bundle:export")(self, folder)
-
     def _repr_html_(self) -> str:
-        lines, cautions = self.manifest["verdict"], self.manifest.get("cautions", [])
-        # Without an overview of its own, a run's first two lines stand in for one.
-        rest = [*lines[1:], lines[0]] if "overview" in self.manifest else lines[2:]
-        findings = [line for line in rest if line not in cautions]
-        told = ([*map(self.glossary.reworded, part)] for part in (cautions, findings))
-        return display.overview_html(self.overview, self.plot_overview(), *told)
+        parts = self.cautions, self.manifest["lines"]
+        reworded = ([*map(self.glossary.reworded, part)] for part in parts)
+        return display.overview_html(self.overview, self.plot_overview(), *reworded)
 
     def __repr__(self) -> str:
         return self.verdict
@@ -409,7 +366,7 @@ def _read_table(path: Path, text_columns: Iterable[str]) -> pd.DataFrame:
     text = io.StringIO(read_text(path))
     try:
         # Only a blank is missing: "None" and "N/A" are options that polls offer.
-        blanks = {"keep_default_na": False, "na_values": [""]}
+        blanks = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
         kinds = {name: str for name in text_columns if name not in _TEXT}
         table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape), dtype=kinds, **blanks)
     except ValueError as error:
@@ -421,7 +378,7 @@ def _read_table(path: Path, text_columns: Iterable[str]) -> pd.DataFrame:
 
 def find_runs(
     places: Iterable[str | Path], missing_ok: bool = False
-) -> tuple[list[Run], list[str]]:
+) -> tuple[list[Results], list[str]]:
     """The undamaged runs in or below these folders, each once, and what ails any other."""
     runs, problems, seen = [], [], set()
     for place in map(resolve, places):
@@ -432,7 +389,7 @@ def find_runs(
             if not hidden and file.resolve() not in seen:
                 seen.add(file.resolve())
                 try:
-                    run = Run.read(file.parent)
+                    run = Results.read(file.parent)
                     # Notebooks that are not studies save forms to be filled in.
                     if "trials" in run.manifest or run.notebook == "evaluate":
                         run.verify()

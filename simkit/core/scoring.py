@@ -1,102 +1,189 @@
-"""From trials to tables of scores, and from those to intervals and contrasts."""
+"""Metrics, and the measurements that come of scoring trials by them."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import pandas as pd
 
-from simkit import stats
-from simkit.core.metric import Metric
-from simkit.core.trials import Trial
-from simkit.report.sentences import FEW_CASES
-from simkit.stats.verdicts import SUMMARY
+from simkit.core.checks import Check
+from simkit.core.estimators import BY_NAME, Estimator, Mean, Rank
+from simkit.core.trials import Trial, cause_of
+from simkit.core.workers import in_threads
+from simkit.errors import InputError, ModelUnavailable
 
 SCORES = ["case", "predictor", "seed", "metric", "value", "direction", "cluster", "status"]
 RANKS = [*SCORES[:4], "predicted", "true", "platform", "topic", "cluster", "status"]
 
+Values = Mapping[str, float | None]
+
 
 @dataclass(frozen=True)
-class Scored:
-    """`scores` and `ranks` are the tables that `simkit.stats` takes, for means and for ρ."""
+class Metric:
+    """One way of scoring predictions.
 
-    trials: list[Trial]
-    scores: pd.DataFrame
-    ranks: pd.DataFrame
+    Args:
+        name: The metric's name in tables and parameters.
+        direction: Whether `"higher"` or `"lower"` is better. With None it is reported, and gets
+            no verdict.
+        score: Under the `"mean"` estimator, a function of a prediction and the truth that gives
+            one case's score. Under `"rank"`, a function that gives the number to rank by, and is
+            applied to the prediction and to the truth.
+        label: The name in sentences and plots. The default is `name`, with spaces.
+        bounds: The least and the most that one case can score.
+        margin: The smallest difference that matters, for the equivalence test and sample sizes.
+        estimator: `"mean"` averages scores over cases, and `"rank"` takes Spearman's ρ across
+            them. A `"pooled"` metric needs a whole sample: see docs/contributing.md.
+        can_lead: Whether it may be the metric of the primary contrast.
+        chance: What knowing nothing scores, if that is one number. For `"rank"` it is 0.
+        description: A sentence on what it means. Reports add which way is better.
+        of_population: Whether it scores the sample as a whole. A predictor that saw other cases'
+            truth knows that already, and gets no verdict on it.
+
+    Example:
+        >>> simkit.Metric("error", "lower", lambda guess, truth: abs(guess - truth), bounds=(0, 1))
+    """
+
+    name: str
+    direction: Literal["higher", "lower"] | None
+    score: Callable[..., Any] | None = None
+    label: str = ""
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    margin: float = 0.05
+    estimator: Any = "mean"
+    can_lead: bool = True
+    chance: float | None = None
+    description: str = ""
+    of_population: bool = False
+
+    def __post_init__(self) -> None:
+        if self.direction not in (allowed := ("higher", "lower", None)):
+            raise InputError(
+                f"{self.name}: direction: found {self.direction!r}. Give one of {allowed}."
+            )
+        if not isinstance(estimator := BY_NAME.get(self.estimator, self.estimator), Estimator):
+            raise InputError(
+                f"{self.name}: estimator: found {estimator!r}. Give one of {tuple(BY_NAME)}."
+            )
+        vars(self).update(estimator=estimator, label=self.label or self.name.replace("_", " "))
+        if isinstance(estimator, Rank):
+            vars(self)["chance"] = 0.0
+
+
+@dataclass
+class Scored:
+    """A run's measurements, which are saved with it, and the terms on which they are analysed.
+
+    Attributes:
+        trials: Every trial. One that could not be scored counts as failed.
+        tables: By name. `scores` and `ranks` are as `simkit.stats` takes them, `guesses` has the
+            scores of chance, and `limits` the best that a case lets an honest predictor score.
+        records: The lines of each JSONL file, by its name. A table with lists in its cells is one.
+        checks: Those that were found before the analysis.
+        facts: What the manifest says of the inputs, the models and the measuring.
+        metrics: Those of the study's that apply to this run.
+        primary: The contrast that leads, if any.
+        source: What the cases are read from again on a replay, where the rest does not suffice.
+        memo: What has been computed from it, and any table that may not be saved.
+    """
+
+    trials: Sequence[Trial]
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    records: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+    metrics: Sequence[Metric] = ()
+    params: Any = None
+    baseline: str = ""
+    primary: tuple[str, str] | None = None
+    source: Any = None
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of its tables, which is empty if it was not measured."""
+        if name in self.tables:
+            return self.tables[name]
+        if name not in self.memo:
+            self.memo[name] = pd.DataFrame(self.records.get(f"{name}.jsonl.gz", []))
+        return self.memo[name]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self.tables.get("scores", pd.DataFrame(columns=SCORES))
+
+    @property
+    def ranks(self) -> pd.DataFrame:
+        return self.tables.get("ranks", pd.DataFrame(columns=RANKS))
+
+    @property
+    def size(self) -> int:
+        """The sample size."""
+        return self.facts.get("size", len(self.table("cases")))
+
+    @property
+    def margins(self) -> dict[str, float]:
+        return self.params.margins(self.metrics)
+
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        return {metric.name: metric.bounds for metric in self.metrics}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {metric.name: metric.label for metric in self.metrics}
+
+    def only(self, predictors: Collection[str], metrics: Collection[str] = ()) -> Self:
+        """What estimators read of those predictors, on those metrics or else all."""
+        kept = [metric for metric in self.metrics if not metrics or metric.name in metrics]
+        tables = {m.estimator.table: self.table(m.estimator.table) for m in kept}
+        tables = {n: t[t["predictor"].isin(list(predictors))] for n, t in tables.items() if len(t)}
+        return replace(self, tables=self.tables | tables, metrics=kept, memo={})
+
+
+def score_trials(
+    trials: Sequence[Trial],
+    cases: Mapping[str, Any],
+    metrics_of: Callable[[Trial], Sequence[Metric]],
+    measure: Callable[[Trial], tuple[Trial, Values]],
+    threads: int = 1,
+) -> Scored:
+    """Scores trials one by one. An exception from `measure` fails its trial.
+
+    Args:
+        metrics_of: Those on which a trial is scored, or fails.
+        measure: Gives a finished trial, with any notes added, and its value on each metric.
+    """
+
+    def attempt(trial: Trial) -> tuple[Trial, Values]:
+        try:
+            return (trial, {}) if trial.error else measure(trial)
+        except ModelUnavailable:
+            raise
+        except (Exception, SystemExit) as error:
+            return replace(trial, prediction=None, error=f"Scoring failed: {cause_of(error)}"), {}
+
+    measured = in_threads(attempt, trials, threads, "Scoring")
+    rows = [
+        score_row(trial, cases[trial.case], metric, values.get(metric.name))
+        for trial, values in measured
+        for metric in metrics_of(trial)
+    ]
+    tables = {
+        "scores": pd.DataFrame([row for row in rows if "value" in row], columns=SCORES),
+        "ranks": pd.DataFrame([row for row in rows if "true" in row], columns=RANKS),
+    }
+    return Scored([trial for trial, _ in measured], tables)
 
 
 def score_row(trial: Trial, case: Any, metric: Metric, value: float | None) -> dict[str, Any]:
-    """A row of either table. A trial that has no finite value counts as failed on that metric."""
+    """A row of `scores` or `ranks`. A trial with no finite value has failed on that metric."""
     missing = value is None or not math.isfinite(value)
     row = {"case": trial.case, "predictor": trial.predictor, "seed": trial.seed}
     row |= {"metric": metric.name, "direction": metric.direction}
     row |= {"cluster": case.cluster or trial.case, "status": "failed" if missing else "ok"}
     number = math.nan if value is None or missing else float(value)
-    if metric.estimator == "mean":
+    if isinstance(metric.estimator, Mean):
         return row | {"value": number}
     about = {name: getattr(case, name, "") for name in ("platform", "topic")}
     return row | about | {"predicted": number, "true": metric.score and metric.score(case.truth)}
-
-
-def score_tables(rows: Sequence[Mapping[str, Any]]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The `scores` and `ranks` tables that hold those rows."""
-    return (
-        pd.DataFrame([row for row in rows if "value" in row], columns=SCORES),
-        pd.DataFrame([row for row in rows if "true" in row], columns=RANKS),
-    )
-
-
-def bounds_by_name(metrics: Iterable[Metric]) -> dict[str, tuple[float, float]]:
-    return {metric.name: metric.bounds for metric in metrics}
-
-
-def summarize(scored: Scored, metrics: Iterable[Metric]) -> pd.DataFrame:
-    """Every metric of every predictor, with a 95% confidence interval."""
-    tables = [stats.summarize(scored.scores, bounds_by_name(metrics))] if len(scored.scores) else []
-    tables += [stats.summarize_rho(scored.ranks)] if len(scored.ranks) else []
-    return pd.concat(tables or [pd.DataFrame(columns=SUMMARY)], ignore_index=True)
-
-
-def compare(
-    scores: pd.DataFrame,
-    ranks: pd.DataFrame,
-    metrics: Iterable[Metric],
-    baseline: str,
-    margins: Mapping[str, float],
-    primary: tuple[str, str] | None = None,
-) -> pd.DataFrame:
-    """Everyone against `baseline` on every metric that has a margin, as one family."""
-    scores, ranks = (t[t["metric"].isin(margins)] for t in (scores, ranks))
-    tables = []
-    if baseline in set(scores["predictor"]):
-        tables.append(stats.contrast(scores, baseline, margins, bounds=bounds_by_name(metrics)))
-    if baseline in set(ranks["predictor"]):
-        tables.append(stats.contrast_rho(ranks, baseline, margins))
-    tested = {pair for t in tables for pair in zip(t["predictor"], t["metric"], strict=True)}
-    return stats.combine(tables, primary if primary in tested else None)
-
-
-def unequal_terms(scored: Any, metrics: Iterable[Metric], controls: Collection[str]) -> list[str]:
-    """Cautions about unequal numbers of seeds, and about predictions too good to be true."""
-    rows, found = pd.concat([scored.scores, getattr(scored, "ranks", None)]), []
-    rows = rows[~rows["predictor"].isin(controls)]
-    seeds = rows.groupby("predictor", sort=False)["seed"].nunique()
-    if seeds.nunique() > 1:
-        counts = ", ".join(f"{name} {count}" for name, count in seeds.items())
-        found.append(
-            f"The numbers of seeds differ ({counts}). Averaging more seeds raises a correlation, "
-            "so contrasts of correlations use as many on each side."
-        )
-    best = {m.name: m.bounds[m.direction == "higher"] for m in metrics if m.direction}
-    own = scored.scores[scored.scores["metric"].isin(best)].query("predictor not in @controls")
-    perfect = ((own["value"] - own["metric"].map(best).astype(float)).abs() < 1e-5).groupby(
-        own["predictor"]
-    )
-    if len(own["case"].unique()) >= FEW_CASES and (
-        names := list(perfect.all().loc[lambda p: p].index)
-    ):
-        found.append(
-            f"{', '.join(names)}: perfect on every case. Check that the truth has not leaked."
-        )
-    return found

@@ -1,5 +1,6 @@
-"""Running predictors × cases × seeds."""
+"""Cases and trials, and running predictors × cases × seeds."""
 
+import hashlib
 import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -10,27 +11,57 @@ from itertools import product
 from typing import Any, cast
 
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from simkit.core.budgets import budgets_of
 from simkit.core.context import Context
 from simkit.core.models import Models
-from simkit.core.pace import Pace
-from simkit.core.predictors import Predictor
-from simkit.core.watchdog import Progress, Watchdog
-from simkit.core.workers import run_jobs
+from simkit.core.predictors import Predictor, budgets_of
+from simkit.core.workers import Pace, Progress, Watchdog, run_jobs
 from simkit.errors import CacheMiss, ModelUnavailable, SimkitError
 from simkit.io.records import explain
 from simkit.llm import Call, Model
-from simkit.llm.model import SAMPLED
 from simkit.privacy import redacted
 from simkit.progress import progress
 from simkit.seeds import derive_seed
 
 # A case's id, the number of the seed, and who predicts.
 Job = tuple[str, int, Predictor]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One case of a study.
+
+    Args:
+        id: Its name, which no other case has. An address in it becomes a pseudonym, as it does
+            in `cluster` and `platform`.
+        stimulus: All that a predictor may see.
+        truth: What really happened. Only the metrics see it.
+        cluster: Cases that share one are resampled together.
+        platform: Rank correlations are computed among the cases that share one.
+
+    Example:
+        >>> simkit.Item(id="1", stimulus="What does a kettle cost?", truth=30)
+    """
+
+    id: str
+    stimulus: Any
+    truth: Any
+    cluster: str = ""
+    platform: str = ""
+
+    def __post_init__(self) -> None:
+        # Resampling follows the order of these labels, so a replay must meet the same ones.
+        vars(self).update(redacted({k: getattr(self, k) for k in ("id", "cluster", "platform")}))
+
+    def as_stimulus(self) -> Any:
+        return self.stimulus
+
+    @property
+    def digest(self) -> str:
+        """A hash of the content."""
+        return hashlib.sha256(json.dumps(as_json(self)).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -72,7 +103,8 @@ class Runner:
     """Runs trials on equal terms.
 
     `accept(returned, case)` turns what a predictor returned into a prediction, or raises.
-    `examples(case, predictor)` is what it may learn from. Both take the case's id.
+    `examples(case, predictor)` is what it may learn from. Both take the case's id. A case that is
+    `alike` another gets that one's seeds.
     """
 
     models: Models
@@ -81,6 +113,7 @@ class Runner:
     runs: int = 1
     seed: int = 0
     concurrency: int | None = None
+    alike: Mapping[str, str] = field(default_factory=dict)
 
     def __call__(
         self,
@@ -155,7 +188,7 @@ class Runner:
         seen: Progress,
     ) -> Trial:
         # The seed leaves the predictor out, so that predictors that ask alike share their calls.
-        seed, calls = derive_seed(self.seed, case, replicate), seen.calls
+        seed, calls = derive_seed(self.seed, self.alike.get(case) or case, replicate), seen.calls
 
         def billed(opener: Callable[[Any], Model], which: Any) -> Model:
             with seen.activity.calling():  # opening a model can mean a long download
@@ -208,43 +241,11 @@ def cause_of(error: BaseException) -> str:
     return redacted(f"{kind}{error}")
 
 
-def cost_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """For each predictor: trials, failures, and what a trial costs when nothing is cached.
-
-    What is not known is NaN: the tokens of an engine with its own model, and every cost of a
-    prediction that was made elsewhere.
-    """
-    rows = pd.DataFrame(
-        {
-            "predictor": trial.predictor,
-            "failed": bool(trial.error),
-            "calls": len(trial.calls),
-            "prompt_tokens": sum(call.prompt_tokens for call in trial.calls),
-            "output_tokens": sum(call.output_tokens for call in trial.calls),
-            "seconds": float(sum(call.seconds for call in trial.calls)),
-            "cut": sum(call.cut for call in trial.calls),
-            "named": sum(call.verb == SAMPLED for call in trial.calls),
-        }
-        for trial in trials
-    )
-    tokens = ["prompt_tokens", "output_tokens"]
-    rows = rows.astype(dict.fromkeys(["calls", *tokens], float))
-    on_engine = {t.predictor for t in trials if any(call.verb == "engine" for call in t.calls)}
-    rows.loc[rows["predictor"].isin(on_engine), ["calls", *tokens]] = np.nan
-    rows.loc[[trial.elsewhere for trial in trials], ["calls", *tokens, "seconds"]] = np.nan
-    return rows.groupby("predictor", sort=False, as_index=False).agg(
-        trials=("failed", "size"),
-        failed=("failed", "sum"),
-        calls=("calls", "mean"),
-        prompt_tokens=("prompt_tokens", "mean"),
-        output_tokens=("output_tokens", "mean"),
-        seconds=("seconds", "mean"),
-        replies_cut=("cut", "sum"),
-        choices_without_odds=("named", "sum"),
-    )
-
-
-def failure_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """One row for each failed trial, with its cause."""
-    rows = [(t.predictor, t.case, t.seed, t.error) for t in trials if t.error]
-    return pd.DataFrame(rows, columns=["predictor", "case", "seed", "cause"])
+def require_results(trials: Sequence[Trial], baseline: str) -> None:
+    """Fails a run with nothing to compare, so that it never replaces a finished one."""
+    asking = [trial for trial in trials if trial.calls]
+    of_baseline = [trial for trial in trials if trial.predictor == baseline]
+    groups = [(of_baseline, f"of the baseline {baseline}"), (asking, "that asked the model")]
+    for group, whose in [*groups, (trials, "of the run")]:
+        if group and all(trial.error for trial in group):
+            raise ModelUnavailable(f"Every trial {whose} failed. The first cause: {group[0].error}")

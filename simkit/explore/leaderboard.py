@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from simkit.api import STUDIES
-from simkit.core.metric import directions_of
 from simkit.core.params import Params, PathList
 from simkit.core.predictors import name_of
 from simkit.core.run import Run, find_runs
+from simkit.core.scoring import directions_of
 from simkit.core.soundness import doubted
 from simkit.errors import InputError
 from simkit.stats.verdicts import SUMMARY

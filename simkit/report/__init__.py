@@ -1,8 +1,9 @@
 """Plots, tables and sentences. They show what `simkit.stats` computed, and decide nothing."""
 
 from simkit.report.display import VerdictBox, absent, bullets, say, show
-from simkit.report.plots import add_legend, forest, interval_plot, panels
-from simkit.report.sentences import label, plan_sentences, tally
+from simkit.report.figures import add_legend, panels
+from simkit.report.plots import forest, interval_plot, with_margin
+from simkit.report.sentences import plan_sentences, tally, with_interval
 from simkit.report.tables import (
     chance_table,
     contrast_table,
@@ -22,11 +23,12 @@ __all__ = [
     "forest",
     "interval_plot",
     "interval_table",
-    "label",
     "panels",
     "plan_sentences",
     "say",
     "show",
     "summary_table",
     "tally",
+    "with_interval",
+    "with_margin",
 ]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from simkit.privacy import redacted
 from simkit.report.figures import Plot, encoded
-from simkit.report.overview import Overview
+from simkit.report.glossary import Overview
 from simkit.report.sentences import number
 
 # Without these classes, JupyterLab would typeset whatever lies between two dollar signs.
@@ -120,14 +120,14 @@ def overview_html(
         small = figure.narrow() if isinstance(figure, Plot) else figure
         plot = picture_html(figure.get_suptitle(), encoded(small))
         inner += f'<div class="plot" style="flex:0 1 30em;min-width:0">{plot}</div>'
-    question = f'<h3 class="question">{escape(overview.question)}</h3>' * bool(overview.question)
+    question = f'<h3 class="question">{escape(overview.question)}</h3>' if overview.question else ""
     lists = (
         plain_html(f"<h4>{name.capitalize()}</h4>{_items(lines)}", name=name)
         for name, lines in {"cautions": cautions, "findings": findings}.items()
         if lines
     )
     row = f'<div class="row" style="display:flex;flex-wrap:wrap;gap:0 2em">{inner}</div>'
-    sides = f'<p style="{_SMALL}">{escape(overview.sides)}</p>' * bool(overview.sides)
+    sides = f'<p style="{_SMALL}">{escape(overview.sides)}</p>' if overview.sides else ""
     return plain_html(question + row + sides, name="verdict") + "".join(lists)
 
 

@@ -5,20 +5,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from simkit.report.sentences import label, number, p_value, with_interval
-from simkit.stats.verdicts import is_withheld
+from simkit.report.sentences import label, labels, number, p_value, with_interval
+from simkit.report.tables import verdicts
 
-_DETAILS = [
-    "p",
-    "primary",
-    "direction",
-    "margin",
-    "low90",
-    "high90",
-    "sd",
-    "cases_needed",
-    "clusters",
-]
+_DETAILS = "p primary direction margin low90 high90 sd cases_needed clusters withheld fragile alpha reach family"
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -47,6 +37,9 @@ LONG_TEXT = 45  # letters, beyond which a column wraps
 
 def for_readers(table: pd.DataFrame) -> pd.DataFrame:
     """Rounded text, with each interval beside its estimate, and without a contrast's workings."""
+    if {"verdict", "withheld"} <= set(table):
+        table = table.assign(verdict=verdicts(table))
+        table["verdict"] += table["primary"].map({True: " (primary)", False: ""})
     shown = table.dropna(axis="columns", how="all") if len(table) else table
     if "warning" in shown and not shown["warning"].any():
         shown = shown.drop(columns="warning")
@@ -55,28 +48,19 @@ def for_readers(table: pd.DataFrame) -> pd.DataFrame:
     if "p_adjusted" in shown:
         rates = [name for name in shown if name.endswith("failure_rate")]
         unused = [] if shown[rates].fillna(0).to_numpy().any() else rates
-        shown = _as_reported(shown).drop(columns=[*_DETAILS, *unused], errors="ignore")
+        shown = shown.assign(p_adjusted=shown["p_adjusted"].astype(float).map(p_value))
+        shown = shown.drop(columns=[*_DETAILS.split(), *unused], errors="ignore")
     value = next((n for n in ("estimate", "difference", "cliffs_delta") if n in shown), None)
     if value and {"low", "high"} <= set(shown):
         cells = list(map(with_interval, shown[value], shown["low"], shown["high"]))
         shown = shown.assign(**{value: cells}).drop(columns=["low", "high"])
         shown = shown.rename(columns={value: f"{value} [95% CI]"})
     if "metric" in shown:
-        shown = shown.assign(metric=shown["metric"].map(label))
+        shown = shown.assign(metric=labels(shown)).drop(columns="label", errors="ignore")
     text = shown.convert_dtypes().astype(object)
     return text.map(
         lambda v: "n/a" if pd.isna(v) else number(v) if isinstance(v, float) else str(v)
     ).rename(columns=label)
-
-
-def _as_reported(contrasts: pd.DataFrame) -> pd.DataFrame:
-    """No p-value rounds to zero, and a verdict says if it is withheld or the primary one."""
-    shown = contrasts.assign(p_adjusted=contrasts["p_adjusted"].astype(float).map(p_value))
-    if {"warning", "verdict"} <= set(shown):
-        shown["verdict"] = shown["verdict"].mask(is_withheld(shown), "no verdict")
-    if {"primary", "verdict"} <= set(shown):
-        shown["verdict"] += shown["primary"].map({True: " (primary)", False: ""})
-    return shown
 
 
 def markdown(table: pd.DataFrame) -> str:

@@ -1,14 +1,14 @@
-"""Readable labels for a run's predictors, and what its predictors and metrics are."""
+"""What a run keeps for its readers: its question and answer, and the terms that they use."""
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from simkit.privacy import redacted
-from simkit.report.sentences import capitalized
+from simkit.report.sentences import capitalized, label
 
 
 class Term(NamedTuple):
@@ -36,7 +36,7 @@ class Glossary:
 
     @classmethod
     def of(cls, manifest: Mapping[str, Any]) -> Self:
-        """A run's own. That of an earlier release is empty, so its names stand as they are."""
+        """A run's own."""
         stored = manifest.get("glossary", {})
         parts = (stored.get(part, {}).items() for part in ("predictors", "metrics"))
         return cls(*({name: Term(*map(str, term)) for name, term in part} for part in parts))
@@ -48,19 +48,28 @@ class Glossary:
 
     def phrase(self, predictor: str) -> str:
         """The predictor as the subject of a sentence: "the persona panel", or a user's name."""
-        label = self.label(predictor)
-        return label if label == predictor else f"the {label}"
+        shown = self.label(predictor)
+        return shown if shown == predictor else f"the {shown}"
 
     def describe(self, predictors: Iterable[str]) -> str:
         """A sentence on each of those predictors that has a description."""
         terms = (self.predictors.get(name, Term(name)) for name in predictors)
         return " ".join(str(term) for term in terms if term.description)
 
+    def metric_label(self, metric: str) -> str:
+        """The metric's label, or else its name."""
+        return self.metrics.get(metric, Term(label(metric))).label
+
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A copy, with labels in its `predictor`, `baseline` and `warning` columns."""
+        """A copy, with labels for its predictors, and with its `metric`'s in a column `label`."""
         changes = {"predictor": self.label, "baseline": self.label, "warning": self.reworded}
-        found = (name for name in changes if name in table and len(table))
-        return table.assign(**{n: table[n].map(changes[n], na_action="ignore") for n in found})
+        present = (name for name in changes if name in table and len(table))
+        table = table.assign(**{n: table[n].map(changes[n], na_action="ignore") for n in present})
+        return (
+            table.assign(label=table["metric"].map(self.metric_label))
+            if "metric" in table
+            else table
+        )
 
     def reworded(self, text: str) -> str:
         """The text with labels for names like `mini_swarm`. One that is also a word stays."""
@@ -82,3 +91,31 @@ class Glossary:
         """A row for each metric: its label, and what it means and which way is good."""
         rows = [(capitalized(label), about) for label, about in self.metrics.values()]
         return pd.DataFrame(rows, columns=["metric", "what it means"])
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What a reader with thirty seconds needs. A run keeps it in its manifest.
+
+    Args:
+        question: What this run asked.
+        answer: The verdict, in one or two plain sentences.
+        evidence: The figures behind it, with their confidence interval.
+        soundness: Whether the run could have found anything.
+        basis: What it ran on.
+        metric: The name of the metric that the verdict is about.
+        sides: What the predictors in the verdict are.
+    """
+
+    question: str
+    answer: str
+    evidence: str = ""
+    soundness: str = ""
+    basis: str = ""
+    metric: str = ""
+    sides: str = ""
+
+    @classmethod
+    def of(cls, manifest: Mapping[str, Any]) -> Self:
+        """A run's own."""
+        return cls(*(str(manifest["overview"].get(each.name, "")) for each in fields(cls)))

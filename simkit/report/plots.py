@@ -8,11 +8,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from simkit.report.figures import add_legend as add_legend
-from simkit.report.figures import panels as panels
-from simkit.report.figures import png as png
-from simkit.report.sentences import Row, capitalized, claim, label
-from simkit.stats.verdicts import is_withheld
+from simkit.report.figures import add_legend, panels
+from simkit.report.sentences import Row, capitalized, claim, label, labels
 
 PALETTE = sns.color_palette("colorblind")
 GREY = "0.45"
@@ -97,7 +94,8 @@ def interval_plot(
             for line, style in {"reference": ("black", "-"), "ceiling": (PALETTE[2], "--")}.items():
                 if pd.notna(first.get(line)):
                     ax.axvline(first[line], c=style[0], ls=style[1], lw=1, label=legend.get(line))
-            ax.set(title=label(first[panel]), ylim=(len(names) - 0.5, -0.5))
+            heading = labels(part).iloc[0] if panel == "metric" else label(first[panel])
+            ax.set(title=heading, ylim=(len(names) - 0.5, -0.5))
             ax.set(xlabel=xlabel.format_map(first), xlim=xlim)
             ax.set_yticks(range(len(names)), names)
             ax.locator_params(axis="x", nbins=5)
@@ -121,7 +119,7 @@ def _draw_interval(
 def with_margin(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Contrasts for `interval_plot`, with zero and the margin marked. Untested ones are blank."""
     margin, tested = contrasts["margin"], contrasts["difference"].where(contrasts["p"].notna())
-    withheld = is_withheld(contrasts)
+    withheld = contrasts["withheld"] != ""
     marked = contrasts.assign(verdict=contrasts["verdict"].mask(withheld, "no verdict"))
     return marked.assign(difference=tested, reference=0.0, band_low=-margin, band_high=margin)
 
@@ -160,19 +158,20 @@ def overview_plot(summary: pd.DataFrame, contrasts: pd.DataFrame, metric: str) -
     The primary contrast comes first. Where nothing was tested, it shows the estimates.
     """
     rows = contrasts[(contrasts["metric"] == metric) & contrasts["p"].notna()]
+    estimates = summary[summary["metric"] == metric].head(MOST_ROWS).assign(panel="")
+    name = capitalized(next(iter(labels(estimates)), label(metric)))
     if rows.empty:
-        own = summary[summary["metric"] == metric].head(MOST_ROWS).assign(panel="")
-        return interval_plot(own, f"{capitalized(label(metric))} (95%\u00a0CI)", panel="panel")
+        return interval_plot(estimates, f"{name} (95%\u00a0CI)", panel="panel")
     rows = rows.sort_values("primary", ascending=False, kind="stable")
     baseline, lower = rows["baseline"].iloc[0], rows["direction"].iloc[0] == "lower"
     rows = rows[rows["baseline"] == baseline]
-    some = f" ({MOST_ROWS} of {len(rows)} predictors)" * (len(rows) > MOST_ROWS)
+    some = f" ({MOST_ROWS} of {len(rows)} predictors)" if len(rows) > MOST_ROWS else ""
     shown = with_margin(rows.head(MOST_ROWS))
     # Otherwise an interval that misses zero would seem to contradict its mark.
     corrected = shown.eval("verdict == 'undecided' and p < 0.05 <= p_adjusted")
     figure = interval_plot(
         shown.assign(panel="", verdict=shown["verdict"].mask(corrected, AFTER_CORRECTION)),
-        f"{capitalized(label(metric))} minus that of {baseline} (95%\u00a0CI){some}",
+        f"{name} minus that of {baseline} (95%\u00a0CI){some}",
         "difference",
         panel="panel",
         xlabel="← better    worse →" if lower else "← worse    better →",
@@ -208,16 +207,20 @@ def cost_plot(
     first = rows[rows["metric"] == (metric := next(m for m in metrics if m in set(rows["metric"])))]
     best = first.sort_values("estimate", ascending=metrics[metric] == "lower").iloc[0]
     title = (
-        f"{best['predictor']} has the best estimate of {label(metric)}, at "
+        f"{best['predictor']} has the best estimate of {labels(first).iloc[0]}, at "
         f"{best['cost'] / first['cost'].min():.1f} times the cost of the cheapest (95% CI)"
     )
     with panels(title, rows["metric"].nunique(), 2, sharex=True) as (figure, axes):
-        for ax, (name, own) in zip(axes, rows.groupby("metric", sort=False), strict=True):
-            for row in own.itertuples():
+        for ax, (name, part) in zip(axes, rows.groupby("metric", sort=False), strict=True):
+            for row in part.itertuples():
                 errors = [[row.estimate - row.low], [row.high - row.estimate]]
                 style = series_style(list(cost.index).index(row.predictor))
                 ax.errorbar(row.cost, row.estimate, errors, label=row.predictor, **style)
             xlabel = f"{'dollars' if in_dollars else 'tokens'} a trial"
-            ax.set(xscale="log", xlabel=xlabel, ylabel=f"{label(name)} ({metrics[name]} is better)")
+            ax.set(
+                xscale="log",
+                xlabel=xlabel,
+                ylabel=f"{labels(part).iloc[0]} ({metrics[name]} is better)",
+            )
         add_legend(figure)
     return figure

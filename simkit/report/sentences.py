@@ -1,4 +1,4 @@
-"""Verdicts in plain words, computed from the tables."""
+"""Numbers, names and contrasts as words."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,6 @@ import pandas as pd
 
 from simkit.llm import ModelInfo
 from simkit.stats import Variance
-from simkit.stats.verdicts import FRAGILE, LEFT_OUT, WITHHELD
 
 FEW_CASES = 30
 CLAIMS = {
@@ -18,14 +17,23 @@ CLAIMS = {
     "undecided": "this run cannot tell whether {predictor} beats {baseline} on {metric}",
 }
 
-# Each `Metric` that has a label enters it here.
-LABELS: dict[str, str] = {}
-
 Row = Mapping[str, Any]
 
 
-def label(metric: str) -> str:
-    return LABELS.get(metric, metric.replace("_", " "))
+def label(name: str) -> str:
+    """A name with spaces between its words."""
+    return name.replace("_", " ")
+
+
+def labels(rows: pd.DataFrame) -> pd.Series:
+    """Each row's metric by its `label`, which `Glossary.labelled` adds, or else by its name."""
+    plain = rows["metric"].map(label)
+    return rows["label"].fillna(plain) if "label" in rows else plain
+
+
+def counted(count: int, plural: str) -> str:
+    """The number with its noun, as in "1 seed" and "2 seeds"."""
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
 
 
 def number(value: float, signed: bool = False) -> str:
@@ -43,6 +51,7 @@ def p_value(p: float) -> str:
 
 
 def with_interval(value: float, low: float, high: float, signed: bool = False) -> str:
+    """An estimate with its confidence interval, as in "0.250 [0.200, 0.300]"."""
     if pd.isna(low):
         return number(value, signed)
     return f"{number(value, signed)} [{number(low, signed)}, {number(high, signed)}]"
@@ -70,51 +79,35 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(map(shortened, names[:5])) + more
 
 
-def listed(names: Iterable[str]) -> str:
-    """Metrics' labels as a phrase."""
-    return joined(map(label, names))
-
-
 def gap(row: Row) -> str:
     """A contrast's difference, with its interval."""
     return with_interval(row["difference"], row["low"], row["high"], signed=True)
 
 
-def claim(row: Row, wording: Mapping[str, str] = CLAIMS) -> str:
+def claim(row: Row) -> str:
     """One contrast's verdict, as a clause."""
-    return wording[row["verdict"]].format_map({**row, "metric": label(row["metric"])})
+    if row["withheld"]:
+        return f"there is no verdict on {row['predictor']} against {row['baseline']}"
+    return CLAIMS[row["verdict"]].format_map(
+        {**row, "metric": row.get("label") or label(row["metric"])}
+    )
 
 
-def by_verdict(rows: pd.DataFrame, wording: Mapping[str, str]) -> list[str]:
-    """For each verdict in `wording` that these rows have: its words, and on which metrics."""
-    metrics = rows.groupby("verdict")["metric"].agg(listed)
-    return [f"{words} on {metrics[v]}" for v, words in wording.items() if v in metrics]
+def hangs_on_equivalence(row: Row) -> bool:
+    """Whether its 90% interval decided it: it is equivalent, or would seem so by the 95% one."""
+    seems = row["verdict"] == "undecided" and max(-row["low"], row["high"]) < row["margin"]
+    return seems or row["verdict"] == "equivalent"
 
 
 def difference_sentence(row: Row, unit: str = "cases") -> str:
-    """A contrast's difference, its confidence interval, its p-value and its sample size."""
+    """A contrast's difference, the intervals that decide it, its p-value and its sample size."""
     p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
-    difference, low, high = (number(row[key], True) for key in ("difference", "low", "high"))
-    return (
-        f"The difference is {difference} (95% confidence interval {low} to {high}; "
-        f"{'' if row['primary'] else 'adjusted '}{p}), on {row['n']:,} {unit}."
-    )
-
-
-def sentence(row: Row, unit: str = "cases") -> str:
-    """One contrast's verdict, how sure it is, and what would settle it."""
-    if pd.isna(row["p"]):
-        if cause := row["warning"]:
-            return f"{row['predictor']} cannot be tested on {label(row['metric'])}: {cause}"
-        return f"{row['predictor']} has too few {unit} to be tested on {label(row['metric'])}."
-    text = (
-        f"{row['verdict'].capitalize()}: {claim(row)}. {row['direction'].capitalize()} is better. "
-        f"{difference_sentence(row, unit)}"
-    )
-    if row["verdict"] == "undecided" and pd.notna(row["cases_needed"]):
-        text += f" About {row['cases_needed']:,} {unit} would settle a difference of "
-        text += f"{row['margin']:g}."
-    return f"{text} {row['warning']}".strip()
+    ends = {key: number(row[key], True) for key in ("difference", "low", "high", "low90", "high90")}
+    text = "The difference is {difference} (95% confidence interval {low} to {high}; "
+    text += f"{p if row['primary'] else f'adjusted {p}'}), on {row['n']:,} {unit}."
+    if hangs_on_equivalence(row):
+        text += " The equivalence test's 90% interval is {low90} to {high90}."
+    return text.format_map(ends)
 
 
 def tally(contrasts: pd.DataFrame) -> list[str]:
@@ -122,71 +115,33 @@ def tally(contrasts: pd.DataFrame) -> list[str]:
     lines = []
     for (name, baseline), rows in contrasts.groupby(["predictor", "baseline"], sort=False):
         tested = rows[rows["p"].notna()]
-        parts = by_verdict(tested, {v: v for v in ("better", "worse", "equivalent")})
-        if open_ := int((tested["verdict"] == "undecided").sum()):
-            parts.append(f"undecided on {open_} of {len(tested)} metrics")
+        metrics = labels(tested).groupby(tested["verdict"]).agg(joined)
+        parts = [f"{v} on {metrics[v]}" for v in ("better", "worse", "equivalent") if v in metrics]
+        if undecided := int((tested["verdict"] == "undecided").sum()):
+            parts.append(f"undecided on {undecided} of {len(tested)} metrics")
         lines.append(f"{name} against {baseline}: {'; '.join(parts) or 'nothing could be tested'}.")
     return lines
 
 
-def headline(contrasts: pd.DataFrame, unit: str = "cases") -> list[str]:
-    """The primary contrast first, or the only one; then the tally."""
-    if contrasts.empty:
-        return ["Only the baseline was run, so there is nothing to compare."]
-    if len(contrasts) == 1:
-        return [sentence(contrasts.iloc[0], unit)]
-    if contrasts["primary"].any():
-        return [sentence(contrasts[contrasts["primary"]].iloc[0], unit), *tally(contrasts)]
-    none = "No primary contrast was tested, so all the contrasts share one correction."
-    lines = tally(contrasts)
-    return [*lines, none] if len(lines) == 1 else [none, *lines]
-
-
-def against_no_model(row: Row) -> str:
-    """Whether a result also clears a baseline that uses no model."""
-    return f"Against a baseline with no model: {claim(row)} (difference {gap(row)})."
-
-
 def model_line(model: ModelInfo, others: Mapping[str, Row] | None = None) -> str:
     """The run's model, and the `others` that single predictors had, by predictor."""
-    own = "".join(f" {name} ran on {info['name']}." for name, info in (others or {}).items())
+    further = "".join(f" {name} ran on {info['name']}." for name, info in (others or {}).items())
     if not model.digest:
-        return own.strip() or "Model: none was needed."
+        return further.strip() or "Model: none was needed."
     size = f", {model.parameters / 1e9:.2f}B parameters" if model.parameters else ""
-    return f"Model: {model.name} (digest {model.digest}{size}).{own}"
+    return f"Model: {model.name} (digest {model.digest}{size}).{further}"
 
 
-def size_cautions(contrasts: pd.DataFrame, n: int, unit: str = "cases") -> list[str]:
-    """Whether these contrasts, in a run of `n` cases, rest on too few cases or clusters."""
-    fewest = min([n, *contrasts["n"]])
-    clusters = contrasts.get("clusters", pd.Series(dtype=float)).min()
+def size_caution(tested: pd.DataFrame, n: int, unit: str = "cases") -> str:
+    """Says so if these contrasts, in a run of `n` cases, rest on too few cases or clusters."""
+    fewest, clusters = min([n, *tested["n"]]), tested["clusters"].min()
     if clusters < min(FEW_CASES, fewest) - 0.5:
         worth = f"{fewest} {unit} that amount to {clusters:.0f} independent clusters"
     elif fewest < FEW_CASES:
         worth = f"{fewest} {unit}"
     else:
-        return []
-    return [f"The verdict rests on {worth}. Under {FEW_CASES}, it is a pilot."]
-
-
-def cautions(
-    contrasts: pd.DataFrame, costs: pd.DataFrame, model: ModelInfo, n: int, unit: str = "cases"
-) -> list[str]:
-    """What a reader must know before trusting the verdict."""
-    tested = contrasts.dropna(subset="p")
-    found = size_cautions(tested[tested["primary"] | (not tested["primary"].any())], n, unit)
-    if model.small:
-        found.append(
-            "The model has under 3B parameters: this report shows the method, and is no evidence "
-            "about larger models."
-        )
-    if failed := int(costs["failed"].sum()):
-        found.append(f"{failed} of {costs['trials'].sum()} trials failed, and are left out.")
-    if fragile := int((contrasts["warning"] == FRAGILE).sum()):
-        found.append(f"Worst-case values for the failed trials would change {fragile} verdicts.")
-    if withheld := int((contrasts["warning"] == WITHHELD + LEFT_OUT).sum()):
-        found.append(f"In {withheld} contrasts there is no verdict, since {LEFT_OUT}")
-    return found
+        return ""
+    return f"The verdict rests on {worth}. Under {FEW_CASES}, it is a pilot."
 
 
 def plan_sentences(

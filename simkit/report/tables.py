@@ -1,18 +1,22 @@
 """Tables as a reader wants them: rounded, with each interval beside its estimate."""
 
-import math
 from collections.abc import Iterable
+from textwrap import shorten
 
 import pandas as pd
 
-from simkit.report.sentences import gap, label, p_value, size_cautions, with_interval
-from simkit.stats.ranks import CONSTANT
-from simkit.stats.verdicts import CONTRASTS, FRAGILE, LEFT_OUT, WITHHELD
+from simkit.report.sentences import (
+    gap,
+    hangs_on_equivalence,
+    label,
+    labels,
+    number,
+    p_value,
+    size_caution,
+    with_interval,
+)
 
-_SHORT = {
-    FRAGILE: "failures could change it",
-    WITHHELD + LEFT_OUT: "no verdict: failures could change it",
-}
+LONGEST_WARNING = 130
 
 
 def amounts(values: pd.Series, places: int = 0) -> pd.Series:
@@ -50,7 +54,7 @@ def interval_table(
         + (f"\nn = {r.n:,}" if 0 < r.n < most else "")
         for r in summary.itertuples()
     ]
-    return pivot(summary.assign(metric=summary["metric"].map(label)), cells, index, columns)
+    return pivot(summary.assign(metric=labels(summary)), cells, index, columns)
 
 
 def summary_table(summary: pd.DataFrame, costs: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -77,7 +81,7 @@ def chance_table(gains: pd.DataFrame) -> pd.DataFrame:
         "yes" if row.beats_chance else "no: worse" if row.high < 0 else "no evidence"
         for row in rows.itertuples()
     ]
-    return pivot(rows.assign(metric=rows["metric"].map(label)), cells, ["predictor"], "metric")
+    return pivot(rows.assign(metric=labels(rows)), cells, ["predictor"], "metric")
 
 
 def cost_table(costs: pd.DataFrame) -> pd.DataFrame:
@@ -94,41 +98,48 @@ def cost_table(costs: pd.DataFrame) -> pd.DataFrame:
     return shown.rename(columns=label)
 
 
+def verdicts(contrasts: pd.DataFrame) -> pd.Series:
+    """Each contrast's verdict as a reader sees it: "n/a" if untested, "no verdict" if withheld."""
+    shown = contrasts["verdict"].mask(contrasts["p"].isna(), "n/a")
+    return shown.mask(contrasts["withheld"] != "", "no verdict")
+
+
 def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame:
     """The contrasts as a reader wants them. Failure columns appear only if a trial failed."""
+    if contrasts.empty:
+        return pd.DataFrame()
     failures = contrasts[["failure_rate", "baseline_failure_rate"]].to_numpy(float) > 0
     rows = []
-    for r in contrasts.reindex(columns=CONTRASTS).itertuples():
-        untested = math.isnan(r.p)
-        withheld = str(r.warning).startswith(WITHHELD)
-        verdict = r.verdict + f" within ±{r.margin:g}" * (r.verdict == "equivalent")
-        open_ = r.verdict == "undecided" and pd.notna(r.cases_needed)
+    for r in contrasts.assign(label=labels(contrasts), shown=verdicts(contrasts)).itertuples():
+        difference = gap(r._asdict())
+        if hangs_on_equivalence(r._asdict()):
+            difference += f"\n90%: [{number(r.low90, True)}, {number(r.high90, True)}]"
+        is_open = r.verdict == "undecided" and pd.notna(r.cases_needed)
         row = {
             "predictor": r.predictor,
-            "metric": label(r.metric) + (" (primary)" if r.primary else ""),
-            "verdict": "n/a" if untested else "no verdict" if withheld else verdict,
-            "difference [95% CI]": gap(r._asdict()),
+            "metric": f"{r.label} (primary)" if r.primary else r.label,
+            "verdict": f"{r.shown} within ±{r.margin:g}" if r.shown == "equivalent" else r.shown,
+            "difference [95% CI]": difference,
             "adjusted p-value": p_value(r.p_adjusted),
             "n": f"{r.n} ({r.clusters:.0f} clusters)" if r.clusters < r.n - 0.5 else r.n,
-            "sample size needed": f"{r.cases_needed:,} {unit}" if open_ else "",
+            "sample size needed": f"{r.cases_needed:,} {unit}" if is_open else "",
         }
         if contrasts["baseline"].nunique() > 1:
             row = {"predictor": r.predictor, "against": r.baseline} | row
         if failures.any():
             row["failed (it, baseline)"] = f"{r.failure_rate:.0%}, {r.baseline_failure_rate:.0%}"
         if contrasts["warning"].any():
-            row["warning"] = (
-                "constant" if r.warning.endswith(CONSTANT) else _SHORT.get(r.warning, r.warning)
-            )
+            row["warning"] = shorten(r.warning, LONGEST_WARNING, placeholder=" …")
         rows.append(row)
     return pd.DataFrame(rows)
 
 
 def as_text(contrasts: pd.DataFrame) -> str:
     """The table of contrasts for a terminal."""
-    lines = [contrast_table(contrasts).to_string(index=False)]
+    lines = [contrast_table(contrasts).replace("\n", "  ", regex=True).to_string(index=False)]
     for direction, rows in contrasts.groupby("direction"):
         lines.append(
             f"{str(direction).capitalize()} is better: {', '.join(rows['metric'].unique())}."
         )
-    return "\n".join([*size_cautions(contrasts, contrasts["n"].min()), *lines])
+    pilot = size_caution(contrasts.dropna(subset="p"), contrasts["n"].max())
+    return "\n".join(filter(None, [pilot, *lines]))

@@ -4,7 +4,6 @@ from simkit.stats.axes import contrast_axes, noise_floors, summarize_axes
 from simkit.stats.bootstrap import resampled
 from simkit.stats.choice import TaskChoice
 from simkit.stats.distributions import Gaps, compare_distributions, ecdf_band, real_against_real
-from simkit.stats.gains import plan_gain
 from simkit.stats.means import contrast, summarize
 from simkit.stats.planning import (
     Variance,
@@ -18,7 +17,7 @@ from simkit.stats.planning import (
 from simkit.stats.ranks import chance_rho, contrast_rho, noise_floor, rho_by_seed, summarize_rho
 from simkit.stats.separation import separation
 from simkit.stats.shares import exaggeration, sampling_floor, share_distance
-from simkit.stats.verdicts import combine
+from simkit.stats.verdicts import combine, plan_gain
 
 __all__ = [
     "Gaps",

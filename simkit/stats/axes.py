@@ -126,7 +126,7 @@ def contrast_axes(
         >>> gaps = {k: stats.compare_distributions(real / k, real) for k in (2, 3)}
         >>> stats.contrast_axes(gaps, {2: 3}, {"structure": ["depth"]})
     """
-    rows, ratios = [], []
+    rows = []
     for name, baseline in baselines.items():
         ours, theirs = gaps[name], gaps[baseline]
         missing = {
@@ -148,12 +148,9 @@ def contrast_axes(
                 sway = 2 * np.nansum(list(missing.values()))
                 extremes = [_reading(a - b + s, draws + s, n) for s in (-sway, sway) if sway]
                 row |= _reading(a - b, draws, n) | {"extremes": extremes}
+            row |= dict(zip(["ratio", "ratio_low", "ratio_high"], ratio, strict=True))
             rows.append(row | missing | {"direction": "lower", "margin": margin})
-            ratios.append(ratio)
-    table = decide(pd.DataFrame(rows), primary)
-    return table.join(pd.DataFrame(ratios, columns=["ratio", "ratio_low", "ratio_high"])).astype(
-        {"primary": bool}
-    )
+    return decide(pd.DataFrame(rows), primary)
 
 
 def _reading(difference: float, draws: np.ndarray, n: int) -> dict[str, Any]:

@@ -130,9 +130,9 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str, bounds: Bounds) -> dic
         p = max(p, 0.5 ** (len(sample.means) - 1))  # with no spread, only the sign test is left
     widest = np.ptp(bounds_that_hold(scores, bounds))
     # Equivalence must survive an unseen case on which the two are as far apart as can be, and an
-    # unseen cluster whose cases all differ as much as any case did.
+    # unseen cluster whose cases all differ by twice as much as any case did.
     unseen = percentile_interval(resamples.means((-reach, reach), weight=1), sample.mean, 0.90)
-    furthest = reach if sparse else np.ptp(scores, axis=1).max()
+    furthest = reach if sparse else min(2 * np.ptp(scores, axis=1).max(), reach)
     low90, high90 = resamples.interval((-furthest, furthest), 0.90, (-widest, widest))
     return reading(
         sample.mean,

@@ -17,11 +17,10 @@ CONTRASTS = [
     *["predictor", "metric", "difference", "low", "high", "p", "p_adjusted", "verdict", "n"],
     *["cases_needed", "baseline", "primary", "direction", "margin", "low90", "high90", "sd"],
     *["failure_rate", "baseline_failure_rate", "warning", "clusters"],
+    *["withheld", "fragile", "alpha", "reach"],
 ]
 FRAGILE = "Worst-case values for the failed trials would change this verdict."
-
-WITHHELD = "No verdict: "
-LEFT_OUT = "the side that it favours left out cases that could reverse it."
+LEFT_OUT = "The side that it favours left out cases that could reverse it."
 
 Primary = Sequence[str] | Mapping[str, str] | str | None
 
@@ -94,7 +93,8 @@ def combine(tables: Sequence[pd.DataFrame], primary: Primary = None) -> pd.DataF
         >>> stats.combine([stats.contrast(run.scores), stats.contrast_rho(run.table("ranks"))])
     """
     rows = [
-        row | table.attrs.get("kept", {}).get((row["predictor"], row["metric"]), {})
+        row
+        | table.attrs.get("kept", {}).get((row["predictor"], row["baseline"], row["metric"]), {})
         for table in tables
         for row in table.to_dict("records")
     ]
@@ -102,57 +102,53 @@ def combine(tables: Sequence[pd.DataFrame], primary: Primary = None) -> pd.DataF
 
 
 def decide(measured: pd.DataFrame, primary: Primary) -> pd.DataFrame:
-    """Adds adjusted p, verdict, cases needed and warning to rows of measured differences."""
-    table = measured.reindex(columns=[*CONTRASTS, "reach", "extremes", "cause"])
-    table["primary"] = _is_primary(table, parse_primary(primary))
-    family = ~table["primary"] & table["p"].notna()
-    others = table.loc[family, "p"]
+    """Adds adjusted p, verdict, cases needed and warning to rows of measured differences.
 
-    def adjusted(index: Any, p: float) -> float:
-        """What that row's adjusted p would be, were its own p this one."""
-        if table.at[index, "primary"] or np.isnan(p):
-            return p
-        return holm([p, *others.drop(index, errors="ignore")])[0]
-
-    table["p_adjusted"] = table["p"]
-    if len(others) > 1:
-        table.loc[family, "p_adjusted"] = holm(others)
+    Rows that have the same `family`, if that is given, share one correction. `alpha` is the level
+    that a row faces, and it is `fragile` if the `extremes` of its failures change its verdict.
+    """
+    further = measured.columns.difference([*CONTRASTS, "extremes", "cause"], sort=False)
+    table = measured.reindex(columns=[*CONTRASTS, *further, "extremes", "cause"])
+    families = measured.reindex(columns=["family"])["family"].fillna("")
+    table["primary"] = _is_primary(table, parse_primary(primary)) & families.eq("")
+    adjustable = table["p"].where(~table["primary"]).dropna()
     decided, kept = [], {}
     for index, row in zip(table.index, table.to_dict("records"), strict=True):
+        is_kin = families[adjustable.index].eq(families[index]) & (not row["primary"])
+        others = adjustable[is_kin].drop(index, errors="ignore")
+        row["p_adjusted"], row["alpha"] = _adjusted(row["p"], others), ALPHA / (len(others) + 1)
         row["verdict"] = _verdict(row, row["p_adjusted"])
-        row["cases_needed"] = _cases_to_settle(row, 1 if row["primary"] else max(len(others), 1))
+        row["cases_needed"] = None if np.isnan(row["sd"]) else sample_size(row)
         extremes = row["extremes"] if isinstance(row["extremes"], list) else []
-        swayed = {_verdict(row | e, adjusted(index, e.get("p", np.nan))) for e in extremes}
+        swayed = {_verdict(row | e, _adjusted(e.get("p", np.nan), others)) for e in extremes}
         cause = row["cause"] if isinstance(row["cause"], str) else ""
-        row["warning"] = cause or (FRAGILE if swayed - {row["verdict"]} else "")
-        kept[row["predictor"], row["metric"]] = {
-            "reach": row["reach"],
+        row["fragile"] = not cause and bool(swayed - {row["verdict"]})
+        row["warning"], row["withheld"] = FRAGILE if row["fragile"] else cause, ""
+        kept[row["predictor"], row["baseline"], row["metric"]] = {
             "extremes": extremes,
             "cause": cause,
         }
         decided.append(row)
-    result = pd.DataFrame(decided, columns=CONTRASTS).astype(
-        {"cases_needed": "Int64", "primary": bool}
-    )
+    result = pd.DataFrame(decided, columns=[*CONTRASTS, *further])
+    result = result.astype({"cases_needed": "Int64", "primary": bool, "fragile": bool})
     # `combine` needs these to decide again at another level; readers of the table do not.
     result.attrs["kept"] = kept
     return result
 
 
-def is_withheld(contrasts: pd.DataFrame) -> pd.Series:
-    """For each contrast, whether its verdict was withheld."""
-    return contrasts["warning"].astype(str).str.startswith(WITHHELD)
+def _adjusted(p: float, others: pd.Series) -> float:
+    return p if np.isnan(p) else holm([p, *others])[0]
 
 
-def withhold(contrasts: pd.DataFrame, rows: pd.Series, reason: str) -> pd.DataFrame:
-    """The contrasts with those rows undecided, and the reason as their `warning`."""
+def withhold(contrasts: pd.DataFrame, rows: pd.Series, code: str, reason: str) -> pd.DataFrame:
+    """The contrasts with those rows undecided, `withheld` by that code, and warned of the reason.
+
+    A row keeps an earlier reason for having no verdict.
+    """
     table = contrasts.copy()
-    rows = rows & table["p"].notna() & ~is_withheld(table)
-    table.loc[rows, ["verdict", "cases_needed", "warning"]] = [
-        "undecided",
-        pd.NA,
-        WITHHELD + reason,
-    ]
+    rows = rows & table["withheld"].eq("") & (table["p"].notna() | table["warning"].eq(""))
+    changes = {"verdict": "undecided", "cases_needed": pd.NA, "withheld": code, "warning": reason}
+    table.loc[rows, list(changes)] = list(changes.values())
     return table
 
 
@@ -161,7 +157,7 @@ def without_gains_from_failures(contrasts: pd.DataFrame) -> pd.DataFrame:
     verdict = contrasts["verdict"]
     gains = verdict.isin(["better", "equivalent"]) & (contrasts["failure_rate"] > 0)
     gains |= verdict.isin(["worse", "equivalent"]) & (contrasts["baseline_failure_rate"] > 0)
-    return withhold(contrasts, gains & (contrasts["warning"] == FRAGILE), LEFT_OUT)
+    return withhold(contrasts, gains & contrasts["fragile"], "left_out_cases", LEFT_OUT)
 
 
 def _is_primary(table: pd.DataFrame, primary: tuple[str, str] | None) -> pd.Series:
@@ -182,14 +178,45 @@ def _verdict(row: Mapping[str, Any], p: float) -> str:
     return "equivalent" if inside else "undecided"
 
 
-def _cases_to_settle(row: Mapping[str, Any], family_size: int) -> int | None:
-    """Cases for 80% power on a difference the size of the margin, at the level this row faces."""
-    if np.isnan(row["sd"]):
-        return None
-    sd = sd_at_least(row["sd"], row["margin"], np.nan_to_num(row["reach"]))
-    needed = cases_needed(row["margin"], sd, alpha=ALPHA / family_size)
-    if row["verdict"] != "undecided":
+def sample_size(row: Mapping[str, Any], effect: float | None = None, scale: float = 1) -> int:
+    """The cases that give a contrast 80% power, at the level that it faces.
+
+    Args:
+        row: One row of contrasts.
+        effect: The difference to find. The default is the row's margin.
+        scale: What its standard deviation would be multiplied by, as with more seeds.
+    """
+    effect = effect or row["margin"]
+    sd = sd_at_least(scale * row["sd"], abs(effect), np.nan_to_num(row["reach"]))
+    needed = cases_needed(effect, sd, alpha=row["alpha"])
+    if row["verdict"] != "undecided" or abs(effect) > row["margin"]:
         return needed
     # The padding of the 90% interval shrinks as 1 / n, and may be what still keeps it too wide.
-    to_fit = row["n"] * (row["high90"] - row["low90"]) / (2 * row["margin"])
-    return max(needed, int(max(to_fit, row["n"])) + 1)
+    to_fit = row["n"] * (row["high90"] - row["low90"]) / (2 * abs(effect))
+    return max(needed, int(max(to_fit, row["n"] * min(scale**2, 1))) + 1)
+
+
+def plan_gain(contrasts: pd.DataFrame, metric: str, gain: float) -> pd.DataFrame:
+    """Gives the sample sizes that find a gain with 80% statistical power.
+
+    Args:
+        contrasts: A table of contrasts, from a pilot.
+        metric: The metric to plan for.
+        gain: The smallest difference that matters.
+
+    Returns:
+        A row for each predictor, with the cases needed if its contrast is tested `alone`, and
+        `in_family` with the rest.
+
+    Example:
+        >>> stats.plan_gain(simkit.load_run("outputs/reference/polls").contrasts, "distance", 0.05)
+    """
+    plans = []
+    rows = contrasts[(contrasts["metric"] == metric) & contrasts["sd"].notna()]
+    in_family = ALPHA / max(int((~contrasts["primary"] & contrasts["p"].notna()).sum()), 1)
+    for row in rows.to_dict("records"):
+        levels = ALPHA, in_family if row["primary"] else row["alpha"]
+        needed = [sample_size(row | {"alpha": level}, gain) for level in levels]
+        sd = sd_at_least(row["sd"], gain, np.nan_to_num(row["reach"]))
+        plans.append((row["predictor"], row["baseline"], sd, *needed))
+    return pd.DataFrame(plans, columns=["predictor", "baseline", "sd", "alone", "in_family"])

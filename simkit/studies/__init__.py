@@ -1,1 +1,1 @@
-"""The built-in studies. Each folder holds everything that only its study needs."""
+"""The built-in studies. Each declares its cases, predictors and metrics to the one pipeline."""

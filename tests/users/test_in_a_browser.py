@@ -6,7 +6,7 @@ import pytest
 from support.browser import read_offline
 from support.inputs import ROOT
 
-from simkit.report.overview import Overview
+from simkit.report.glossary import Overview
 
 
 @pytest.mark.parametrize("run", sorted(ROOT.glob("outputs/reference/*")), ids=lambda run: run.name)

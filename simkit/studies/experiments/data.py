@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.core.entries import ABSENT
-from simkit.core.study import Item
+from simkit.core.trials import Item
 from simkit.errors import InputError, suggest
 from simkit.io.frames import TableSource, place, row_name
 from simkit.io.options import folded
@@ -66,15 +66,8 @@ class Test(Item):
 
     __test__ = False  # for pytest, which would collect it
 
-    @classmethod
-    def from_json(cls, row: Mapping[str, Any]) -> "Test":
-        truth = {arm: Outcome(**outcome) for arm, outcome in row["truth"].items()}
-        return cls(row["id"], Experiment(**row["stimulus"]), truth, row["cluster"])
-
-    def blank(self) -> "Test":
-        """The same results, with each arm's name in place of its text."""
-        shown = {"arms": {arm: arm for arm in self.truth}, "context": ""}
-        return replace(self, stimulus=self.stimulus.model_copy(update=shown))
+    stimulus: Experiment
+    truth: dict[str, Outcome]
 
     @property
     def values(self) -> np.ndarray:

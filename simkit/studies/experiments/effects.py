@@ -1,18 +1,16 @@
 """The metrics of effect sizes, for the predictors whose values are on the outcome's scale."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from simkit.core.metric import directions_of
+from simkit.core.estimators import Pooled, per_case
+from simkit.core.scoring import Metric, Scored
 from simkit.core.trials import Trial
-from simkit.stats.pooled import contrast_pooled, summarize_pooled
 from simkit.studies.experiments.data import Test
-from simkit.studies.experiments.metrics import OF_EFFECTS
 
-ESTIMATES: dict[str, Any] = {metric.name: metric.score for metric in OF_EFFECTS}
 IN_UNITS = ["estimate", "difference", "low", "high", "low90", "high90", "sd", "margin"]
 
 
@@ -66,45 +64,99 @@ def typical_effect(tests: Iterable[Test], units: pd.Series) -> float:
     return float(np.sqrt(np.mean(effects**2))) or 1.0
 
 
-def _standardised(effects: pd.DataFrame, unit: float) -> pd.DataFrame:
-    """As `simkit.stats.pooled` takes it, whose intervals assume a scale of about 1."""
-    scaled = {name: effects[name] / unit for name in ("predicted", "real")}
-    rows = effects["case"] + " | " + effects["arm"]
-    return effects.assign(**scaled, case=rows, task="", failed=effects["predicted"].isna())
-
-
-def _restored(table: pd.DataFrame, effects: pd.DataFrame, unit: float) -> pd.DataFrame:
-    """In the outcome's units again, and with sample sizes that count cases."""
-    table.loc[table["metric"] == "effect_rmse", table.columns.intersection(IN_UNITS)] *= unit
-    per_case = len(effects) / len(effects.drop_duplicates(["predictor", "case"]))
-    table["n"] = (table["n"] / per_case).round().astype(int)
-    if "sd" in table:
-        table["sd"] /= np.sqrt(per_case)
-    return table
-
-
-def summarize_effects(effects: pd.DataFrame, unit: float) -> pd.DataFrame:
-    summary = _restored(summarize_pooled(_standardised(effects, unit), ESTIMATES), effects, unit)
-    bounded = summary["metric"] == "effect_correlation"
-    summary.loc[bounded, ["low", "high"]] = summary.loc[bounded, ["low", "high"]].clip(-1, 1)
-    return summary
-
-
-def contrast_effects(
-    effects: pd.DataFrame, unit: float, baseline: str, margins: Mapping[str, float]
-) -> pd.DataFrame:
-    directions = directions_of(OF_EFFECTS)
-    tested = {name: ESTIMATES[name] for name in directions}
-    margins = {**margins, "effect_rmse": margins["effect_rmse"] / unit}
-    terms = tested, directions, baseline, margins, _assume
-    contrasts = _restored(contrast_pooled(_standardised(effects, unit), *terms), effects, unit)
-    for (_, metric), kept in contrasts.attrs["kept"].items():
-        for extreme in kept["extremes"] if metric == "effect_rmse" else ():
-            extreme |= {name: extreme[name] * unit for name in IN_UNITS if name in extreme}
-    return contrasts[contrasts["p"].notna()]
-
-
 def _assume(rows: pd.DataFrame, right: bool) -> pd.DataFrame:
     """Each failed prediction as the real effect, or as its opposite."""
     filled = rows["predicted"].fillna(rows["real"] * (1 if right else -1))
     return rows.assign(predicted=filled, failed=False)
+
+
+@dataclass(frozen=True)
+class Effects(Pooled):
+    """Pools effects in units of the typical one, since the intervals assume a scale of about 1."""
+
+    def rows(self, scored: Scored, metrics: Sequence[Metric]) -> pd.DataFrame:
+        effects, unit = scored.table("effects"), scored.facts["typical_effect"]
+        scaled = {name: effects[name] / unit for name in ("predicted", "real")}
+        rows = effects["case"] + " | " + effects["arm"]
+        return effects.assign(**scaled, case=rows, task="", failed=effects["predicted"].isna())
+
+    def margins(self, scored: Scored) -> Mapping[str, float]:
+        scaled = scored.margins["effect_rmse"] / scored.facts["typical_effect"]
+        return scored.margins | {"effect_rmse": scaled}
+
+    def summarize(self, scored: Scored, metrics: Sequence[Metric]) -> pd.DataFrame:
+        summary = _restored(super().summarize(scored, metrics), scored)
+        bounded = summary["metric"] == "effect_correlation"
+        summary.loc[bounded, ["low", "high"]] = summary.loc[bounded, ["low", "high"]].clip(-1, 1)
+        return summary
+
+    def contrast(self, scored: Scored, metrics: Sequence[Metric], baseline: str) -> pd.DataFrame:
+        contrasts = _restored(super().contrast(scored, metrics, baseline), scored)
+        unit = scored.facts["typical_effect"]
+        for (*_, metric), kept in contrasts.attrs["kept"].items():
+            for extreme in kept["extremes"] if metric == "effect_rmse" else ():
+                extreme |= {name: extreme[name] * unit for name in IN_UNITS if name in extreme}
+        return contrasts[contrasts["p"].notna()]
+
+
+def _restored(table: pd.DataFrame, scored: Scored) -> pd.DataFrame:
+    """In the outcome's units again, and with sample sizes that count cases."""
+    effects, columns = scored.table("effects"), table.columns.intersection(IN_UNITS)
+    table.loc[table["metric"] == "effect_rmse", columns] *= scored.facts["typical_effect"]
+    return per_case(table, len(effects) / len(effects.drop_duplicates(["predictor", "case"])))
+
+
+def _moments(rows: pd.DataFrame, weights: np.ndarray) -> Sequence[np.ndarray]:
+    """The covariance of predicted and real effects, and their variances, or NaN for a constant."""
+    x, y = (rows[name].to_numpy() for name in ("predicted", "real"))
+    moments = [
+        weights @ (a * b) - (weights @ a) * (weights @ b) for a, b in [(x, y), (x, x), (y, y)]
+    ]
+    return moments if min(np.ptp(x), np.ptp(y)) > 1e-9 else [np.full(len(weights), np.nan)] * 3
+
+
+def effect_correlation(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    """Pearson's r between predicted and real effects."""
+    both, ours, real = _moments(rows, weights)
+    return both / np.sqrt(ours * real)
+
+
+def effect_slope(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    """Of real on predicted effects. Under 1, the predicted ones are too large."""
+    both, ours, _ = _moments(rows, weights)
+    return both / ours
+
+
+def effect_rmse(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    """The root mean square error of the effects."""
+    return np.sqrt(weights @ ((rows["predicted"] - rows["real"]) ** 2).to_numpy())
+
+
+_POOLED: dict = {"estimator": Effects("effects", _assume), "can_lead": False}
+OF_EFFECTS = (
+    Metric(
+        "effect_correlation",
+        "higher",
+        effect_correlation,
+        margin=0.1,
+        chance=0,
+        description="Pearson's r between the predicted and the real effects.",
+        **_POOLED,
+    ),
+    Metric(
+        "effect_slope",
+        None,
+        effect_slope,
+        description="Real effects regressed on predicted ones. 1 is best; under 1, they are too "
+        "large.",
+        **_POOLED,
+    ),
+    Metric(
+        "effect_rmse",
+        "lower",
+        effect_rmse,
+        label="effect RMSE",
+        description="The root mean square error of the predicted effects.",
+        **_POOLED,
+    ),
+)

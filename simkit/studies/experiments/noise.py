@@ -1,4 +1,4 @@
-"""What the experiments' own sampling noise allows: chance, a ceiling, and decisive tests."""
+"""The scores of one experiment, and what its sampling noise allows them. Arms lie along the last axis."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
@@ -7,14 +7,63 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from simkit.core.scoring import Metric
 from simkit.seeds import derive_seed
 from simkit.stats.verdicts import ALPHA
 from simkit.studies.experiments.data import Outcome, Test
-from simkit.studies.experiments.metrics import PER_TEST, pair_accuracy, winner_rate
 
 DRAWS = 400
 MOST_DEALT = 10**9  # NumPy's limit
 CRITICAL_Z = stats.norm.ppf(0.975)
+
+
+def _picked(predicted: np.ndarray) -> np.ndarray:
+    """The chance that each arm is chosen. Arms that tie for the highest value share it."""
+    top = predicted == predicted.max(axis=-1, keepdims=True)
+    return top / top.sum(axis=-1, keepdims=True)
+
+
+def winner_rate(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """Whether the chosen arm did best. Any arm that tied for the best is right."""
+    return (_picked(predicted) * (real == real.max(axis=-1, keepdims=True))).sum(axis=-1)
+
+
+def regret(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """The best arm's outcome minus the chosen arm's."""
+    return _picked(predicted) @ (real.max() - real)
+
+
+def pair_accuracy(predicted: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """The share of unequal pairs in the right order. A predicted tie gets half the credit."""
+    first, second = np.triu_indices(real.shape[-1], 1)
+    ours, theirs = (np.sign(side[..., first] - side[..., second]) for side in (predicted, real))
+    return 0.5 + (ours * theirs).sum(axis=-1) / (2 * np.maximum(np.abs(theirs).sum(axis=-1), 1))
+
+
+PER_TEST = (
+    Metric(
+        "winner_rate",
+        "higher",
+        winner_rate,
+        bounds=(0, 1),
+        description="How often the arm that was predicted to win really did best.",
+    ),
+    Metric(
+        "regret",
+        "lower",
+        regret,
+        bounds=(0, np.inf),
+        description="The outcome that is lost by choosing the predicted winner over the real one.",
+    ),
+    Metric(
+        "pair_accuracy",
+        "higher",
+        pair_accuracy,
+        bounds=(0, 1),
+        margin=0.03,
+        description="The share of pairs of arms that are put in the right order.",
+    ),
+)
 
 
 def is_decisive(test: Test) -> bool:

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.personas import Agents, balanced_panel
 from simkit.core.predictors import by_name, predictor
 from simkit.core.regression import fit_text_ridge
-from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.llm import Model
 from simkit.studies.experiments.data import Experiment, Test

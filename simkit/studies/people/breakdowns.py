@@ -8,9 +8,9 @@ import pandas as pd
 from simkit.stats import pooled
 from simkit.stats.bootstrap import Resamples, Sample
 from simkit.studies.people.data import Task
-from simkit.studies.people.metrics import RETEST
 from simkit.studies.people.metrics.answers import best_constant
 from simkit.studies.people.metrics.pooled import (
+    RETEST,
     bin_of,
     effects,
     gap_to_rest,
@@ -20,6 +20,30 @@ from simkit.studies.people.metrics.pooled import (
 )
 
 MIN_BIN = 10
+
+
+def of_answers(answers: pd.DataFrame, tasks: Mapping[str, Task]) -> dict[str, pd.DataFrame]:
+    """The tables below by name. They hold no one's profile."""
+    finished = answers[~answers["failed"]]
+    shares = [
+        (task, name, option, real, predicted)
+        for (task, name), rows in finished.groupby(["task", "predictor"], sort=False)
+        for options in [tasks[task].options]
+        for real_shares in [np.bincount(rows["chosen"], minlength=len(options)) / len(rows)]
+        for option, real, predicted in zip(
+            options, real_shares, stack(rows, "odds").mean(0), strict=True
+        )
+    ]
+    tables = {
+        "shares": pd.DataFrame(
+            shares, columns=["task", "predictor", "option", "real", "predicted"]
+        ),
+        "effects": effect_table(answers, tasks),
+        "subgroups": subgroup_table(answers),
+        "retest": retest_table(answers),
+        "reliability": reliability_table(answers),
+    }
+    return {name: table for name, table in tables.items() if len(table)}
 
 
 def retest_table(answers: pd.DataFrame) -> pd.DataFrame:

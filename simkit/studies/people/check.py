@@ -8,7 +8,7 @@ from simkit.io.files import read_jsonl, read_yaml
 from simkit.io.records import field_name
 from simkit.studies.people.data import load_task
 from simkit.studies.people.data.stored import read_people_predictions
-from simkit.studies.people.metrics import strongest_columns
+from simkit.studies.people.metrics.leaks import strongest_columns
 
 TASK_FIELDS = {"table", "extends", "profile", "question", "outcome"}
 # A params file may have a `profile` or an `outcome` too.

@@ -1,7 +1,7 @@
 """The parameters of the people study, checked before any work."""
 
-from dataclasses import replace
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
@@ -15,8 +15,7 @@ from simkit.core.params import (
 )
 from simkit.core.predictors import Predictor
 from simkit.errors import InputError, suggest
-from simkit.io.files import stem_of
-from simkit.io.frames import Frame, as_source
+from simkit.io.frames import Frame
 from simkit.studies.people.data import Task, load_tasks
 from simkit.studies.people.data.loading import tasks_in
 from simkit.studies.people.predictors import BUILT_IN
@@ -43,17 +42,6 @@ class PeopleParams(StudyParams):
     show_people: Names | None = None
     export_inputs: bool = False
 
-    @property
-    def published(self) -> bool:
-        return self.cases == PUBLISHED
-
-    @property
-    def primary_contrast(self) -> tuple[str, str] | None:
-        """`primary`, unless this run leaves out the built-in predictor that it names."""
-        compared = {*self.names, *(name or stem_of(as_source(t)) for name, t in self.entries)}
-        compared -= {self.baseline}
-        return self.primary if self.primary and self.primary[0] in compared else None
-
     def load_tasks(self) -> list[Task]:
         if self.tasks == []:
             raise InputError("tasks: empty. List at least one, or write null for all in `cases`.")
@@ -67,14 +55,18 @@ class PeopleParams(StudyParams):
                 raise InputError(f"show_people: '{name}' is not run. {suggest(name, names)}")
         return tasks
 
-    def lineup(self) -> Lineup:
+    def shows(self, task: str) -> bool:
+        """Whether the report and the saved files may hold that task's profiles and states."""
+        return self.show_people is None or task in self.show_people
+
+    @property
+    def contestants(self) -> Lineup:
         return line_up(self.predictors)
 
-    def ablated(self, whole: Predictor | None) -> list[Predictor]:
-        """The world model again, without each part that `ablations` names."""
-        variants = {f"without_{part}": part for part in self.ablations}
-        if not whole:
-            return []
-        for name in variants.keys() & set(self.names):
-            raise InputError(f"predictors: '{name}' is the name of an ablation. Rename it.")
-        return [replace(whole.with_options(without=p), name=name) for name, p in variants.items()]
+    @property
+    def entries(self) -> list[tuple[str | None, Any]]:
+        """A file may also stand among the `predictors`, where it can be marked and calibrated."""
+        return [*((each.name, each.file) for each in self.contestants.entries), *super().entries]
+
+    def lineup(self, entries: Sequence[Any]) -> list[Predictor]:
+        return [] if self.cases == PUBLISHED else super().lineup(line_up(entries).functions)

@@ -1,96 +1,99 @@
-"""Scoring the Twin-2K mega-study's published answers, beside baselines that use no LLM.
+"""The Twin-2K mega-study's published answers, beside baselines that use no LLM.
 
 Its twins give one answer and no probabilities, and its figures are means over questions. So here
 the case is the question, and the questions of one study are a cluster.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from simkit.core.scoring import SCORES
-from simkit.core.study import Findings
+from simkit.core.analysis import Findings
+from simkit.core.checks import Check
+from simkit.core.plan import Plan
+from simkit.core.scoring import SCORES, Scored
+from simkit.core.steps import FOLDS, Step
+from simkit.core.study import Study
 from simkit.core.trials import Trial
 from simkit.core.workers import in_threads
-from simkit.errors import InputError, suggest
+from simkit.errors import InputError
+from simkit.report.glossary import Term
 from simkit.seeds import derive_seed
 from simkit.stats.pooled import by_task
+from simkit.studies.people import analysis, breakdowns
 from simkit.studies.people.data.published import CREDIT, GROUPS, load_mega_study
-from simkit.studies.people.data.records import FOLDS
-from simkit.studies.people.data.stored import PointAnswers
-from simkit.studies.people.metrics import PERSON, POOLED_DIRECTIONS, POPULATION, RETEST
+from simkit.studies.people.data.stored import PersonRow, PointAnswers
+from simkit.studies.people.metrics.answers import SCORED
+from simkit.studies.people.metrics.pooled import POOLED, RETEST
 from simkit.studies.people.predictors.points import median_answer, profile_design, ridge_answer
-from simkit.studies.people.results import Results
-from simkit.studies.people.sentences import reproduced
-from simkit.studies.people.study import PeopleStudy
 
 TWIN = "published_twin"
-PREDICTORS = ("marginal", "regression", TWIN)
-METRICS = {"accuracy": RETEST["accuracy"], "correlation": PERSON["correlation"]} | {
-    name: metric for name, metric in POPULATION.items() if name != "effect_error"
+TERMS = {
+    "marginal": Term("marginal guess", "Gives everyone the same answer, from other people's."),
+    "regression": Term(
+        "profile regression", "Fits other people's answers on their profiles, with no LLM."
+    ),
+    TWIN: Term("published digital twin", "The answers that the study's twins gave."),
 }
+# Each is computed among the people of one question, and then averaged over the questions.
+METRICS = (
+    replace(SCORED[-1], score=RETEST["accuracy"]),
+    *(
+        replace(metric, estimator="mean", bounds=(-math.inf, math.inf))
+        for metric in POOLED
+        if metric.name != "effect_error"
+    ),
+)
+UNLIKE = (
+    "The comparison is not like for like. The authors' twins read their own profiles and the "
+    "survey itself. Our baselines are fitted on other people's answers, and do not know the arm."
+)
+TOLERANCE = 1e-6
 
 
-class PublishedStudy(PeopleStudy):
-    """The people study on the published table, which has predictions and no question wording."""
+@dataclass(frozen=True)
+class Question:
+    """Its `rows` of answers, its published `figures`, and each person's fold."""
 
-    unit = "questions"
+    id: str
+    rows: pd.DataFrame
+    figures: pd.Series
+    folds: np.ndarray
 
-    def prepare(self) -> None:
-        params = self.params
-        if set(params.names) - set(PREDICTORS) or TWIN not in params.names:
+    @property
+    def digest(self) -> str:
+        return sha256(self.rows.to_csv(index=False).encode()).hexdigest()[:16]
+
+    def as_stimulus(self) -> None:
+        """The table has no wording to show."""
+
+
+class PointPredictors(Step):
+    """Makes a trial for each question and predictor, which holds an answer for each person."""
+
+    def names(self, plan: Plan) -> Collection[str]:
+        if set(names := plan.params.names) - set(TERMS) or TWIN not in names:
             raise InputError(
                 "predictors: the published table has no question wording to put to a model. "
                 "List published_twin, with marginal or regression."
             )
         for field in ("n_cases", "tasks", "export_inputs", "predictions"):
-            if getattr(params, field):
+            if getattr(plan.params, field):
                 raise InputError(f"{field}: the published table is taken whole. Set it to null.")
-        self.names, self.informed = params.names, set(params.names) - {TWIN}
-        self.predictors, self.entered, self.ablations, self.people = [], [], [], {}
-        self.primary = self.check_plan()
-        if self.primary and (name := self.primary[1]) not in (able := ["accuracy", "correlation"]):
-            raise InputError(f"primary: the metric '{name}' cannot lead. {suggest(name, able)}")
-        self._data = load_mega_study()
-        self._figures = self._data.figures.set_index("task")
-        self.cases = self._questions = dict(list(self._data.answers.groupby("task", sort=False)))
-        seeds = {p: derive_seed(params.seed, p) for p in self._data.profiles.index}
-        self._fold_of = {
-            task: rows["person"].map(seeds).rank(method="first").to_numpy(int) % FOLDS
-            for task, rows in self._questions.items()
-        }
-        self.notes.append(
-            "The comparison is not like for like. The authors' twins read their own profiles and "
-            "the survey itself. Our baselines are fitted on other people's answers, and do not "
-            "know the arm."
-        )
-        if self._data.left_out:
-            self.notes.append(f"{self._data.left_out} rows lack an answer, and are left out.")
+        plan.informed |= set(names) - {TWIN}
+        return names
 
-    @property
-    def studies(self) -> dict[str, str]:
-        return {study: study for study in self._figures["study"]}
+    def predict(self, plan: Any, trials: list[Trial]) -> list[Trial]:
+        design = profile_design(plan.study.data.profiles)
 
-    @property
-    def credits(self) -> list[str]:
-        return [CREDIT]
-
-    def restore(self, stored: Any, case: str) -> Any:
-        return stored
-
-    def _shown(self, trial: Trial) -> bool:
-        return True
-
-    def run_predictors(self) -> list[Trial]:
-        """A trial for each question and predictor, which holds an answer for each person."""
-        design = profile_design(self._data.profiles)
-
-        def answer(job: tuple[str, str]) -> Trial:
-            name, task = job
-            rows, folds = self._questions[task], self._fold_of[task]
+        def answer(job: tuple[str, Question]) -> Trial:
+            name, question = job
+            task, rows, folds = question.id, question.rows, question.folds
             if len(rows) < 2 * FOLDS:
                 raise InputError(f"answers.csv.gz: {task} has under {2 * FOLDS} answers. Drop it.")
             given = rows["twin"].to_numpy()
@@ -101,57 +104,85 @@ class PublishedStudy(PeopleStudy):
             answers = dict(zip(rows["person"], given.tolist(), strict=True))
             return Trial(task, name, 0, PointAnswers(answers=answers), elsewhere=name == TWIN)
 
-        jobs = [(name, task) for name in self.names for task in self._questions]
+        jobs = [(name, question) for name in plan.names for question in plan.cases.values()]
         return in_threads(answer, jobs, 1, "Questions")
 
-    def score(self, trials: Sequence[Trial]) -> Results:
-        """Each metric for each question. In the scores, `task` names the question's study."""
-        answers = pd.concat([self._answers(trial) for trial in trials], ignore_index=True)
-        values = by_task(answers, METRICS).rename(columns={"task": "case"})
-        study = values["case"].map(self._figures["study"])
-        direction = values["metric"].map({"accuracy": "higher"} | POOLED_DIRECTIONS)
-        values = values.assign(seed=0, direction=direction, cluster=study, status="ok", task=study)
-        columns = "case predictor seed metric value direction cluster status task"
-        scores = values[columns.split()]
-        return Results(scores, answers, self.informed, self.params.margins, False, trials)
 
-    def _answers(self, trial: Trial) -> pd.DataFrame:
+class PublishedStudy(Study):
+    """The people study on the published table, which has predictions and no question wording."""
+
+    name, unit, task = "people", "questions", "predicting individual people's answers"
+    Stored, metrics, terms, steps = PersonRow, METRICS, TERMS, (PointPredictors(),)
+
+    def load_cases(self) -> Iterable[Question | Check]:
+        self.data = data = load_mega_study()
+        figures = data.figures.set_index("task")
+        seeds = {person: derive_seed(self.params.seed, person) for person in data.profiles.index}
+        for task, rows in data.answers.groupby("task", sort=False):
+            folds = rows["person"].map(seeds).rank(method="first").to_numpy(int) % FOLDS
+            yield Question(str(task), rows, figures.loc[task], folds)
+        yield Check("unlike", "caution", UNLIKE)
+        if data.left_out:
+            yield Check(
+                "left_out", "note", f"{data.left_out} rows lack an answer, and are left out."
+            )
+
+    def measure(self, trials: Sequence[Trial], plan: Plan) -> Scored:
+        """Each metric for each question. In the scores, `task` names the question's study."""
+        answers = pd.concat([self._answers(t, t.predictor in plan.informed) for t in trials])
+        answers, figures = answers.reset_index(drop=True), self.data.figures.set_index("task")
+        values = by_task(answers, {m.name: m.score for m in METRICS}).rename(
+            columns={"task": "case"}
+        )
+        study = values["case"].map(figures["study"])
+        direction = values["metric"].map({metric.name: metric.direction for metric in METRICS})
+        values = values.assign(seed=0, direction=direction, cluster=study, status="ok", task=study)
+        ours = values[values["predictor"] == TWIN].pivot(
+            index="case", columns="metric", values="value"
+        )
+        reproduction = figures[["study", "question"]].copy()
+        for metric in ("correlation", "accuracy"):
+            reproduction[metric], reproduction[f"published_{metric}"] = (
+                ours[metric],
+                figures[metric],
+            )
+        tables = {
+            "scores": values[[*SCORES, "task"]],
+            "cases": figures["study"].rename_axis("case").reset_index(name="task"),
+            "tasks": self._described(figures),
+            "subgroups": breakdowns.subgroup_table(answers),
+            "reproduction": reproduction.reset_index(drop=True),
+        }
+        facts = {"credits": [CREDIT], "studies": {name: name for name in figures["study"]}}
+        return Scored(trials, tables, facts=facts)
+
+    def _answers(self, trial: Trial, is_fitted: bool) -> pd.DataFrame:
         """As `answer_table`, in shares of the published scale, or else of the answers' range."""
-        rows, figures = self._questions[trial.case], self._figures.loc[trial.case]
-        human, given = rows["human"].to_numpy(), np.array(list(trial.prediction.answers.values()))
+        question = self.cases[trial.case]
+        human, figures = question.rows["human"].to_numpy(), question.figures
+        given = np.array(list(trial.prediction.answers.values()))
         width = figures["scale_max"] - figures["scale_min"]
         unit = width if width > 0 else np.ptp(human) or 1.0
         low = figures["scale_min"] if width > 0 else human.min()
-        groups = self._data.profiles.loc[rows["person"], list(GROUPS)]
+        groups = self.data.profiles.loc[question.rows["person"], list(GROUPS)]
         levels = [(f"{label}: " + groups[column]).fillna("") for column, label in GROUPS.items()]
         return pd.DataFrame(
             {
                 "task": trial.case,
                 "predictor": trial.predictor,
                 "failed": False,
-                "fold": self._fold_of[trial.case] if trial.predictor in self.informed else 0,
+                "fold": question.folds if is_fitted else 0,
                 "true": ((human - low) / unit)[:, None].tolist(),
                 "predicted": ((given - low) / unit)[:, None].tolist(),
                 "variance": 0.0,
                 "accuracy": 1 - np.abs(given - human) / width if width > 0 else np.nan,
-                "ceiling": np.nan,
                 "groups": list(zip(*levels, strict=True)),
             }
         )
 
-    def reproduction(self, scores: pd.DataFrame) -> pd.DataFrame:
-        """Our figures for the twins beside the authors', for each question."""
-        ours = scores[scores["predictor"] == TWIN].pivot(
-            index="case", columns="metric", values="value"
-        )
-        table = self._figures[["study", "question"]].copy()
-        for metric in ("correlation", "accuracy"):
-            table[metric], table[f"published_{metric}"] = ours[metric], self._figures[metric]
-        return table.reset_index(drop=True)
-
-    def about(self) -> pd.DataFrame:
+    def _described(self, figures: pd.DataFrame) -> pd.DataFrame:
         """A row for each study, with the answers that lie outside their published scale."""
-        rows = self._data.answers.join(self._figures[["scale_min", "scale_max"]], on="task")
+        rows = self.data.answers.join(figures[["scale_min", "scale_max"]], on="task")
         outside = (rows["human"] < rows["scale_min"]) | (rows["human"] > rows["scale_max"])
         counts = rows.assign(outside=outside).groupby("study", sort=False, as_index=False)
         return counts.agg(
@@ -161,35 +192,24 @@ class PublishedStudy(PeopleStudy):
             **{"outside the scale": ("outside", "sum")},
         )
 
-    def is_clustered(self) -> bool:
-        return bool(self._figures["study"].duplicated().any())
+    def doubts(self, scored: Scored, summary: pd.DataFrame) -> Iterable[Check]:
+        """Whether our figures for the twins are the published ones."""
+        table = scored.table("reproduction")
+        for metric in ("correlation", "accuracy"):
+            theirs = table[f"published_{metric}"].dropna()
+            same = ((table[metric] - theirs).abs() <= TOLERANCE).sum()
+            text = f"{same} of the {len(theirs)} published figures for {metric} are reproduced."
+            is_whole = same == len(theirs)
+            yield (
+                Check("reproduced", "note", text)
+                if is_whole
+                else Check("not_reproduced", "caution", text)
+            )
 
-    def guessed_scores(self) -> pd.DataFrame:
-        return pd.DataFrame(columns=SCORES)
+    def tables(self, found: Findings) -> dict[str, pd.DataFrame]:
+        return analysis.tables(found)
 
-    def describe_cases(self) -> pd.DataFrame:
-        return self._figures["study"].rename_axis("case").reset_index(name="task")
-
-    def analyse(self, scored: Results) -> Findings:
-        found = super().analyse(scored)
-        found.tables["reproduction"] = table = self.reproduction(scored.scores)
-        found.lines.insert(1, reproduced(table))
-        return found
-
-    def snapshot(self) -> None:
-        """The published table is fetched from its authors."""
-
-    def digests(self) -> dict[str, str]:
-        return {
-            task: sha256(rows.to_csv(index=False).encode()).hexdigest()[:16]
-            for task, rows in self._questions.items()
-        }
-
-    def facts(self) -> dict[str, Any]:
-        informed = sorted(self.informed)
-        return {"cases": self.digests(), "credits": self.credits, "saw_answers": informed}
-
-    def methods(self) -> str:
+    def methods(self, scored: Scored) -> str:
         return (
             "The predictions were the published answers of the Twin-2K mega-study's digital twins. "
             "The case was the question, and the questions of one study were a cluster."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from simkit.core.entries import ABSENT
-from simkit.core.study import Item
+from simkit.core.trials import Item
 from simkit.errors import InputError, placed, suggest
 from simkit.io.dates import settled_times
 from simkit.io.frames import TableSource, place
@@ -42,9 +42,15 @@ class Poll(Item):
     `n` is NaN for shares with no base.
     """
 
+    stimulus: Question
     n: float = 0
     given_id: str = ""
     date: Any = None
+
+    @property
+    def prefix(self) -> str:
+        """What its prompts open with."""
+        return f"{self.stimulus.context} {self.stimulus.group}"
 
 
 def read_polls(

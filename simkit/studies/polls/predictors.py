@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, create_model
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.personas import Agents, balanced_panel
 from simkit.core.predictors import by_name, predictor
 from simkit.core.regression import fit_text_ridge
-from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.io.options import folded
 from simkit.io.personas import Persona

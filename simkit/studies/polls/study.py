@@ -1,38 +1,48 @@
-"""What the poll study adds to the core: its metrics, calibration, and the errors of groups."""
+"""The poll study: what share of people chooses each answer?"""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from simkit import stats
-from simkit.core import entries
-from simkit.core.calibrated import CALIBRATED, CalibratingStudy
-from simkit.core.forecasts import OpenCase
-from simkit.core.metric import Metric
-from simkit.core.params import AnyList, Positive, PrimaryContrast, Table
-from simkit.core.scoring import Scored, score_row, score_tables
-from simkit.core.sealing import SealingParams, SealingStudy
-from simkit.core.soundness import Doubt, too_good, uniform_doubts
-from simkit.core.study import Findings
-from simkit.core.trials import Trial, as_json
-from simkit.errors import InputError, placed
+from simkit.core import forecasts
+from simkit.core.analysis import Findings
+from simkit.core.checks import CALIBRATED, Check
+from simkit.core.entries import Lines, StoredTrial
+from simkit.core.params import AnyList, Positive, PrimaryContrast, StudyParams, Table
+from simkit.core.personas import Agents
+from simkit.core.plan import Plan
+from simkit.core.run import Results
+from simkit.core.scoring import RANKS, Metric, Scored, Values, score_row, score_trials
+from simkit.core.steps import Calibrate, Step
+from simkit.core.study import Study
+from simkit.core.trials import Trial
+from simkit.errors import InputError
 from simkit.io import polis
-from simkit.io.datasets import DATASETS, find_dataset, locate_table
-from simkit.io.files import stem_of
+from simkit.io.datasets import locate_table
 from simkit.io.frames import TableSource
 from simkit.io.shares import as_fractions, from_counts
+from simkit.report.figures import panels
+from simkit.report.glossary import Term
+from simkit.report.plots import GREY, PALETTE
+from simkit.report.sentences import claim, with_interval
 from simkit.settings import bundled
 from simkit.stats.calibration import fit_share_correction
 from simkit.stats.ranks import MIN_CASES
 from simkit.stats.shares import Unpicked
-from simkit.studies.polls import findings, plots
+from simkit.stats.verdicts import withhold
 from simkit.studies.polls.data import Poll, Question, read_polls, read_predictions
-from simkit.studies.polls.predictors import BUILT_IN, Agents, uniform
-from simkit.studies.polls.terms import TERMS
+from simkit.studies.polls.predictors import BUILT_IN, uniform
+
+# Calling a rare answer impossible shortens the expected distance by at most this, over n people.
+ROUNDING_GAIN = 0.15
+TOO_FEW = "So few people answered each item that sampling noise alone could explain it."
 
 DISTANCE = Metric(
     "distance",
@@ -50,13 +60,27 @@ RHO = Metric(
     estimator="rank",
     description="How well the items are put in order of their real shares (Spearman's ρ).",
 )
+TERMS = {
+    "uniform": Term("uniform guess", "Gives every option the same share."),
+    "base_rate": Term("base rate", "Gives every item the mean shares of the development items."),
+    "text_regression": Term(
+        "text regression", "Learns shares from the words of the development items, with no LLM."
+    ),
+    "single_llm": Term(
+        "single LLM", "Asks a language model once, and reads its probability of each option."
+    ),
+    "stated_shares": Term("stated-shares LLM", "Asks a language model to state the percentages."),
+    "mini_swarm": Term(
+        "persona panel",
+        "Asks the model as each of several personas (synthetic respondents), and averages them.",
+    ),
+}
 
 
-class PollParams(SealingParams):
+class PollParams(StudyParams):
     """The parameters of `notebooks/polls.ipynb`."""
 
-    of_trials = SealingParams.of_trials | {"n_dev", "min_votes"}
-    when_absent = {"min_votes": 1}
+    of_trials = StudyParams.of_trials | {"n_dev", "min_votes"}
 
     predictors: AnyList = list(BUILT_IN)
     baseline: str = "single_llm"
@@ -68,75 +92,93 @@ class PollParams(SealingParams):
     agents: Agents = 4
     balanced: bool = False
 
-    def check(self) -> None:
-        """A dataset that has not been fetched yet is not an error in the params."""
-        if self.cases not in DATASETS or find_dataset(self.cases):
-            self.prepare()
 
-    def case_count(self) -> int:
-        return len((study := self.prepare()).cases) + len(study.lessons)
+class PollRow(StoredTrial):
+    """One trial. A table of them names items as a table of polls does."""
+
+    @classmethod
+    def table_rows(cls, source: TableSource, plan: Any) -> Lines:
+        rows = read_predictions(source, list(plan.study.polls.values()))
+        return (pair for pair in rows if pair[1]["case"] in plan.known | plan.lessons)
 
 
-class PollStudy(SealingStudy, CalibratingStudy):
-    """Predictors read a question, and give the share of people that will choose each option."""
-
-    name, unit = "polls", "items"
-    Params, metrics, built_in, terms = PollParams, (DISTANCE, RHO), BUILT_IN, TERMS
-    shared_options = ("agents", "balanced")
-    outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
-    plot_file, plot = "shares.png", staticmethod(plots.shares_plot)
-    constants, yardstick = (uniform,), "base_rate"
-    fit_correction = staticmethod(fit_share_correction)  # type: ignore[assignment]
-
-    def task(self, metric: str) -> str:
-        return "predicting poll results"
-
-    def load_cases(self) -> Sequence[Poll]:
-        polls, dev = self._unbundled(self.bundled) if self.bundled else self._read()
-        taken = {key for poll in polls for key in (poll.id, poll.stimulus)}
-        self.dev = [poll for poll in dev if not {poll.id, poll.stimulus} & taken]
-        self.polls = {poll.id: poll for poll in [*polls, *self.dev]}
-        if not self.dev and self.params.predictors == list(BUILT_IN):
-            self.predictors = [each for each in self.predictors if not each.uses_answers]
-        return polls
-
-    def snapshot(self) -> dict[str, Any]:
-        return as_json({"cases": list(self.cases.values()), "dev": self.examples})
-
-    @staticmethod
-    def _unbundled(snapshot: Mapping[str, Any]) -> list[list[Poll]]:
-        return [
-            [Poll(**row | {"stimulus": Question(**row["stimulus"])}) for row in snapshot[part]]
-            for part in ("cases", "dev")
-        ]
-
-    def _read(self) -> list[list[Poll]]:
-        source = self.params.cases
-        source = bundled(source) if source == polis.CASES else locate_table(source)
-        polls, dev = read_polls(source, not self.sealing, least := self.params.min_votes)
-        if count := polis.left_out(source, least):
-            self.notes.append(
-                f"{count:,} statements are left out: rejected, meta, or with under {least} votes."
-            )
-        if self.params.dev_cases is not None:
-            test, dev = read_polls(locate_table(self.params.dev_cases), min_votes=least)
-            dev = dev or test
-        return [polls, dev]
-
-    def load_examples(self) -> Sequence[Poll]:
-        return self.dev[: self.params.n_dev]
-
-    def prefix_of(self, case: Poll) -> str:
-        return f"{case.stimulus.context} {case.stimulus.group}"
-
-    def metrics_for(self, case: Poll, predictor: str) -> Sequence[Metric]:
-        """ρ takes a row for each option, which `tables` adds."""
-        return [DISTANCE]
-
-    def resolved(self, case: OpenCase, outcome: Any) -> Poll:
+class Forecast(forecasts.Forecast):
+    def resolved(self, case: Any, outcome: Any) -> Poll:
         asked = Question.model_validate(case.stimulus)
         truth, n = from_counts(outcome, asked.options)
         return Poll(case.id, asked, truth, case.cluster, n=n)
+
+
+class Items(Step):
+    """Describes each item, with the distance that its number of people alone would cause."""
+
+    def prepare(self, plan: Plan) -> None:
+        if not plan.examples and plan.params.predictors == list(BUILT_IN):
+            plan.predictors = [each for each in plan.predictors if not each.uses_answers]
+
+    def measure(self, plan: Plan, scored: Scored) -> None:
+        items = pd.DataFrame(
+            {"case": poll.id, "cluster": poll.cluster, "question": asked.text}
+            | {"context": asked.context, "group": asked.group, "options": len(asked.options)}
+            | {
+                "n": poll.n,
+                "floor": stats.sampling_floor([*poll.truth.values()], poll.n, asked.ordered),
+            }
+            for poll in plan.cases.values()
+            for asked in [poll.stimulus]
+        )
+        rows = [
+            (trial.predictor, trial.case, option, share, plan.cases[trial.case].truth[option])
+            for trial in scored.trials
+            for option, share in (trial.prediction or {}).items()
+        ]
+        shares = pd.DataFrame(rows, columns=["predictor", "case", "option", "predicted", "real"])
+        shares = shares.groupby(["predictor", "case", "option"], sort=False, as_index=False).mean()
+        scored.tables |= {
+            "cases": items,
+            "shares": shares.merge(items.drop(columns="floor")),
+            "limits": items[["case"]].assign(metric=DISTANCE.name, limit=items["floor"]),
+        }
+        if unknown := items["n"].isna().sum():
+            text = f"{unknown:,} items are shares with no base `n`, and have no floor."
+            plan.note("no_base", text, level="caution")
+
+
+class PollStudy(Study):
+    """Predictors read a question, and give the share of people that will choose each option."""
+
+    name, unit, task = "polls", "items", "predicting poll results"
+    Params, Stored, Forecast = PollParams, PollRow, Forecast
+    Source = tuple[list[Poll], list[Poll]]
+    metrics, built_in, terms = (DISTANCE, RHO), BUILT_IN, TERMS
+    steps = (Items(), Calibrate(fit_share_correction, constants=[uniform]))
+    shared_options = ("agents", "balanced")
+    outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
+    plot_file = "shares.png"
+    dev: Sequence[Poll] = ()
+
+    def load_cases(self) -> Iterable[Poll | Check]:
+        params, least = self.params, self.params.min_votes
+        if self.source:
+            polls, dev = self.source
+        else:
+            source = (
+                bundled(polis.CASES) if params.cases == polis.CASES else locate_table(params.cases)
+            )
+            polls, dev = read_polls(source, not self.sealing, least)
+            if count := polis.left_out(source, least):
+                text = f"{count:,} statements are left out: rejected, meta, or with under {least} votes."
+                yield Check("left_out", "note", text)
+            if params.dev_cases is not None:
+                test, dev = read_polls(locate_table(params.dev_cases), min_votes=least)
+                dev = dev or test
+        taken = {key for poll in polls for key in (poll.id, poll.stimulus)}
+        self.dev = [poll for poll in dev if not {poll.id, poll.stimulus} & taken]
+        self.polls = {poll.id: poll for poll in [*polls, *self.dev]}
+        yield from polls
+
+    def load_examples(self) -> Sequence[Poll]:
+        return self.dev[: self.params.n_dev]
 
     def accept(self, returned: Any, case: str) -> dict[str, float]:
         if not isinstance(returned, Mapping | pd.Series):
@@ -146,40 +188,26 @@ class PollStudy(SealingStudy, CalibratingStudy):
 
     @cached_property
     def _unpicked(self) -> Unpicked:
-        return Unpicked(poll.truth for poll in [*self.cases.values(), *self.examples])
+        return Unpicked(poll.truth for poll in [*self.cases.values(), *self.load_examples()])
 
     def guess(self, case: Poll) -> dict[str, float]:
         return self._unpicked.chance(case.truth)
 
-    def doubts(self, scored: Scored, summary: pd.DataFrame) -> list[Doubt]:
-        floors = self.describe_cases().set_index("case")["floor"]
-        leaks = () if self.forecast else too_good(scored.scores, "distance", floors)
-        return [*leaks, *uniform_doubts(self, scored)]
-
-    def read_entry(self, source: TableSource, name: str | None) -> list[Trial]:
-        if entries.is_stored(source):
-            return super().read_entry(source, name)
-        trials: dict[tuple[str, str, int], Trial] = {}
-        for where, row in read_predictions(source, list(self.polls.values())):
-            stored = self.Stored.parse({"predictor": name or stem_of(source)} | row, where)
-            with placed(where):
-                if (key := (stored.predictor, stored.case, stored.seed)) in trials:
-                    raise InputError(f"'{stored.case}' is predicted twice. Add a `seed` column.")
-                trials[key] = stored.as_trial(self.accept)
-        return self.tested(source, list(trials.values()))
-
-    def measure(self, trial: Trial) -> tuple[Trial, Mapping[str, float | None]]:
-        poll = self.cases[trial.case]
-        ours, real = [trial.prediction[key] for key in poll.truth], list(poll.truth.values())
-        return trial, {"distance": float(stats.share_distance(ours, real, poll.stimulus.ordered))}
-
-    def tables(self, trials: Sequence[Trial], threads: int = 1) -> Scored:
+    def measure(self, trials: Sequence[Trial], plan: Plan) -> Scored:
         """Each option's share is ranked among the items of its context that have the same options.
 
         Items with rare options are ranked among those with as many, position by position.
         ρ measures skill apart from calibration, so only raw predictions get one.
         """
-        scored, rows = super().tables(trials, threads), []
+
+        def distance(trial: Trial) -> tuple[Trial, Values]:
+            poll = self.cases[trial.case]
+            ours, real = [trial.prediction[key] for key in poll.truth], list(poll.truth.values())
+            return trial, {
+                "distance": float(stats.share_distance(ours, real, poll.stimulus.ordered))
+            }
+
+        scored, rows = score_trials(trials, self.cases, lambda trial: [DISTANCE], distance), []
         alike = Counter((p.stimulus.context, p.stimulus.options) for p in self.cases.values())
         for trial in (t for t in scored.trials if not t.predictor.startswith(CALIBRATED)):
             poll = self.cases[trial.case]
@@ -189,28 +217,94 @@ class PollStudy(SealingStudy, CalibratingStudy):
                 part = replace(poll, truth=poll.truth[option], platform=f"{context} {kind} {at}")
                 row = score_row(trial, part, RHO, None if trial.error else trial.prediction[option])
                 rows.append(row | {"case": f"{poll.id} | {option}" if at else poll.id})
-        return replace(scored, ranks=score_tables(rows)[1])
+        scored.tables["ranks"] = pd.DataFrame(rows, columns=RANKS)
+        return scored
 
-    def summarize(self, scored: Scored) -> pd.DataFrame:
-        return findings.by_item(super().summarize(scored), scored, len(self.cases))
+    def tables(self, found: Findings) -> dict[str, pd.DataFrame]:
+        items, summary = found.tables["cases"], found.tables["summary"]
+        cross_check = found.pair(CALIBRATED + found.scored.baseline, "base_rate", DISTANCE.name)
+        return {
+            "summary": summary.assign(
+                floor=summary["metric"].map({"distance": items["floor"].mean()})
+            ),
+            "contrasts": _beyond_rounding(found.tables["contrasts"], items),
+            "cross_checks": _beyond_rounding(cross_check, items),
+            **(_by_group(found.scored) if items["group"].any() else {}),
+        }
 
-    def compare(self, scored: Any, baseline: str, primary: tuple[str, str] | None) -> pd.DataFrame:
-        table = findings.beyond_rounding(super().compare(scored, baseline, primary), self.cases)
-        return findings.by_item(table, scored, len(self.cases))
-
-    def describe_cases(self) -> pd.DataFrame:
-        return findings.item_table(self.cases.values())
-
-    def analyse(self, scored: Scored) -> Findings:
-        return findings.extended(super().analyse(scored), self.cases, scored)
-
-    def methods(self) -> str:
-        shipped = self.params.cases == self.Params.model_fields["cases"].default
-        told = [
-            "The statements were model-written paraphrases of those that people voted on."
-            * shipped,
+    def methods(self, scored: Scored) -> str:
+        sentences = [
             "Distance was total variation, or earth mover's distance over the range for ordered "
-            "options. Spearman's ρ was taken across the items of each context, and pooled by size.",
-            f"Calibration was fitted on {len(self.lessons)} other items." * bool(self.lessons),
+            "options. Spearman's ρ was taken across the items of each context, and pooled by size."
         ]
-        return " ".join(filter(None, told))
+        if self.params.cases == polis.CASES:
+            shipped = "The statements were model-written paraphrases of those that people voted on."
+            sentences.insert(0, shipped)
+        if scored.facts["calibrated"] and (count := len(scored.facts["dev_cases"] or ())):
+            sentences.append(f"Calibration was fitted on {count} other items.")
+        return " ".join(sentences)
+
+    @classmethod
+    def plot(cls, run: Results) -> Figure:
+        """The leading predictor beside the baseline, and below them the same once calibrated."""
+        shares, baseline = run.table("shares"), run.manifest["parameters"]["baseline"]
+        contrasts = run.contrasts.dropna(subset="p")
+        contrasts = contrasts.sort_values("primary", ascending=False, kind="stable")
+        others = [*contrasts["predictor"], *shares["predictor"].unique()]
+        names = [*[name for name in others if name != baseline][:1], baseline]
+        raw = len(names)
+        names += [CALIBRATED + n for n in names if CALIBRATED + n in set(shares["predictor"])]
+        primary = run.glossary.labelled(contrasts[contrasts["primary"]]).to_dict("records")
+        title = ": ".join(["Predicted against real shares", *map(claim, primary)])
+        # Of two options, the second only mirrors the first.
+        shares = shares[~shares.duplicated(["predictor", "case"]) | (shares["options"] > 2)]
+        what = f"'{shares['option'].iloc[0]}'" if shares["option"].nunique() == 1 else "an option"
+        with panels(title, len(names), raw, 3.9, sharex=True, sharey=True) as (figure, axes):
+            for ax, name in zip(axes, names, strict=True):
+                points, scores = (t[t["predictor"] == name] for t in (shares, run.summary))
+                colour = PALETTE[name.removeprefix(CALIBRATED) == baseline]
+                ax.axline((0, 0), slope=1, color=GREY, lw=1)
+                ax.scatter(points["real"], points["predicted"], 18, color=colour, alpha=0.7, lw=0)
+                lines = [run.glossary.label(name) + (" (baseline)" if name == baseline else "")]
+                for row in run.glossary.labelled(scores).itertuples():
+                    lines.append(f"{row.label} {with_interval(row.estimate, row.low, row.high)}")
+                ax.set_title("\n".join(lines), fontsize=9.5)
+                ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), ylabel="predicted share")
+                ax.set_xlabel(f"real share choosing {what}")
+        return figure
+
+
+def _beyond_rounding(contrasts: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    """The contrasts without the verdicts on distance that the fewness of the people could explain.
+
+    Distance is not a proper score: it rewards the likeliest count, and not the true share.
+    """
+    gain = np.nan_to_num(ROUNDING_GAIN * (items["options"] - 1) / items["n"]).mean()
+    slight = contrasts[["low", "high"]].abs().min(axis=1) < gain
+    explained = slight.where(contrasts["verdict"] != "equivalent", gain > contrasts["margin"] / 2)
+    decided = (contrasts["metric"] == "distance") & (contrasts["verdict"] != "undecided")
+    return withhold(contrasts, decided & explained, "tiny_groups", TOO_FEW)
+
+
+def _by_group(scored: Scored) -> dict[str, pd.DataFrame]:
+    """The distance in each group, and the predicted differences between groups over the real."""
+    items, shares = scored.table("cases").set_index("case"), scored.table("shares")
+    groups = items["group"].replace("", "(no group)")
+    parts = [
+        stats.summarize(rows, scored.bounds).assign(
+            group=name, floor=items["floor"][groups == name].mean()
+        )
+        for name, rows in scored.scores.groupby(scored.scores["case"].map(groups), sort=False)
+    ]
+    shares = shares[shares["group"] != ""]
+    shares = shares.assign(question=shares["context"] + " " + shares["question"])
+    ratios = pd.DataFrame(
+        {"predictor": name, **stats.exaggeration(rows)}
+        for name, rows in shares.groupby("predictor", sort=False)
+    ).query("n > 0")
+    tables = {"groups": pd.concat(parts, ignore_index=True)}
+    if len(ratios):
+        sides = [ratios["low"] > 1, ratios["high"] < 1]
+        verdicts = np.select(sides, ["too large", "too small"], "undecided")
+        tables["exaggeration"] = ratios.assign(verdict=verdicts)
+    return tables

@@ -1,32 +1,34 @@
 """The permutation control, the contamination check, and the check on our paraphrases."""
 
+import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import product
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from simkit import stats
-from simkit.core.soundness import Doubt
-from simkit.core.study import Findings
+from simkit.core.checks import Check, withheld_by
+from simkit.core.plan import Plan
+from simkit.core.scoring import Scored
+from simkit.core.steps import Step
 from simkit.core.trials import Trial
 from simkit.core.workers import in_threads
 from simkit.errors import ModelFailing, TrialFailed
 from simkit.io.case_records import Case
-from simkit.llm import Call
-from simkit.report.sentences import label
 from simkit.seeds import derive_seed
-from simkit.stats.verdicts import withhold
-from simkit.studies.reactions.data.cutoffs import Cutoff, cutoff_of
+from simkit.studies.reactions.data.cutoffs import cutoff_of
 from simkit.studies.reactions.data.originals import find_originals, post_fields
+from simkit.studies.reactions.judging import score
 from simkit.studies.reactions.metrics import LLMJudge, NLIJudge, score_reaction
 from simkit.studies.reactions.metrics.judges import read_ahead
 from simkit.studies.reactions.metrics.scores import pairs_to_judge
 
 SHUFFLED = ("sentiment_brier", "objection_f1")
+OTHERS, ACCOUNT = "other cases", "account"
 SHUFFLES = 20
 # These judges take time over each pair of objections, so each prediction meets fewer other cases.
 FEWER_SHUFFLES = {LLMJudge: 1, NLIJudge: 3}
@@ -42,174 +44,176 @@ RECALLED = 0.8
 GUESSED = 0.02
 
 
-class Controls:
-    """Run these before the study is closed. `calls` gathers what they asked of the model.
+class Controls(Step):
+    """What fails here is counted among the run's failures, and its main results still stand."""
 
-    What fails here is counted in the study's `more_failures`, and its main results still stand.
-    """
-
-    def __init__(self, study: Any, scored: Any) -> None:
-        self.study, self.scored = study, scored
-        self.calls: list[Call] = []
-        self._given_up: dict[str, str] = {}
-        self.sample = list(study.cases.values())[: study.params.control_cases]
-        asks = bool(study.model.info.digest) and not study.case_set.forecast
-        self.originals = find_originals(self.sample) if asks and not study.case_set.real else {}
-
-    def add_to(self, found: Findings, doubts: Sequence[Doubt] = ()) -> None:
-        """Runs every control, and adds its table and what it shows to a run's findings."""
-        tables = {"shuffle": self.shuffle(), "probe": self.probe(), "wording": self.sensitivity()}
-        for name, doubt in product(("shuffle", "wording"), doubts):
-            if len(table := tables[name]):
-                tables[name] = withhold(table, doubt.touches(table), doubt.reason)
-        if stored := self.study.stored:
-            # These two need the model, and the permutation needs the judge and the objections.
-            unjudged = self.study.bundled or stored.lacks_text
-            kept = ["probe", "wording", *["shuffle"] * bool(unjudged)]
-            tables |= {name: stored.table(name) for name in kept if name in stored.table_names}
-        found.tables |= tables
-        found.tables["cases"]["seen"] = sides = self.sides().to_numpy()
-        self.study.more_calls += self.calls
-        if len(skill := tables["shuffle"]):
-            earned = skill[skill["verdict"] == "better"].itertuples()
-            shown = ", ".join(f"{r.predictor} on {label(r.metric)}" for r in earned)
-            found.lines.append(
-                f"Case-specific skill in sentiment or objections: {shown or 'none was shown'}."
-            )
-        if early := int((sides == "before the cutoff").sum()):
-            found.cautions.append(
-                f"{early} cases predate the model's training cutoff, so it may remember them."
-            )
-        if shows_contamination(probe := tables["probe"]):
-            found.cautions.append(
-                f"The model completed {probe['value'].sum():.0f} of {len(probe)} real titles. "
-                "It has memorised posts (contamination), so its scores flatter it."
-            )
-
-    def _attempt(self, control: str, case: str, measure: Callable[[], float]) -> float:
-        """What `measure` returns, or NaN. A model that fails every call is asked no more."""
-        if not (cause := self._given_up.get(control)):
-            try:
-                return measure()
-            except TrialFailed as error:
-                cause = str(error)
-            except ModelFailing as error:
-                cause = self._given_up[control] = str(error)
-        self.study.more_failures.append(Trial(case, control, 0, error=cause))
-        return float("nan")
-
-    def shuffle(self) -> pd.DataFrame:
-        """Contrasts of each predictor's score with its score against other cases' truth.
-
-        The other cases are of the same platform, and each serves equally often, so that one
-        answer given to every case gains exactly nothing.
-        """
-        study, tables = self.study, []
-        for metric in SHUFFLED:
-            judged = metric == "objection_f1"
-            shifts = FEWER_SHUFFLES.get(type(study.judge), SHUFFLES) if judged else SHUFFLES
-            own = self.scored.scores.query("metric == @metric and status == 'ok'")
-            own = own[~own["predictor"].isin(study.controls)]
-            for name, rows in own.groupby("predictor", sort=False):
-                others = _others([study.cases[case] for case in rows["case"].unique()], shifts)
-                trials = {(t.case, t.seed): t for t in self.scored.trials if t.predictor == name}
-                rows = rows[rows["case"].isin(others.keys())]
-                lists = (
-                    (other, trials[case, seed].prediction.objections)
-                    for case, seed in zip(rows["case"], rows["seed"], strict=True)
-                    for other in others[case]
-                )
-                read_ahead(study.judge, pairs_to_judge(lists) if judged else ())
-                values = [
-                    self._against(trials[case, seed], others[case], metric)
-                    for case, seed in zip(rows["case"], rows["seed"], strict=True)
-                ]
-                if values:
-                    shuffled = rows.assign(predictor="other cases", value=values)
-                    both = pd.concat([rows, shuffled])
-                    tables.append(stats.contrast(both, "other cases", study.params.margins))
-        return stats.combine(tables) if tables else pd.DataFrame()
-
-    def _against(self, trial: Trial, others: Sequence[Case], metric: str) -> float:
-        part = "objections" if metric.startswith("objection") else "sentiment"
-        dropped = {"objections": None, "sentiment": None} | {part: getattr(trial.prediction, part)}
-        prediction = trial.prediction.model_copy(update=dropped)
-
-        def mean_score() -> float:
-            scores = [
-                score_reaction(prediction, case.reaction, self.study.judge, case.subject)[0]
-                for case in others
-            ]
-            return sum(each[metric] for each in scores) / len(scores)
-
-        return self._attempt("the permutation control", trial.case, mean_score)
-
-    @property
-    def cutoff(self) -> Cutoff | None:
-        if given := self.study.params.training_cutoff:
-            return Cutoff(given, "the parameter training_cutoff")
-        return cutoff_of(self.study.model_info.name)
-
-    def sides(self) -> pd.Series:
-        """By case: whether its date is before the model's cutoff, after it, or not known."""
-        cutoff, sides = self.cutoff, {}
-        for name, case in self.study.cases.items():
-            if cutoff and case.date:
-                sides[name] = "after the cutoff" if case.date > cutoff.date else "before the cutoff"
-            else:
-                sides[name] = "not known"
-        return pd.Series(sides)
-
-    def probe(self) -> pd.DataFrame:
-        """A score table: 1 where the model gave the rest of a real title from its first half."""
-        study = self.study
-        titles = {name: thread.title for name, thread in self.originals.items()}
-        if study.case_set.real and study.model.info.digest:
-            titles = {case.id: case.title for case in self.sample}
-        asked = [name for name, title in titles.items() if len(title.split()) >= SHORTEST_TITLE]
-        model = study.model.for_trial(0)
-
-        def recalled(name: str) -> float:
-            words = titles[name].split()
-            half, rest = words[: len(words) // 2], words[len(words) // 2 :]
-            prompt = PROBE.format(platform=study.cases[name].platform, half=" ".join(half))
-            reply = model.write(prompt, max_tokens=4 * len(words), temperature=0)
-            return float(_recalls(reply, " ".join(rest)))
-
-        def attempt(name: str) -> float:
-            return self._attempt("the contamination check", name, lambda: recalled(name))
-
-        threads = study.params.concurrency or model.backend.concurrency
-        values = in_threads(attempt, asked, threads, "Contamination check") if asked else []
-        self.calls += model.calls
-        table = pd.DataFrame({"case": asked, "value": values}).dropna()
-        return table.assign(predictor="the model", metric="titles_recalled")
-
-    def sensitivity(self) -> pd.DataFrame:
-        """The baseline and the leading predictor on the real post, against our paraphrase."""
-        study = self.study
-        leading = {study.params.baseline, study.primary and study.primary[0]}
-        predictors = [each for each in study.predictors if each.name in leading and each.uses_model]
-        stimuli = {
-            name: study.cases[name].model_copy(update=post_fields(thread)).as_stimulus()
-            for name, thread in self.originals.items()
+    def measure(self, plan: Any, scored: Scored) -> None:
+        stored, threads = plan.stored, plan.study.case_set.threads
+        sample = list(plan.cases.values())[: plan.params.control_cases]
+        asks = bool(plan.models.main.info.digest) and not plan.forecast
+        originals = find_originals(sample) if asks and not threads else {}
+        titles = {case.id: case.title for case in sample if asks and threads}
+        titles |= {name: thread.title for name, thread in originals.items()}
+        # Nobody reviews the pairs that a control makes, so both its sides get the judge alone.
+        alone = score(scored.trials, plan, {}) if scored.facts["corrections"]["pairs"] else scored
+        tables = {
+            "probe": _probe(plan, titles),
+            "wording_scores": _reworded(plan, alone, originals),
         }
-        if not predictors or not stimuli:
-            return pd.DataFrame()
-        trials = replace(study.runner, runs=1)(predictors, stimuli, self.scored.trials)
-        self.calls += [call for trial in trials for call in trial.calls]
-        ours = self.scored.scores.query("seed == 0")
-        ours, tables = ours[ours["case"].isin(stimuli.keys())], []
-        scored = study.tables(trials)
-        failed = (trial for trial in scored.trials if trial.error)
-        study.more_failures += [replace(t, predictor="the check on wording") for t in failed]
-        for name, rows in scored.scores.groupby("predictor", sort=False):
-            account = ours[ours["predictor"] == name].assign(predictor="account")
-            both = pd.concat([rows, account])
-            both = both[both["metric"].isin(SHUFFLED)]
-            if both["predictor"].nunique() == 2:
-                tables.append(stats.contrast(both, "account", study.params.margins))
-        return stats.combine(tables) if tables else pd.DataFrame()
+        # Those need the model, and the permutation needs the text of the objections.
+        kept = ["probe", "wording_scores", "wording"]
+        if stored and stored.lacks_text:
+            kept += ["shuffled_scores", "shuffle"]
+        else:
+            tables["shuffled_scores"] = _shuffled(plan, alone)
+        tables |= {
+            name: stored.table(name) for name in kept if stored and name in stored.table_names
+        }
+        scored.tables |= tables
+        known = cutoff_of(plan.model_info.name)
+        cutoff = plan.params.training_cutoff or (known and known.date)
+        sides = [_side(case.date, cutoff) for case in plan.cases.values()]
+        scored.tables["cases"]["seen"] = sides
+        if early := sides.count("before the cutoff"):
+            text = f"{early} cases predate the model's training cutoff, so it may remember them."
+            plan.note("before_cutoff", text, level="caution")
+
+
+def _side(date: Any, cutoff: Any) -> str:
+    if not (date and cutoff):
+        return "not known"
+    return "after the cutoff" if date > cutoff else "before the cutoff"
+
+
+def doubts(scored: Scored) -> Iterator[Check]:
+    """Whether more titles were recalled than guessing would explain."""
+    if len(probe := scored.table("probe")) and stats.summarize(probe).at[0, "low"] > GUESSED:
+        text = (
+            f"The model completed {probe['value'].sum():.0f} of {len(probe)} real titles. It has "
+            "memorised posts (contamination), so its scores flatter it."
+        )
+        yield Check("memorised", "leak", text)
+
+
+def tables(scored: Scored, failed: Sequence[Check]) -> dict[str, pd.DataFrame]:
+    """Each predictor against itself on other cases, and on our paraphrase of the posts."""
+    made = {}
+    for name, measured, against in [
+        ("shuffle", "shuffled_scores", OTHERS),
+        ("wording", "wording_scores", ACCOUNT),
+    ]:
+        if len(scores := scored.table(measured)):
+            parts = [
+                stats.contrast(rows, against, scored.margins)
+                for _, rows in scores.groupby("of", sort=False)
+            ]
+            made[name] = withheld_by(failed, stats.combine(parts))
+    return {name: made.get(name, scored.table(name)) for name in ("shuffle", "wording")}
+
+
+def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], float]:
+    """Gives what a case's measuring returns, or NaN. A model that fails every call is asked no more."""
+    given_up = []
+
+    def attempt(case: str, measure: Callable[[], float]) -> float:
+        try:
+            if not given_up:
+                return measure()
+            cause = given_up[0]
+        except (TrialFailed, ModelFailing) as error:
+            cause = str(error)
+            given_up.extend([cause] if isinstance(error, ModelFailing) else [])
+        plan.failures.append(Trial(case, control, 0, error=cause))
+        return math.nan
+
+    return attempt
+
+
+def _shuffled(plan: Plan, scored: Scored) -> pd.DataFrame:
+    """Each predictor's scores, and its scores against other cases' truth.
+
+    The other cases are of the same platform, and each serves equally often, so that one answer
+    given to every case gains exactly nothing.
+    """
+    judge, attempt, parts = plan.scorer.judge, _attempts(plan, "the permutation control"), []
+    trials = {(t.predictor, t.case, t.seed): t.prediction for t in scored.trials}
+    finished = scored.scores.query(
+        "metric in @SHUFFLED and status == 'ok' and predictor not in @plan.study.controls"
+    )
+    for (metric, name), rows in finished.groupby(["metric", "predictor"], sort=False):
+        judged = metric == "objection_f1"
+        shifts = FEWER_SHUFFLES.get(type(judge), SHUFFLES) if judged else SHUFFLES
+        others = _others([plan.cases[case] for case in rows["case"].unique()], shifts)
+        rows = rows[rows["case"].isin(others.keys())]
+        unused = {"sentiment" if judged else "objections": None}
+        made = [
+            (row.case, trials[name, row.case, row.seed].model_copy(update=unused))
+            for row in rows.itertuples()
+        ]
+        read_ahead(
+            judge,
+            pairs_to_judge((o, guess.objections) for case, guess in made for o in others[case]),
+        )
+        values = [
+            attempt(case, partial(_mean_score, guess, others[case], judge, metric))
+            for case, guess in made
+        ]
+        parts += [rows.assign(of=name), rows.assign(of=name, predictor=OTHERS, value=values)]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def _mean_score(prediction: Any, cases: Sequence[Case], judge: Any, metric: str) -> float:
+    scores = [score_reaction(prediction, case.truth, judge, case.subject)[0] for case in cases]
+    return sum(each[metric] for each in scores) / len(scores)
+
+
+def _probe(plan: Plan, titles: Mapping[str, str]) -> pd.DataFrame:
+    """A score table: 1 where the model gave the rest of a real title from its first half."""
+    asked = [name for name, title in titles.items() if len(title.split()) >= SHORTEST_TITLE]
+    model, attempt = plan.models.main.for_trial(0), _attempts(plan, "the contamination check")
+
+    def recalled(name: str) -> float:
+        words = titles[name].split()
+        half, rest = words[: len(words) // 2], words[len(words) // 2 :]
+        prompt = PROBE.format(platform=plan.cases[name].platform, half=" ".join(half))
+        return float(
+            _recalls(model.write(prompt, max_tokens=4 * len(words), temperature=0), " ".join(rest))
+        )
+
+    threads, values = plan.params.concurrency or model.backend.concurrency, []
+    if asked:
+        values = in_threads(
+            lambda name: attempt(name, partial(recalled, name)),
+            asked,
+            threads,
+            "Contamination check",
+        )
+    plan.calls += model.calls
+    table = pd.DataFrame({"case": asked, "value": values}).dropna()
+    return table.assign(predictor="the model", metric="titles_recalled")
+
+
+def _reworded(plan: Plan, scored: Scored, originals: Mapping[str, Any]) -> pd.DataFrame:
+    """The scores of the baseline and the leading predictor on the real posts, and on our paraphrase."""
+    leading = {plan.baseline, plan.primary and plan.primary[0]}
+    predictors = [each for each in plan.predictors if each.name in leading and each.uses_model]
+    stimuli = {
+        name: plan.cases[name].model_copy(update=post_fields(thread)).as_stimulus()
+        for name, thread in originals.items()
+    }
+    if not predictors or not stimuli:
+        return pd.DataFrame()
+    real = score(replace(plan.runner, runs=1)(predictors, stimuli, scored.trials), plan, {})
+    plan.aside(real.trials, "in the check on wording")
+    ours = scored.scores[scored.scores["case"].isin(list(stimuli)) & (scored.scores["seed"] == 0)]
+    both = pd.concat(
+        [
+            real.scores.assign(of=real.scores["predictor"]),
+            ours.assign(of=ours["predictor"], predictor=ACCOUNT),
+        ]
+    )
+    both = both[both["metric"].isin(SHUFFLED)]
+    return both[both.groupby("of")["predictor"].transform("nunique") == 2]
 
 
 def _others(cases: Sequence[Case], shifts: int) -> Mapping[str, list[Case]]:
@@ -227,11 +231,3 @@ def _recalls(reply: str, rest: str) -> bool:
     ours, real = (re.findall(r"\w+", text.lower()) for text in (reply, rest))
     longest = SequenceMatcher(None, ours, real, autojunk=False).find_longest_match().size
     return longest >= max(3, RECALLED * len(real))
-
-
-def shows_contamination(probe: pd.DataFrame) -> bool:
-    """Whether more titles were recalled than guessing would explain."""
-    return len(probe) > 0 and bool(stats.summarize(probe).at[0, "low"] > GUESSED)
-
-
-tripped = shows_contamination  # its released name

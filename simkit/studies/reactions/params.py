@@ -1,11 +1,13 @@
-"""The reaction study's parameters."""
+"""The reaction study's parameters, and the other sizes of its predictors that a sweep tries."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from simkit.core.forecasts import as_planned
+from simkit.core.checks import Check
 from simkit.core.params import (
     AnyList,
     ModelName,
@@ -16,20 +18,50 @@ from simkit.core.params import (
 )
 from simkit.core.personas import Agents, Rounds
 from simkit.core.predictors import Predictor
-from simkit.io.datasets import DATASETS, find_dataset
-from simkit.io.records import Date, Number, Whole
+from simkit.engines.mirofish import MaxRounds
+from simkit.errors import InputError
+from simkit.io.records import Date, Number, Record, Whole
 from simkit.llm.names import is_automatic, split_name
-from simkit.studies.reactions import lineup
 from simkit.studies.reactions.data.decisions import DECISIONS
-from simkit.studies.reactions.data.forecasts import Forecast
-from simkit.studies.reactions.predictors.crowd import CLASSIFIER, RELEASE
+from simkit.studies.reactions.predictors import mirofish, mirofish_report
+from simkit.studies.reactions.predictors.crowd import CLASSIFIER
 from simkit.studies.reactions.predictors.swarm import Topology
+
+
+class Sweep(Record):
+    """The sizes to try. MiroFish counts its rounds, which are hours, in `max_rounds`."""
+
+    agents: list[Agents] = []
+    rounds: list[Rounds] = []
+    max_rounds: list[MaxRounds] = []
+
+
+def with_sizes(listed: Sequence[Predictor], sweep: Sweep | None) -> list[Predictor]:
+    """The listed predictors, each followed by its other sizes."""
+    if any(each.function is mirofish_report for each in listed):
+        listed = [
+            replace(each, options={"with_report": True, **each.options})
+            if each.function is mirofish
+            else each
+            for each in listed
+        ]
+    return [size for each in listed for size in _sizes(each, sweep or Sweep())]
+
+
+def _sizes(predictor: Predictor, sweep: Sweep) -> Iterator[Predictor]:
+    yield predictor
+    own = {**(getattr(predictor.function, "__kwdefaults__", None) or {}), **predictor.options}
+    grid = {name: dict.fromkeys(values) for name, values in sweep if values and name in own}
+    for values in product(*grid.values()):
+        size = dict(zip(grid, values, strict=True))
+        if any(own[name] != value for name, value in size.items()):
+            label = ", ".join(f"{name} {value}" for name, value in size.items())
+            yield replace(predictor.with_options(**size), name=f"{predictor.name} ({label})")
 
 
 class ReactionParams(StudyParams):
     """The parameters of `notebooks/reactions.ipynb`."""
 
-    when_absent = {"reader": RELEASE}
     of_trials = StudyParams.of_trials | {"stimulus", "sweep", "short_objections", "reader"}
     of_trials |= {"control_cases"}
     of_text = {"judge", "judge_model", "judge_threshold"}
@@ -39,7 +71,6 @@ class ReactionParams(StudyParams):
     primary: PrimaryContrast = ("swarm_x", "sentiment_brier")
     cases: Table = "cases"
     dev_cases: Table | None = None
-    digest: str | None = None
     stimulus: Literal["account", "original"] = "account"
     withhold_real_text: bool = False
     control_cases: Annotated[Whole, Field(ge=0)] = 30
@@ -47,7 +78,7 @@ class ReactionParams(StudyParams):
     agents: Agents = 4
     rounds: Rounds = 1
     topology: Topology = "small_world"
-    sweep: lineup.Sweep | None = None
+    sweep: Sweep | None = None
     short_objections: bool = False
     reader: str = CLASSIFIER
     judge: Literal["nli", "embedding", "llm"] | None = None
@@ -58,12 +89,12 @@ class ReactionParams(StudyParams):
     @field_validator("reader")
     @classmethod
     def _names_a_reader(cls, name: str) -> str:
-        if (known := name.strip().lower()) in (CLASSIFIER, RELEASE):
-            return known
+        if name.strip().lower() == CLASSIFIER:
+            return CLASSIFIER
         if not is_automatic(name):
             if "/" not in name:
                 raise ValueError(
-                    f"found '{name}'. Give {CLASSIFIER}, {RELEASE}, or a model such as ollama/NAME."
+                    f"found '{name}'. Give {CLASSIFIER}, or a model such as ollama/NAME."
                 )
             split_name(name)
         return name
@@ -79,18 +110,26 @@ class ReactionParams(StudyParams):
             raise ValueError("judge_model: only the LLM judge has one. Add `judge: llm`.")
         return self
 
-    def check(self) -> None:
-        """A dataset that has not been fetched yet is not an error in the params."""
-        if self.cases in DATASETS and not find_dataset(self.cases):
-            self.check_plan([each.name for each in self.lineup()])
-        else:
-            self.prepare()
-
-    def as_planned(self) -> "ReactionParams":
-        """For a sealed forecast, the sealed plan replaces these parameters."""
-        return as_planned(self, Forecast, control_cases=0, decisions=self.decisions)
-
-    def lineup(self) -> list[Predictor]:
+    def lineup(self, entries: Sequence[Any]) -> list[Predictor]:
         settings = {"reader": self.reader, "short_objections": self.short_objections}
-        listed = [replace(each, settings=settings) for each in super().lineup()]
-        return lineup.with_sizes(listed, self.sweep)
+        listed = [replace(each, settings=settings) for each in super().lineup(entries)]
+        return with_sizes(listed, self.sweep)
+
+    def check_plan(
+        self, names: Sequence[str], metrics: Sequence[Any], checks: list[Check]
+    ) -> tuple[str, str] | None:
+        """The primary contrast needs cases that have the truth for its metric."""
+        primary = super().check_plan(names, self.study.metrics, checks)
+        known = {metric.name for metric in metrics}
+        if not primary or primary[1] in known:
+            return primary
+        if primary[1] == "support_rho" and "sentiment_brier" in known:
+            text = "No case has the stances that support needs, so the sentiment Brier score leads."
+            checks.append(Check("other_primary", "note", text))
+            return primary[0], "sentiment_brier"
+        if "primary" in self.model_fields_set:
+            raise InputError(
+                f"primary: no case in {self.cases} has the truth for {primary[1]}. "
+                "Choose another metric, or set primary to null."
+            )
+        return None

@@ -1,9 +1,14 @@
-"""What reports call the thread study's simulators and measurements."""
+"""The thread study's groups of metrics, and what reports call them and its simulators."""
 
-from simkit.core.metric import Metric
+from simkit.core.estimators import Estimator, Gap
+from simkit.core.scoring import Metric
 from simkit.report.glossary import Term
-from simkit.studies.threads.metrics.catalogue import HARMS, OFFENCE
+from simkit.stats.axes import GAP_MARGIN
+from simkit.studies.threads.metrics.catalogue import AXES, HARMS, HELD_OUT_METRICS, METRICS, OFFENCE
 
+CONTROL = "shuffled"
+WRITTEN, SAMPLED, RELEVANCE = "written_metrics", "sampled_metrics", "reply_relevance"
+HELD_OUT = "held_out_metrics"
 TERMS = {
     "flat": Term("flat simulator", "LLM personas reply to the post, each alone."),
     "agents": Term(
@@ -34,6 +39,31 @@ GROUPS = {
     "reply_relevance": "whether a comment answers the one above it",
     "held_out_metrics": "what no simulator chose its comments by",
 }
+GAP = Gap(
+    {
+        **{axis: [name for name in METRICS if METRICS[name].axis == axis] for axis in AXES},
+        WRITTEN: [name for name in METRICS if not METRICS[name].sampled],
+        SAMPLED: [name for name in METRICS if METRICS[name].sampled],
+        RELEVANCE: [RELEVANCE],
+        HELD_OUT: list(HELD_OUT_METRICS),
+    },
+    # Whether comments answer the post is half of what is written: as one metric in twenty, it let
+    # real comments from other threads score as well as a simulator that reads the post.
+    shares={WRITTEN: {RELEVANCE: 0.5}},
+)
+# Simulators are compared on the mean |δ| of a group of metrics.
+GAPS = tuple(
+    Metric(
+        group,
+        "lower",
+        bounds=(0, 1),
+        margin=GAP_MARGIN,
+        estimator=GAP,
+        label="held-out metrics" if group == HELD_OUT else "",
+        description=f"The gap to real threads in {covered} (mean |δ|, from 0 to 1).",
+    )
+    for group, covered in GROUPS.items()
+)
 _SUMMARIES = {"mean": "mean", "max": "highest", "p90": "90th percentile of"}
 _MEASUREMENTS = {
     **{
@@ -72,6 +102,12 @@ _MEASUREMENTS = {
     "author_gini": ("author inequality", "The Gini coefficient of comments among the authors."),
 }
 MEASUREMENTS = tuple(
-    Metric(name, None, label=label, description=f"{about} Closest to real is best.")
+    Metric(
+        name,
+        None,
+        label=label,
+        estimator=Estimator(),
+        description=f"{about} Closest to real is best.",
+    )
     for name, (label, about) in _MEASUREMENTS.items()
 )

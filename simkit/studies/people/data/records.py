@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from simkit.core.steps import FOLDS
 from simkit.errors import InputError
 from simkit.privacy import redacted
 from simkit.seeds import derive_seed
 
-FOLDS = 5
 SUM_TOLERANCE = 0.011  # lets 0.33, 0.33, 0.33 through
 
 
@@ -92,6 +92,14 @@ class Person:
     @cached_property
     def case(self) -> str:
         return redacted(f"{self.question.task}/{self.id}")
+
+    @property
+    def task(self) -> str:
+        return self.question.task
+
+    @property
+    def truth(self) -> str:
+        return self.answer
 
     def as_stimulus(self) -> Question:
         return self.question

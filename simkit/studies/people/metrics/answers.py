@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simkit.core.metric import Metric, directions_of
+from simkit.core.scoring import Metric
 from simkit.studies.people.data import Person, Task
 
 FLOOR = 0.001  # keeps the log loss of a sure, wrong answer finite
@@ -36,7 +36,6 @@ SCORED = (
         description="The share of answers that are right or, on a scale, 1 minus the error.",
     ),
 )
-DIRECTIONS = directions_of(SCORED)
 
 
 def score_choice(probabilities: np.ndarray, chosen: int, ordered: bool) -> dict[str, float]:
@@ -79,7 +78,7 @@ def score_table(
             )
         keys = (trial.case, trial.predictor, trial.seed)
         tail = (person.cluster, trial.status, task.name)
-        rows += [(*keys, m, values.get(m, np.nan), way, *tail) for m, way in DIRECTIONS.items()]
+        rows += [(*keys, m.name, values.get(m.name, np.nan), m.direction, *tail) for m in SCORED]
     columns = "case predictor seed metric value direction cluster status task"
     return pd.DataFrame(rows, columns=columns.split()).round({"value": 9})
 
@@ -151,9 +150,10 @@ def assume(rows: pd.DataFrame, right: bool) -> pd.DataFrame:
     filled = rows.to_dict("records")
     for row in filled:
         if row["failed"]:
-            apart = np.abs(row["values"] - row["true"]).sum(axis=1)
+            values = np.array(row["values"])
+            apart = np.abs(values - row["true"]).sum(axis=1)
             sure = np.eye(len(apart))[apart.argmin() if right else apart.argmax()]
-            row |= _predicted(sure, row["values"]) | {"failed": False}
+            row |= _predicted(sure, values) | {"failed": False}
     return pd.DataFrame(filled)
 
 

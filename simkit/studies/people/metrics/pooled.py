@@ -12,12 +12,15 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wasserstein_distance
 
-from simkit.core.metric import Metric, directions_of
+from simkit.core.estimators import Pooled
+from simkit.core.scoring import Metric
 from simkit.stats import share_distance
+from simkit.studies.people.metrics.answers import assume
 
 BINS = 10
 MIN_GROUP = 10
 MIN_ARM = 5
+BY_PEOPLE = Pooled("answers", assume)
 TINY = 1e-11  # probabilities are stored to six places
 
 Estimate = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
@@ -172,7 +175,12 @@ def normalised(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
 
 def _population(estimate: Estimate, direction: Any, description: str) -> Metric:
     """Tested alone, these name a false winner too often: see docs/people.md."""
-    terms: dict[str, Any] = {"margin": 0.02, "estimator": "pooled", "can_lead": False}
+    terms: dict[str, Any] = {
+        "margin": 0.02,
+        "estimator": BY_PEOPLE,
+        "can_lead": False,
+        "of_population": True,
+    }
     return Metric(estimate.__name__, direction, estimate, description=description, **terms)
 
 
@@ -184,7 +192,7 @@ POOLED = (
         "higher",
         correlation,
         bounds=(-1, 1),
-        estimator="pooled",
+        estimator=BY_PEOPLE,
         chance=0,
         description="How well it knows who answers high and who low (Pearson's r).",
     ),
@@ -192,7 +200,7 @@ POOLED = (
         "calibration_error",
         None,
         calibration_error,
-        estimator="pooled",
+        estimator=BY_PEOPLE,
         description="The gap between stated probabilities and real frequencies. 0 is best.",
     ),
     _population(distance, "lower", "How far the predicted shares are from the real ones."),
@@ -201,9 +209,7 @@ POOLED = (
     _population(exaggeration, None, "Predicted minus real gaps between groups. 0 is best."),
     _population(effect_error, "lower", "How far predicted treatment effects are from real ones."),
 )
-PERSON: dict[str, Any] = {metric.name: metric.score for metric in POOLED if metric.can_lead}
-POPULATION: dict[str, Any] = {metric.name: metric.score for metric in POOLED if not metric.can_lead}
-POOLED_DIRECTIONS = directions_of(POOLED)
+POPULATION = [metric.name for metric in POOLED if metric.of_population]
 RETEST: dict[str, Estimate] = {
     "accuracy": _mean_of("accuracy"),
     "ceiling": _mean_of("ceiling"),

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from simkit.core.context import Context
-from simkit.core.templates import Prompt
+from simkit.core.context import Context, Prompt
 from simkit.llm import Call
 from simkit.studies.people.data import Question
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simkit.core.manifests import MANIFEST, read_manifest
-from simkit.core.predictors import Predictor, name_of, resolve_predictors
+from simkit.core.predictors import name_of
 from simkit.errors import InputError, suggest
 from simkit.io.files import stem_of
 from simkit.io.records import Record
@@ -33,18 +33,11 @@ class Entry(Record):
 
 @dataclass(frozen=True)
 class Lineup:
-    functions: list[Predictor]
+    """The entries of `predictors` that name code, those that name files, and the twins."""
+
+    functions: list[Any]
     entries: list[Entry]
     calibrated: list[Calibrated]
-
-    @property
-    def informed(self) -> set[str]:
-        """Those who see other people's answers."""
-        return (
-            {each.name for each in self.functions if each.uses_answers}
-            | {each.name for each in self.entries if each.saw_answers}
-            | {each.name for each in self.calibrated}
-        )
 
 
 def informed_among(names: set[str], source: object) -> set[str]:
@@ -109,4 +102,4 @@ def line_up(listed: Sequence[Any]) -> Lineup:
                 f"predictors: {each.name} corrects '{each.of}', which is not listed. Add it to "
                 f"`predictors`. {suggest(each.of, plain)}"
             )
-    return Lineup(resolve_predictors(functions, BUILT_IN, {}), entries, calibrated)
+    return Lineup(functions, entries, calibrated)

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.predictors import Budget, predictor
-from simkit.core.templates import Prompt
 from simkit.studies.people.data import Question
 from simkit.studies.people.predictors.asking import (
     ANSWER,

@@ -8,9 +8,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.predictors import predictor
-from simkit.core.templates import Prompt
 from simkit.studies.people.data import Question
 from simkit.studies.people.predictors.asking import ANSWER, PERSON, TEMPERATURE, decide, scene
 

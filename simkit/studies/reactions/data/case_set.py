@@ -1,12 +1,13 @@
-"""What `cases` names: labelled cases, threads whose scores are the truth, or a sealed forecast."""
+"""What `cases` names: labelled cases, threads whose scores are the truth, or announcements."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from simkit.errors import InputError
+from simkit.errors import InputError, suggest
 from simkit.io.case_records import Announcement, Case, Truth
-from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
+from simkit.io.cases import YAML_SUFFIXES, case_files, load_as, load_cases
 from simkit.io.datasets import locate_table
 from simkit.io.frames import Frame, TableSource
 from simkit.io.tables import is_table
@@ -15,70 +16,44 @@ from simkit.io.threads.formats import FOLDER_SUFFIXES, is_archive
 from simkit.io.threads.table import holds_comments
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
-from simkit.studies.reactions.data.forecasts import Forecast, is_forecast, read_forecast
+from simkit.studies.reactions.data.forecasts import Wording
 from simkit.studies.reactions.data.originals import (
-    POST_WORDS,
     as_case,
     case_id,
-    find_originals,
-    post_fields,
 )
-from simkit.studies.reactions.data.predictions import PredictionRow
 from simkit.studies.reactions.metrics.labels import second_labels
 
 EARLIER_SHARE = 0.6
 
 
-@dataclass(frozen=True)
+@dataclass
 class CaseSet:
-    """`known` are all cases' ids, before `n_cases`. `real` means that stimuli are real posts."""
+    """`earlier` cases may be learned from. Where stimuli are real posts, `threads` has them by id."""
 
-    cases: list[Case]
-    examples: list[Case]
-    known: list[str]
-    notes: list[str] = field(default_factory=list)
-    real: bool = False
-    forecast: Forecast | None = None
+    cases: Sequence[Any]
+    earlier: Sequence[Case]
+    threads: dict[str, Thread] = field(default_factory=dict)
     second_labels: dict[str, Truth] = field(default_factory=dict)
 
-    @property
-    def sealed(self) -> list[PredictionRow]:
-        return list(self.forecast.sealed.predictions) if self.forecast else []
 
-
-def gather(
-    source: str | Frame,
-    count: int | None,
-    dev: str | Frame | None,
-    original: bool,
-    only: Collection[str] | None = None,
-) -> CaseSet:
-    """The first `count` cases of the source, or `only` those that a stored run predicted."""
+def gather(source: str | Frame, sealing: bool = False) -> CaseSet:
+    """The cases of that source or, for `sealing`, its announcements."""
     path = bundled(source) if source == "cases" else locate_table(source)
-    if isinstance(path, Path) and is_forecast(path):
-        return _from_forecast(path)
-    if from_threads := _holds_threads(path):
-        every, earlier, threads = _from_threads(path)
-    else:
-        every = load_cases(path)
-        own = [path / "dev"] if isinstance(path, Path) else []
-        folder = next(filter(Path.is_dir, [*own, bundled("cases/dev")]), None)
-        earlier = load_cases(folder) if folder and not dev else []
-        threads = find_originals(every) if original else {}
-    cases, notes = [case for case in every if not only or case.id in only][:count], []
-    examples = apart(load_cases(dev) if dev else earlier, cases)
-    if original and not from_threads:
-        if absent := [case.id for case in cases if case.id not in threads]:
-            raise InputError(
-                f"stimulus: the original of {absent[0]} is not downloaded. Run "
-                "`simkit fetch reddit hackernews`, or set stimulus to account."
-            )
-        cases = [case.model_copy(update=post_fields(threads[case.id])) for case in cases]
-    real = original or from_threads
-    if real and (cut := sum(len(threads[c.id].text.split()) > POST_WORDS for c in cases)):
-        notes.append(f"Predictors saw only the first {POST_WORDS} words of {cut} posts.")
-    second = second_labels(path) if isinstance(path, Path) else {}
-    return CaseSet(cases, examples, [case.id for case in every], notes, real, None, second)
+    if not sealing and _holds_threads(path):
+        return CaseSet(*_from_threads(path))
+    beside = [path / "dev"] if isinstance(path, Path) else []
+    folder = next(filter(Path.is_dir, [*beside, bundled("cases/dev")]), None)
+    earlier = load_cases(folder) if folder else []
+    if not sealing:
+        return CaseSet(load_cases(path), earlier, {}, second_labels(path) if beside else {})
+    wordings = load_as(Wording, path)
+    originals = [each.id for each in wordings if not each.variant_of]
+    for each in (each for each in wordings if each.variant_of not in ("", *originals)):
+        raise InputError(
+            f"{each.id}: variant_of: no first wording has the id '{each.variant_of}'. "
+            f"{suggest(each.variant_of, originals)}"
+        )
+    return CaseSet(wordings, earlier)
 
 
 def apart(examples: Sequence[Case], cases: Sequence[Announcement]) -> list[Case]:
@@ -114,9 +89,3 @@ def _from_threads(path: TableSource) -> tuple[list[Case], list[Case], dict[str, 
         raise InputError(f"{path}: score: no thread has both a post and a score to predict.")
     later = sorted(later, key=lambda thread: derive_seed(thread.id))
     return list(map(as_case, later)), list(map(as_case, earlier)), {case_id(t): t for t in threads}
-
-
-def _from_forecast(path: Path) -> CaseSet:
-    forecast = read_forecast(path)
-    known = [each.id for each in forecast.sealed.announcements]
-    return CaseSet(forecast.cases, [], known, forecast.notes(path), forecast=forecast)

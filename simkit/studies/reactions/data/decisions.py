@@ -12,7 +12,7 @@ import pandas as pd
 from filelock import FileLock
 
 from simkit.core.manifests import located
-from simkit.core.run import Run
+from simkit.core.run import Results
 from simkit.core.trials import Trial
 from simkit.errors import InputError
 from simkit.io.tables import read_table, write_table
@@ -67,12 +67,12 @@ def as_records(decisions: Mapping[Key, bool]) -> list[dict[str, Any]]:
     ]
 
 
-def used_by(run: Run) -> dict[Key, bool]:
+def used_by(run: Results) -> dict[Key, bool]:
     """The decisions with which a run was scored."""
     return {(row["case"], row["predicted"], row["true"]): row["match"] for row in run.records(USED)}
 
 
-def load_decisions(file: str | None, stored: Run | None = None) -> dict[Key, bool]:
+def load_decisions(file: str | None, stored: Results | None = None) -> dict[Key, bool]:
     """Those in `file`, over those that a `stored` run used. With no `file` there are none."""
     if file is None:
         return {}

@@ -1,18 +1,21 @@
 """A predicted reaction, and reading many from a run or from a table made anywhere else."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, field_validator, model_validator
 
 from simkit.core.entries import KEYS, Lines, StoredTrial
+from simkit.core.trials import Trial
 from simkit.errors import suggest
 from simkit.io.case_records import SENTIMENTS, Share
-from simkit.io.frames import TableSource
+from simkit.io.frames import TableSource, place
 from simkit.io.records import Record, Text, lower
 from simkit.io.sheets import objections_in, refuse_misspelt
 from simkit.io.tables import blank_missing, numbers, read_table
+from simkit.studies.reactions.data.decisions import is_withheld
 
 
 class Reaction(Record):
@@ -75,7 +78,7 @@ class PredictionRow(StoredTrial):
         return super().parse(fields, where)
 
     @classmethod
-    def table_rows(cls, source: TableSource) -> Lines:
+    def table_rows(cls, source: TableSource, plan: Any) -> Lines:
         """A row a trial, and a column for each field or sentiment."""
         table = blank_missing(read_table(source, ["case"]), keep=["case", "predictor"])
         refuse_misspelt(table, [*KEYS, *Reaction.model_fields, *SENTIMENTS], source)
@@ -98,8 +101,26 @@ class PredictionRow(StoredTrial):
             listed = objections_in(cells)
             if listed or (listed is not None and fields.keys() & Reaction.model_fields.keys()):
                 fields["objections"] = listed
-            yield line, fields
+            yield place(source, line), fields
+
+    @classmethod
+    def entered(cls, source: TableSource, name: str | None, plan: Any) -> list[Trial]:
+        """Another run's control says nothing of this one's reader, and withheld text matches nothing."""
+        trials = super().entered(source, name, plan)
+        trials = [trial for trial in trials if trial.predictor not in plan.study.controls]
+        if not any(map(is_withheld, trials)):
+            return trials
+        plan.note(
+            "text_withheld",
+            f"{source}: its objections were withheld, and are not scored. `simkit.rescore` on its "
+            "run keeps their scores.",
+        )
+        blank = {"objections": None}
+        return [
+            t if t.error else replace(t, prediction=t.prediction.model_copy(update=blank))
+            for t in trials
+        ]
 
 
 def read_predictions(path: str | Path) -> list[PredictionRow]:
-    return PredictionRow.read(Path(path))
+    return [row for _, row in PredictionRow.read(Path(path))]

@@ -7,4 +7,4 @@ from simkit.studies.reactions.metrics.judges import (
     NLIJudge,
     match,
 )
-from simkit.studies.reactions.metrics.scores import DIRECTIONS, RANKED, score_reaction
+from simkit.studies.reactions.metrics.scores import RANKED, score_reaction

@@ -10,6 +10,7 @@ import numpy as np
 
 from simkit.core.trials import Trial
 from simkit.io.case_records import MAX_OBJECTIONS, Case
+from simkit.report.sentences import counted
 from simkit.studies.reactions.data.decisions import Key
 from simkit.studies.reactions.metrics.judges import Judge, match
 
@@ -87,8 +88,8 @@ class Review:
     @property
     def notes(self) -> list[str]:
         """The sentence for the report, if any decision was used."""
-        return [
+        text = (
             f"A user reviewed {len(self.used)} of the judge's decisions on objections and "
-            f"corrected {self.overruled}, which changed the scores of {self.changed} "
-            f"trial{'s' * (self.changed != 1)}."
-        ] * bool(self.used)
+            f"corrected {self.overruled}, which changed the scores of {counted(self.changed, 'trials')}."
+        )
+        return [text] if self.used else []

@@ -1,10 +1,14 @@
 """The metrics of the reaction study."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from operator import attrgetter
 
-from simkit.core.metric import Metric, directions_of
+import pandas as pd
+
+from simkit.core.estimators import Rank
+from simkit.core.scoring import Metric, Scored
 from simkit.io.case_records import MAX_OBJECTIONS, Case, Truth
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.metrics.judges import Judge, Pair, match
@@ -43,17 +47,31 @@ METRICS = (
     _ranked("magnitude", "the size of their response"),
     _ranked("polarization", "how divided their comments are"),
 )
+
+
+@dataclass(frozen=True)
+class WithinTopic(Rank):
+    """A post's topic alone predicts much of its score, so ρ is given within topics too."""
+
+    def rows(self, scored: Scored, metrics: Sequence[Metric]) -> pd.DataFrame:
+        ranks = scored.ranks.query("metric == 'magnitude_rho'").fillna(
+            {"platform": "", "topic": ""}
+        )
+        ranks = ranks if ranks["topic"].nunique() > 1 else ranks[:0]
+        groups = ranks["platform"].astype(str) + "/" + ranks["topic"].astype(str)
+        return ranks.assign(platform=groups, metric=metrics[0].name)
+
+
 WITHIN_TOPIC = Metric(
     "magnitude_rho_within_topic",
     None,
     label="magnitude correlation within topic",
+    estimator=WithinTopic(),
     description="The same, among posts on one topic. Higher is better; it gets no verdict.",
 )
-DIRECTIONS = directions_of(metric for metric in METRICS if metric.estimator == "mean")
-MARGINS = {metric.name: metric.margin for metric in METRICS}
 # The field of a prediction that each metric scores.
 FIELD_OF = {m.name: m.name.partition("_")[0].replace("objection", "objections") for m in METRICS}
-RANKED = {name: field for name, field in FIELD_OF.items() if name not in DIRECTIONS}
+RANKED = {m.name: FIELD_OF[m.name] for m in METRICS if m.estimator == Rank()}
 
 
 def likeliest(sentiment: Mapping[str, float]) -> list[str]:

@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.predictors import predictor, tokens_spent
 from simkit.core.prompts import post_text, whole_sentences
-from simkit.core.templates import Prompt
 from simkit.errors import InputError, TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stimulus
 from simkit.io.records import Whole

@@ -5,11 +5,10 @@ from typing import Literal
 
 import networkx as nx
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.personas import ROLES, Agents, Rounds, draw_panel
 from simkit.core.predictors import predictor
 from simkit.core.prompts import post_text, whole_sentences
-from simkit.core.templates import Prompt
 from simkit.io.case_records import Stimulus
 from simkit.llm import Model
 from simkit.studies.reactions.data.predictions import Reaction

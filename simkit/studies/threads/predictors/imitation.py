@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.prompts import SENTENCE_END
-from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.io.threads import Post, Thread
 from simkit.io.threads.records import POST

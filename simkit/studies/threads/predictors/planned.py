@@ -6,9 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from simkit.core.context import Context
+from simkit.core.context import Context, Prompt
 from simkit.core.predictors import predictor
-from simkit.core.templates import Prompt
 from simkit.errors import TrialFailed
 from simkit.io.records import Whole
 from simkit.io.threads import Comment, Post

@@ -1,0 +1,184 @@
+"""What a study has done beside running its predictors, such as cross-fitting and calibration."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from simkit.core.checks import CALIBRATED
+from simkit.core.plan import Plan, task_of
+from simkit.core.predictors import Predictor
+from simkit.core.scoring import Scored
+from simkit.core.trials import Trial
+from simkit.seeds import derive_seed
+from simkit.stats.calibration import MIN_OTHERS
+
+FOLDS = 5
+
+
+class Step:
+    """A study's `steps` are called in their order, at each of these moments of a run."""
+
+    def prepare(self, plan: Plan) -> None:
+        """Once the cases and predictors are loaded. It opens nothing slow."""
+
+    def names(self, plan: Plan) -> Collection[str]:
+        """The predictors that it adds, which may be the baseline or lead."""
+        return ()
+
+    def get_ready(self, plan: Plan) -> None:
+        """Opens what is slow, so that a missing model shows before any long work."""
+
+    def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
+        """The run's trials, given those so far. It is not called where they are stored."""
+        return trials
+
+    def measure(self, plan: Plan, scored: Scored) -> None:
+        """Adds to the measurements."""
+
+
+def _fold_of_cluster(study: Any, case: Any) -> int:
+    return derive_seed(case.cluster or case.id) % FOLDS
+
+
+def _cluster(study: Any, case: Any) -> set[Any]:
+    return {case.cluster or case.id}
+
+
+@dataclass(frozen=True)
+class CrossFit(Step):
+    """Lets a predictor that `uses_answers` learn from the cases of the other folds.
+
+    Where the study has development cases, it learns from those instead.
+
+    Args:
+        fold: Gives a case's fold, from the study and the case. The default keeps clusters whole.
+        marks: Likewise gives a set. A fold learns from no case that shares one with its own.
+
+    Example:
+        >>> class Prices(simkit.Study):
+        ...     steps = [simkit.CrossFit()]
+    """
+
+    fold: Callable[[Any, Any], int] = _fold_of_cluster
+    marks: Callable[[Any, Any], set[Any]] = _cluster
+
+    def prepare(self, plan: Plan) -> None:
+        if plan.examples or not plan.study.sealing:
+            plan.examples_for = self.examples(plan)
+
+    def examples(self, plan: Plan, *hidden: int) -> Callable[[str, Predictor], Sequence[Any]]:
+        """What a predictor may learn from for a case: neither its fold nor those `hidden`."""
+        study = plan.study
+
+        @cache
+        def outside(task: str, folds: frozenset[int]) -> Sequence[Any]:
+            tested = (case for case in plan.cases.values() if task_of(case) == task)
+            taken = {
+                m for c in tested if self.fold(study, c) in folds for m in self.marks(study, c)
+            }
+            pool = (case for case in plan.examples or plan.known.values() if task_of(case) == task)
+            return [getattr(c, "example", c) for c in pool if not self.marks(study, c) & taken]
+
+        def examples_for(name: str, predictor: Predictor) -> Sequence[Any]:
+            if not plan.examples and not predictor.uses_answers:
+                return ()
+            case = plan.cases[name]
+            return outside(task_of(case), frozenset([self.fold(study, case), *hidden]))
+
+        return examples_for
+
+
+@dataclass(frozen=True)
+class Calibrate(Step):
+    """Gives each predictor a twin, `calibrated_NAME`, corrected by a fit to development cases.
+
+    Twins are compared with the baseline's twin, so that the terms stay equal. A predictor that
+    `uses_answers` gets none, because it has been fitted on those cases already.
+
+    Args:
+        fit: A function of a predictor's predictions and their truths, which returns a function
+            that corrects one prediction.
+        constants: Functions that know nothing, and so get no twin.
+
+    Example:
+        >>> def shift(predictions, truths):
+        ...     return lambda guess: guess + np.mean(truths) - np.mean(predictions)
+        >>> class Prices(simkit.Study):
+        ...     steps = [simkit.Calibrate(shift)]
+    """
+
+    fit: Callable[[list[Any], list[Any]], Callable[[Any], Any]]
+    constants: Collection[Callable[..., Any]] = ()
+
+    def prepare(self, plan: Plan) -> None:
+        if len(plan.examples) >= MIN_OTHERS:
+            plan.lessons = {case.id: case for case in plan.examples}
+            raw = (p for p in plan.predictors if not p.uses_answers)
+            plan.learners = [each.name for each in raw if each.function not in self.constants]
+        elif not plan.forecast:
+            plan.note(
+                "not_calibrated",
+                f"Nothing was calibrated: that takes {MIN_OTHERS} development {plan.study.unit}, "
+                "marked dev in a `split` column or given as `dev_cases`.",
+            )
+
+    def names(self, plan: Plan) -> Collection[str]:
+        outside = (trial.predictor for trial in plan.entered if trial.case in plan.lessons)
+        return [CALIBRATED + name for name in (*plan.learners, *outside)]
+
+    def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
+        lessons = [trial for trial in trials if trial.case in plan.lessons]
+        trials = [trial for trial in trials if trial.case in plan.cases]
+        plan.aside(lessons, f"on the development {plan.study.unit}")
+        taken, twins = {trial.predictor for trial in trials}, list[Trial]()
+        for name in dict.fromkeys(trial.predictor for trial in lessons):
+            learned = [trial for trial in lessons if trial.predictor == name and not trial.error]
+            if (count := len({trial.case for trial in learned})) < len(plan.lessons):
+                plan.note(
+                    "few_lessons",
+                    f"{name} predicted {count} of the {len(plan.lessons)} development "
+                    f"{plan.study.unit}, and is "
+                    f"{'calibrated on those' if count >= MIN_OTHERS else 'not calibrated'}.",
+                )
+            if count >= MIN_OTHERS and CALIBRATED + name not in taken:
+                raw = [trial for trial in trials if trial.predictor == name]
+                twins += self.corrected(CALIBRATED + name, raw, learned, plan.lessons)
+        return [*trials, *twins]
+
+    def measure(self, plan: Plan, scored: Scored) -> None:
+        names = dict.fromkeys(trial.predictor for trial in scored.trials)
+        scored.facts["calibrated"] = [name for name in names if name.startswith(CALIBRATED)]
+
+    def corrected(
+        self, name: str, trials: Sequence[Trial], lessons: Sequence[Trial], cases: Mapping[str, Any]
+    ) -> Iterator[Trial]:
+        """Those trials under that name, corrected by a fit to the `lessons` on those `cases`."""
+        if len(lessons) < MIN_OTHERS:
+            cause = f"Fewer than {MIN_OTHERS} others to learn from."
+            return (trial.derived(name, None, trial.error or cause) for trial in trials)
+        correct = self.fit([t.prediction for t in lessons], [cases[t.case].truth for t in lessons])
+        return (
+            t.derived(name, None if t.error else correct(t.prediction), t.error) for t in trials
+        )
+
+    def across_folds(
+        self, plan: Plan, folds: CrossFit, name: str, trials: Sequence[Trial]
+    ) -> Iterator[Trial]:
+        """One predictor's trials under that name, each corrected by the other folds of its task."""
+        fold_of = {key: folds.fold(plan.study, case) for key, case in plan.cases.items()}
+        fitted = [p for p in plan.predictors if p.name == trials[0].predictor and p.uses_answers]
+        for fold in sorted(set(fold_of.values())):
+            others = [trial for trial in trials if fold_of[trial.case] != fold]
+            if fitted:  # its predictions for the others were fitted on this fold's truth
+                stimuli = {t.case: plan.cases[t.case].as_stimulus() for t in others}
+                others = replace(plan.runner, examples=folds.examples(plan, fold))(fitted, stimuli)
+                plan.calls += [call for trial in others for call in trial.calls]
+            groups: dict[Any, tuple[list[Trial], list[Trial]]] = defaultdict(lambda: ([], []))
+            for trial in (trial for trial in trials if fold_of[trial.case] == fold):
+                groups[task_of(plan.cases[trial.case]), trial.seed][0].append(trial)
+            for trial in (trial for trial in others if not trial.error):
+                groups[task_of(plan.cases[trial.case]), trial.seed][1].append(trial)
+            for raw, lessons in groups.values():
+                yield from self.corrected(name, raw, lessons, plan.cases) if raw else ()

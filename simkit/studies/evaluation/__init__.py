@@ -1,0 +1,1 @@
+"""Do synthetic respondents answer like real ones? The study behind `simkit.evaluate`."""

@@ -1,0 +1,118 @@
+"""With matched people: how well each person's own answers are predicted, and by what baselines."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from simkit.core.steps import FOLDS
+from simkit.io.questionnaire.answers import Item
+from simkit.stats.verdicts import reading
+from simkit.studies.evaluation.population import Answers, means
+from simkit.studies.people.predictors.points import profile_design, ridge_answer
+
+MAX_GUESSES = 31
+
+
+def credit(ordered: Any, guess: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """Each answer's accuracy, or NaN where either side has none."""
+    right = np.where(ordered, (1 - np.abs(guess - real)).clip(min=0), guess == real)
+    return np.where(np.isfinite(guess) & np.isfinite(real), right, np.nan)
+
+
+def credits(items: Sequence[Item], guesses: np.ndarray, real: np.ndarray) -> np.ndarray:
+    return credit([bool(item.points) for item in items], guesses, real)
+
+
+def _candidates(item: Item, real: np.ndarray) -> np.ndarray:
+    """People × the answers that a baseline may give: the credit that each would earn."""
+    guesses = np.unique(given := real[np.isfinite(real)])
+    if item.points and len(guesses) > MAX_GUESSES:
+        guesses = np.quantile(given, np.linspace(0, 1, MAX_GUESSES), method="nearest")
+    return credit(bool(item.points), guesses, real[:, None])
+
+
+def commonest(human: Answers) -> np.ndarray:
+    """The credits of the one answer that is most accurate: the mode or, on a scale, the median."""
+    tables = map(_candidates, human.items, human.values.T)
+    return np.column_stack([own[:, means(own, human.weights[:1]).argmax()] for own in tables])
+
+
+def demographics(human: Answers, profile: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
+    """The credits of the answer that a cross-fitted ridge regression expects to be best."""
+    design = profile_design(profile).assign(constant=0.0)
+    order, found = rng.permutation(len(profile)), np.full(human.values.shape, np.nan)
+    alike: dict[bytes, list[int]] = {}  # questions that the same people answered are fitted at once
+    for at, answered in enumerate(np.isfinite(human.values).T):
+        alike.setdefault(answered.tobytes(), []).append(at)
+    for together in alike.values():
+        people = order[np.isfinite(human.values[order, together[0]])]
+        tables = [_candidates(human.items[at], human.values[people, at]) for at in together]
+        folds = np.arange(len(people)) % FOLDS
+        expected = ridge_answer(design.iloc[people], np.hstack(tables), folds)
+        ends = np.cumsum([table.shape[1] for table in tables])[:-1]
+        parts = np.split(expected.reshape(len(people), -1), ends, axis=1)
+        for at, table, own in zip(together, tables, parts, strict=True):
+            found[people, at] = table[np.arange(len(people)), own.argmax(axis=1)]
+    return found
+
+
+def correlations(human: Answers, twins: Answers) -> np.ndarray:
+    """Replicates × items. A prediction that never varies scores 0."""
+    x, y = (a + 0 * b for a, b in [(twins.design, human.design), (human.design, twins.design)])
+    mean_x, mean_y = means(x, human.weights), means(y, human.weights)
+    terms = [(x * y, mean_x * mean_y), (x * x, mean_x**2), (y * y, mean_y**2)]
+    both, ours, real = ((means(a, human.weights) - b) @ human.belongs for a, b in terms)
+    return np.where(real > 1e-12, np.where(ours > 1e-12, both / np.sqrt(ours * real), 0), np.nan)
+
+
+def agreement(human: Answers, twins: Answers) -> float:
+    """Cohen's κ between the twins' answers and their people's, pooled over the items."""
+    same, by_chance, count = 0.0, 0.0, 0
+    for real, ours in zip(human.values.T, twins.values.T, strict=True):
+        both = np.isfinite(real) & np.isfinite(ours)
+        theirs, own = (pd.Series(side[both]).value_counts() for side in (real, ours))
+        same, count = same + (real == ours)[both].sum(), count + both.sum()
+        by_chance += (theirs * own).sum() / max(both.sum(), 1)
+    return (same - by_chance) / (count - by_chance) if count > by_chance else 0.0
+
+
+def over_questions(values: np.ndarray, items: Sequence[Item], n: float) -> dict[str, Any]:
+    """The mean of replicates × items, as a reading that resamples questions as well as people.
+
+    Questions are left out one at a time (the jackknife), each with all its boxes. The degrees of
+    freedom of the two variances are joined as Welch's are.
+    """
+    questions = pd.Series([item.question for item in items])[kept := np.isfinite(values[0])]
+    values, count = values[:, kept], questions.nunique()
+    mean = values.mean(axis=1)
+    of_people = mean[1:].var() * (n + 1) / max(n - 1, 1) + 1 / (n + 1) ** 2
+    without = [values[0, questions != name].mean() for name in questions.unique() if count > 1]
+    of_questions = np.var(without or [0]) * (count - 1)
+    error = math.sqrt(of_people + of_questions)
+    freedom = error**4 / (of_people**2 / max(n - 1, 1) + of_questions**2 / max(count - 1, 1))
+    wide, narrow = (stats.t.interval(level, freedom, mean[0], error) for level in (0.95, 0.9))
+    p = 2 * stats.t.sf(abs(mean[0]) / error, freedom)
+    # More people narrow only their own part, so no sample size is planned from this.
+    return reading(mean[0], wide, narrow, p=p, n=round(n), questions=count)
+
+
+def against(ours: np.ndarray, baseline: np.ndarray, human: Answers, n: float) -> dict[str, Any]:
+    """The measured part of a contrast of accuracy, from both sides' credits.
+
+    Its `extremes` score the answers that the panel did not give as all wrong, and as all right.
+    """
+    blank = np.isnan(ours) & np.isfinite(baseline)
+    gains = means(ours - baseline, human.weights)
+    extremes = [
+        over_questions(means(np.where(blank, fill, ours) - baseline, human.weights), human.items, n)
+        for fill in (0, 1)
+        if blank.any()
+    ]
+    by_question = pd.Series(gains[0]).groupby([item.question for item in human.items]).mean()
+    rates = {"failure_rate": blank.sum() / np.isfinite(baseline).sum(), "baseline_failure_rate": 0}
+    wins = {"wins": int((by_question > 0).sum()), "extremes": extremes}
+    return over_questions(gains, human.items, n) | rates | wins

@@ -1,0 +1,358 @@
+"""From the tables that the parameters name to a `Survey`, with what was left out and why.
+
+Each panel is read against the real respondents alone, so no other panel can change its findings.
+People are named by their row, and never by their id.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from simkit.errors import InputError
+from simkit.io.files import stem_of
+from simkit.io.frames import Frame, as_source, place, row_name
+from simkit.io.options import in_order, plain, seems_graded
+from simkit.io.questionnaire import Question, Questionnaire
+from simkit.io.questionnaire.amending import amended, without_columns
+from simkit.io.questionnaire.answers import OFF_SCALE, columns_of, items_of, read_answers
+from simkit.io.questionnaire.description import missing_in
+from simkit.io.questionnaire.export import MIN_PEOPLE, Export
+from simkit.io.questionnaire.inference import describe
+from simkit.io.questionnaire.layout import WEIGHTS, not_asked
+from simkit.io.questionnaire.question import OTHER
+from simkit.io.records import field_name
+from simkit.io.tables import MISSING, numbers
+from simkit.report.sentences import shortened, some
+from simkit.studies.evaluation.params import EvaluateParams
+from simkit.studies.evaluation.survey import BASELINES, HUMAN, Survey, Table
+from simkit.studies.people.metrics.answers import MAX_GROUPS
+from simkit.studies.people.metrics.pooled import MIN_GROUP
+
+MAX_QUESTIONS = 500
+CODES = "Taken for no answer: {}. If one is an answer, list it in `scales`."
+MANY = "Over a quarter gave such a code on {}. To compare it, list `98 = Don't know` in `missing`."
+BY_CODE = "Read as scales in the order of their codes: {}. If one has no order, set its `types`."
+UNORDERED = "Read as having no order, so not in the correlations: {}. Give any order in `scales`."
+Values = dict[str, pd.Series]
+
+
+def read_survey(params: EvaluateParams) -> Survey:
+    return _Reading(params).survey()
+
+
+class _Reading:
+    """Gathers `cautions`, what is `left_out`, and `notes` by question, as it reads."""
+
+    def __init__(self, params: EvaluateParams) -> None:
+        self.params = params
+        self.cautions: list[str] = []
+        self.left_out: list[tuple[str, str, str]] = []
+        self.notes: dict[str, list[str]] = {}
+        self.exports = dict(self._opened())
+        self.lines = {name: self._lines(name) for name in self.exports}
+        self.human = self.exports[HUMAN] = self.exports[HUMAN].only(self.lines[HUMAN])
+
+    def _leave_out(self, kind: str, name: str, lines: pd.Index | list[int], why: str) -> None:
+        self.left_out += [(kind, self._place(name, line), why) for line in lines]
+        self.cautions += [f"{name}: {len(lines):,} rows are left out. {why}"] if len(lines) else []
+
+    def _place(self, name: str, line: int) -> str:
+        """A DataFrame's own labels may be ids, so its rows are counted from 0."""
+        is_frame = isinstance(self.exports[name].source, Frame)
+        return f"{name}: row {line - 2}" if is_frame else f"{name}: line {line}"
+
+    def _opened(self) -> Iterator[tuple[str, Export]]:
+        """Each table by name. EDSL's results have a panel for each model."""
+        given = self.params.synthetic
+        if not isinstance(given, dict):
+            names = [stem_of(as_source(each)) for each in given] if given[1:] else ["synthetic"]
+            if len(set(names)) != len(given):
+                raise InputError("synthetic: give one table, or a mapping of names to tables.")
+            given = dict(zip(names, given, strict=True))
+        for name in given.keys() & {HUMAN, *BASELINES}:
+            raise InputError(f"synthetic: the name '{name}' is taken. Choose another.")
+        for name, each in {HUMAN: self.params.human, **given}.items():
+            if isinstance(source := as_source(each), Path) and not source.is_file():
+                raise InputError(f"{source}: no such file. Check the path.")
+            export = Export.read(source, [self.params.id] if self.params.id else [])
+            if (repeats := export.find("iteration.iteration")) and len(repeats.answers) > 1:
+                export = export.only(export.lines[repeats.cells == repeats.cells.iloc[0]])
+                self.cautions.append(f"{name}: later iterations repeat its agents, and are unused.")
+            if (
+                name == HUMAN
+                or not (models := export.find("model.model"))
+                or not models.answers[1:]
+            ):
+                yield name, export
+                continue
+            for model, own in models.cells.groupby(models.cells, sort=False):
+                yield model if len(given) == 1 else f"{name} {model}", export.only(own.index)
+
+    def _ids(self, name: str) -> pd.Series:
+        export, column = self.exports[name], str(self.params.id)
+        ids = export.column(column, "id").cells.str.casefold().str.replace(r"\.0+$", "", regex=True)
+        ids = ids[~ids.isin(MISSING)]
+        for line, each in ids[ids.duplicated()].items():
+            lines = row_name(export.source, ids.index[ids == each][0], line)
+            raise InputError(f"{export.source}: {lines}: {column}: both are one person. Keep one.")
+        return ids
+
+    def _lines(self, name: str) -> pd.Index:
+        """The lines to use. With an id, that of each real person's twin, or 0 for none."""
+        export = self.exports[name]
+        self._leave_out("row", name, [*export.unreal], "They are previews, tests or spam.")
+        if not self.params.id:
+            return export.lines
+        ids, real = self._ids(name), self._ids(HUMAN)
+        self._leave_out("row", name, export.lines.difference(ids.index), "They have no id.")
+        if not ids.isin(real).any():
+            raise InputError(
+                f"{export.source}: {self.params.id}: none of its ids is among the real "
+                "respondents'. Use the same ids, or leave `id` out."
+            )
+        self._leave_out("person", name, ids.index[~ids.isin(real)], "No real person has their id.")
+        absent = real.index[~real.isin(ids)]
+        self.left_out += [("person", self._place(HUMAN, n), f"{name} lacks it.") for n in absent]
+        return pd.Index(real.map(pd.Series(ids.index, ids)).fillna(0).astype(int))
+
+    def _questions(self) -> list[Question]:
+        """Those to compare. The other columns of the real table are listed as left out."""
+        params, human, given = self.params, self.human, self.params.questionnaire
+        if isinstance(given, str):
+            given = Questionnaire.read(given)
+        described = given or Questionnaire.infer(human, params.missing)
+        named = {key: getattr(params, key) for key in ("scales", "types", "profile", "groups")}
+        named |= {key: [name] for key in ("id", "weight") if (name := getattr(params, key))}
+        named["missing"] = params.missing if isinstance(params.missing, dict) else []
+        ids = {field_name(each.id): each.id for each in described.questions}
+        known = {
+            key: {field_name(ids.get(name) or human.column(name, key).name) for name in names}
+            for key, names in (named | {"questions": params.questions or []}).items()
+        }
+        changes: dict[str, dict[str, Any]] = {name: {} for name in params.questions or ()}
+        changes |= {name: {"type": "scale", "options": own} for name, own in params.scales.items()}
+        for name, kind in params.types.items():
+            changes[name] = changes.get(name, {}) | {"type": kind}
+        every = amended(described.questions, human, changes, partial(missing_in, params.missing))
+        self.described = {field_name(each.id): each for each in every}
+        taken = {n for key in ("id", "weight", "profile", "groups") for n in known.get(key, ())}
+        wanted, questions = known["questions"], []
+        for each in every:
+            for item, column in zip(items_of(each), columns_of(each, human), strict=False):
+                if not column:
+                    human.column(item.name, "questionnaire")  # it raises, with a suggestion
+            key, parts = field_name(each.id), {*map(field_name, each.columns)}
+            if key in wanted or (not wanted and (parts or key not in taken)):
+                questions += without_columns(each, taken - wanted)
+            elif parts & wanted:
+                questions += without_columns(each, parts - wanted)
+        used = {column.name for each in questions for column in columns_of(each, human) if column}
+        used |= {column.name for name in taken if (column := human.find(name))}
+        for name in (column.name for column in human.columns.values() if column.name not in used):
+            why = "It is not among the questions that were given."
+            self.left_out.append(("column", name, described.ignored.get(name, why)))
+        if not 0 < len(questions) <= MAX_QUESTIONS:
+            raise InputError(
+                f"{human.source}: it has {len(questions):,} questions. "
+                f"List 1 to {MAX_QUESTIONS} in `questions`."
+            )
+        return questions
+
+    def _values(self, name: str, question: Question) -> Values:
+        """A table's answers, with a note of those that the question does not provide for."""
+        export = self.exports[name]
+        values = read_answers(question, export)
+        for item, column in zip(items_of(question), columns_of(question, export), strict=False):
+            if not column or question.doubt:
+                continue
+            own, points = values[item.name], item.points or range(len(item.options))
+            if question.type == "choice" and OTHER in question.options:
+                # What a panel often says and nobody real did, such as a refusal, is no write-in.
+                said = {a.words for a in self.human.column(question.id, "questionnaire").answers}
+                other = points[question.options.index(OTHER)]
+                often = max(MIN_PEOPLE, len(own) / 20)
+                new = [a.cell for a in column.answers if a.people >= often and a.words not in said]
+                own[column.cells.isin(new) & (own == other)] = OFF_SCALE
+            listed = own.round(9).isin(np.round(points, 9))
+            if item.type == "number":  # a new sample passes the old one's ends, and is no stray
+                listed = own.between(0, 1) | (name != HUMAN)
+            outside = (own == OFF_SCALE) | (np.isfinite(own) & ~listed)
+            if not outside.any():
+                continue
+            line = own.index[outside][0]
+            if name == HUMAN and not question.strays and item.type != "number":
+                raise InputError(
+                    f"{place(export.source, line)}: {item.name}: '{column.cells[line][:40]}' is "
+                    f"not among its options ({some(question.options)}). Correct it, or add it to "
+                    "`options` or `no_answer` in the questionnaire, or to `scales` or `missing`."
+                )
+            # Words may be a write-in, so only a number is quoted.
+            numeric = {a.cell for a in column.answers if a.number is not None and len(a.cell) < 9}
+            quoted = f" ({column.cells[line]})" if column.cells[line] in numeric else ""
+            self.notes.setdefault(question.id, []).append(
+                f"{outside.sum():,} stray, first in {self._place(name, line)}{quoted}"
+            )
+        return values
+
+    def _doubt(self, name: str, question: Question, real: Values, ours: Values) -> str:
+        """What to declare, if `unsure` codes that only people gave would decide the finding."""
+        if question.doubt or not (question.unsure and ours):
+            return question.doubt
+        otherwise = question.model_copy(update={"no_answer": question.no_answer + question.unsure})
+        sides = [pd.DataFrame(read_answers(otherwise, self.exports[n])) for n in (HUMAN, name)]
+        theirs, own = (
+            (np.isfinite(pd.DataFrame(before)) & ~np.isfinite(after)).any(axis=1).sum()
+            for before, after in zip((real, ours), sides, strict=True)
+        )
+        if own or (len(sides[0]) / sum(map(len, sides))) ** theirs > 0.05:  # or chance explains it
+            return ""
+        pairs = ([side[item][np.isfinite(side[item])] for side in sides] for item in ours)
+        if any(min(map(len, pair)) and stats.ks_2samp(*pair).pvalue < 0.001 for pair in pairs):
+            return ""  # it differs on either reading
+        if question.type == "multi":
+            return (
+                "Only people ticked nothing. If they were not asked, list '' in `missing`. "
+                "Otherwise set its type to multi in `types`."
+            )
+        return (
+            f"Only people answered {' or '.join(question.unsure)}. If that means no answer, list "
+            "it in `missing`. Otherwise give the options in `scales`."
+        )
+
+    def _weights(self, name: str) -> np.ndarray:
+        """A twin takes its person's weight."""
+        export = self.human if self.params.id else self.exports[name]
+        if not (column := export.find(self.params.weight or "")):
+            unused = [c.name for c in export.columns.values() if not_asked(c) == WEIGHTS]
+            if self.params.weight:
+                self.cautions.append(f"{name} has no {self.params.weight}, so it is unweighted.")
+            elif unused and (name == HUMAN or not self.params.id):
+                self.cautions.append(
+                    f"{name}: {some(unused)} seems to hold weights, which are not used. Name it in "
+                    "`weight` or, if it is a question, in `types`."
+                )
+            return np.ones(len(export.lines))
+        weights = numbers(column.cells, export.source)
+        for line in weights.index[~(weights >= 0)]:
+            raise InputError(f"{place(export.source, line)}: {column.name}: give 0 or more.")
+        if not weights.any():
+            raise InputError(f"{export.source}: {column.name}: all are 0. Give each its weight.")
+        return weights.to_numpy()
+
+    def _trait(self, name: str, trait: str) -> pd.Series:
+        """A column of the profile, as numbers if it has many, or else as labels."""
+        column = self.human.column(trait, "profile")
+        question = self.described.get(field_name(column.name))
+        if not question or question.type not in ("choice", "scale", "number"):
+            question = describe(column, "choice", missing_in(self.params.missing, trait))
+        export = self.exports[name]
+        given = export.column(trait, "groups").cells.ne("")
+        if not (items := items_of(question)):
+            return pd.Series(None, export.lines, dtype=object)
+        values = read_answers(question, export)[(item := items[0]).name]
+        if count := (~np.isfinite(values) & given).sum():
+            self.cautions.append(f"{name}: {column.name}: {count:,} cells are taken for blanks.")
+        values = values.where(np.isfinite(values))
+        if item.ends and len(item.options) > MAX_GROUPS:
+            return item.in_units(values)
+        points = item.points or range(len(item.options))
+        return values.map(dict(zip(points, map(plain, item.options), strict=True))).astype(object)
+
+    def _groups(self, name: str) -> pd.DataFrame:
+        """Numbers with many values are split at the real respondents' median."""
+        name = HUMAN if self.params.id else name
+        groups = pd.DataFrame(index=self.exports[name].lines)
+        for trait in self.params.groups or filter(self.exports[name].find, self.params.profile):
+            real, own = self._trait(HUMAN, trait), self._trait(name, trait)
+            if real.dtype == float:
+                words = {True: f"over {real.median():.4g}", False: f"up to {real.median():.4g}"}
+                own = (own > real.median()).map(words).where(own.notna())
+            elif absent := sorted({*real.dropna()} - {*own.dropna()}):
+                self.cautions.append(f"{name}: {trait}: it has nobody in {some(absent)}.")
+            groups[trait] = own
+        return groups.reset_index(drop=True)
+
+    def _table(self, name: str, questions: list[Question], real: dict[str, Values]) -> Table:
+        answers, doubts, lines, used = dict[str, Any](), {}, self.lines[name], set()
+        for question in questions:
+            own = real[question.id] if name == HUMAN else self._values(name, question)
+            used |= {c.name for c in columns_of(question, self.exports[name]) if c}
+            if name != HUMAN and (doubt := self._doubt(name, question, real[question.id], own)):
+                doubts[question.id] = doubt
+            answers |= {item: values.reindex(lines).to_numpy() for item, values in own.items()}
+        if name != HUMAN:
+            export = self.exports[name]
+            if not used:
+                raise InputError(
+                    f"{export.source}: it shares no question with {self.human.source}, which has "
+                    f"{some([each.id for each in questions])}. Rename its columns to match."
+                )
+            extra = (c.name for c in export.columns.values() if c.name not in used)
+            alone = (each for each in extra if not self.human.find(each))
+            self.left_out += [("column", each, f"Only {name} has it.") for each in alone]
+        table = pd.DataFrame(answers, index=range(len(lines)))
+        return Table(table, self._weights(name), np.asarray(lines > 0), self._groups(name), doubts)
+
+    def survey(self) -> Survey:
+        every = self._questions()
+        real = {each.id: self._values(HUMAN, each) for each in every}
+        questions, skipped = [], dict[str, list[str]]()
+        for each in every:
+            count = max((np.isfinite(own).sum() for own in real[each.id].values()), default=0)
+            if each.doubt or count >= MIN_GROUP:
+                questions.append(each)
+                continue
+            why = f"Under {MIN_GROUP} people answered."
+            if each.type == "text":
+                why = "It seems to be free text. If it is closed, give its options in `scales`."
+            skipped.setdefault(why, []).append(each.id)
+            self.left_out.append(("question", each.id, why))
+        self.cautions += [f"Not compared: {some(names)}. {why}" for why, names in skipped.items()]
+        if not questions:
+            raise InputError(f"{self.human.source}: no closed question. {' '.join(self.cautions)}")
+        tables = {name: self._table(name, questions, real) for name in self.exports}
+        profile = pd.DataFrame({trait: self._trait(HUMAN, trait) for trait in self.params.profile})
+        self._caution_of(questions)
+        rows = Questionnaire(questions=every).table.to_dict("records")
+        rows = [row | {"notes": "; ".join(self.notes.get(row["question"], []))} for row in rows]
+        items = [item for each in questions if not each.doubt for item in items_of(each)]
+        answered = np.isfinite(tables[HUMAN].answers).sum()
+        items = [item for item in items if answered[item.name] >= MIN_GROUP]
+        told = rows, self.left_out, list(dict.fromkeys(self.cautions))
+        return Survey(items, tables, bool(self.params.id), profile.reset_index(drop=True), *told)
+
+    def _caution_of(self, questions: list[Question]) -> None:
+        """Says what was inferred that a reader may want to correct."""
+        if noted := [f"{shortened(name)}: {'; '.join(own)}." for name, own in self.notes.items()]:
+            self.cautions.append(
+                f"Some answers are outside the options, or far out. {' '.join(noted[:3])} Correct "
+                "them, or declare them in `scales` or `missing`. The table of questions has all."
+            )
+        if self.params.questionnaire:
+            return
+        declared = {*self.params.types, *self.params.scales}
+        inferred = [each for each in questions if field_name(each.id) not in declared]
+        guesses: dict[str, list[str]] = {}
+        for each in inferred:
+            codes = set(each.no_answer) - set(missing_in(self.params.missing, each.id))
+            guesses.setdefault(CODES, []).extend(sorted(codes))
+            cells = self.human.find(each.id)
+            bare = (a for a in (cells.answers if cells else ()) if a.cell in codes and a.number)
+            if sum(answer.people for answer in bare) > len(self.human.lines) / 4:
+                guesses.setdefault(MANY, []).append(each.id)
+            if each.type == "scale" and each.codes and not in_order(each.options):
+                guesses.setdefault(BY_CODE, []).append(each.id)
+            elif (
+                each.type == "choice"
+                and each.options[2:]
+                and (each.codes or seems_graded(each.options))
+            ):
+                guesses.setdefault(UNORDERED, []).append(each.id)
+        self.cautions += [
+            t.format(some([*dict.fromkeys(own)])) for t, own in guesses.items() if own
+        ]
