@@ -23,9 +23,8 @@ from simkit.io.threads import Thread, load_threads, write_threads
 from simkit.llm.local.encoder import DEFAULT_ENCODER
 from simkit.llm.local.networks import TokenEncoder
 from simkit.studies.threads.metrics.catalogue import HARMS
-from simkit.studies.threads.metrics.detoxify import ORIGINAL, Toxicity
-from simkit.studies.threads.metrics.repetition import self_bertscore, self_bleu
-from simkit.studies.threads.metrics.structure import tree_metrics
+from simkit.studies.threads.metrics.classifiers import ORIGINAL, Toxicity
+from simkit.studies.threads.metrics.formulas import self_bertscore, self_bleu, tree_metrics
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.threads import bleu_by_pairs, stand_in_detoxify, tree_by_networkx

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simkit import stats
-from simkit.studies.threads.data.profiles import read_profiles
+from simkit.studies.threads.data import read_profiles
 from simkit.studies.threads.metrics import METRICS
 
 STORED = Path(__file__).parents[1] / "cases/threads/profiles-12.csv.gz"

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from heldout import argkp_pairs, kappa, likenesses
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from simkit.settings import setting
 from simkit.studies.reactions.metrics import EmbeddingJudge, NLIJudge
-from simkit.studies.reactions.metrics.argkp import argkp_pairs, likenesses
-from simkit.studies.reactions.metrics.labels import kappa
 
 # Five coefficients need no more pairs than this.
 NLI_SAMPLE = 1500

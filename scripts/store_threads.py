@@ -11,7 +11,7 @@ from simkit.io.datasets import require_dataset
 from simkit.io.files import write_text
 from simkit.io.threads import load_threads
 from simkit.io.threads.native import write_shapes
-from simkit.studies.threads.data.real import STORED_SIZES, in_drawn_order
+from simkit.studies.threads.data import STORED_SIZES, in_drawn_order
 from simkit.studies.threads.metrics import Instruments, score_threads, with_traits
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -40,9 +40,9 @@ if TYPE_CHECKING:
     from simkit.io.datasets import fetch as fetch
     from simkit.io.questionnaire import Questionnaire as Questionnaire
     from simkit.llm import open_model as open_model
-    from simkit.studies.reactions.agreement import label_agreement as label_agreement
     from simkit.studies.reactions.data.predictions import Reaction as Reaction
     from simkit.studies.reactions.imports import import_cases as import_cases
+    from simkit.studies.reactions.labels import label_agreement as label_agreement
 
 __version__ = "0.2.0"
 
@@ -64,7 +64,7 @@ _HOMES = {
     "llm": "open_model",
     "studies.reactions.data.predictions": "Reaction",
     "studies.reactions.imports": "import_cases",
-    "studies.reactions.agreement": "label_agreement",
+    "studies.reactions.labels": "label_agreement",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = sorted([*_HOME_OF, "report", "stats"])

@@ -15,13 +15,13 @@ from simkit.io.files import parse_yaml, write_text
 from simkit.llm import ModelInfo, open_model
 from simkit.report.sentences import model_line
 from simkit.settings import bundled
-from simkit.studies.reactions import ReactionParams, drafts
+from simkit.studies.reactions import ReactionParams, imports
 from simkit.studies.reactions import forecast_tables as views
-from simkit.studies.reactions.agreement import FEWEST, agreement_lines, label_agreement, trust_notes
 from simkit.studies.reactions.data.forecasts import Sealed as SealedReactions
 from simkit.studies.reactions.data.forecasts import Wording, write_forecast
 from simkit.studies.reactions.forecast import as_table, forecast, track_record, wording_gaps
 from simkit.studies.reactions.imports import NO_MODEL, import_cases
+from simkit.studies.reactions.labels import FEWEST, agreement_lines, label_agreement, trust_notes
 
 
 def seal(arguments: argparse.Namespace) -> int:
@@ -78,10 +78,10 @@ def draft(arguments: argparse.Namespace) -> int:
 
 
 def _new(arguments: argparse.Namespace) -> int:
-    thread = drafts.find_thread(arguments.source, arguments.thread)
-    out = new_file(arguments.out or Path("drafts", drafts.file_name(thread)))
+    thread = imports.find_thread(arguments.source, arguments.thread)
+    out = new_file(arguments.out or Path("drafts", imports.file_name(thread)))
     with open_model(arguments.model) as model:
-        write_text(out, drafts.as_yaml(drafts.draft_case(thread, model), thread))
+        write_text(out, imports.as_yaml(imports.draft_case(thread, model), thread))
     print(f"Drafted {out}. Check it against the thread, and then move it into your cases.")
     return 0
 

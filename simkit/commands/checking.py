@@ -31,7 +31,7 @@ from simkit.studies.polls.data import read_polls
 from simkit.studies.reactions.data.forecasts import read_forecast
 from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.data.predictions import read_predictions
-from simkit.studies.threads.data.profiles import is_profiles, read_profiles
+from simkit.studies.threads.data import is_profiles, read_profiles
 from simkit.studies.threads.metrics import METRICS
 
 

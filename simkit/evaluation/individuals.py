@@ -12,7 +12,7 @@ from simkit.evaluation.population import Answers, means
 from simkit.io.questionnaire.answers import Item
 from simkit.stats.verdicts import reading
 from simkit.studies.people.data.records import FOLDS
-from simkit.studies.people.predictors.points import profile_design, ridge_answer
+from simkit.studies.people.predictors.baselines import profile_design, ridge_answer
 
 MAX_GUESSES = 31
 

@@ -20,7 +20,7 @@ from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import MATCHED_TEXT, with_matched
 from simkit.studies.reactions.data.originals import PLATFORMS
 from simkit.studies.reactions.data.predictions import PredictionRow
-from simkit.studies.threads.data.profiles import is_profiles
+from simkit.studies.threads.data import is_profiles
 
 
 def cases_source(run: Run) -> Any:

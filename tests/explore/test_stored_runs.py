@@ -13,7 +13,7 @@ import simkit
 from simkit.core import outputs
 from simkit.explore.sources import Reactions
 from simkit.explore.widgets.matches import ticks_of
-from simkit.studies.reactions.data.review import correct_case
+from simkit.studies.reactions.labels import correct_case
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.threads import load_threads
-from simkit.studies.threads.data.real import RealThreads
+from simkit.studies.threads.data import RealThreads
 
 
 def saved(name, content):

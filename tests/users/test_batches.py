@@ -2,21 +2,24 @@
 
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.metrics import cohen_kappa_score
 from support.browser import read_offline
 from support.earlier_runs import earlier_run
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
 from support.mishaps import edit_manifest
 
+import simkit
 from simkit.api import STUDIES
 from simkit.commands.cli import main
 from simkit.core.manifests import checksum
 from simkit.explore.leaderboard import LeaderboardParams
 from simkit.report.export import latex, markdown
-from simkit.studies.reactions.audit import AuditParams, pairs_of
+from simkit.studies.reactions.labels import second_labels
 
 
 @pytest.fixture
@@ -142,10 +145,19 @@ def test_every_reference_run_is_fit_for_the_leaderboard():
 def test_the_audit(command):
     fields = {"cases": str(ROOT / "cases"), "studies": 10, "thresholds": [0.3]}
     fields["run"] = str(earlier_run("reactions-quick"))
-    lists = AuditParams(**fields).lists()
-    drawn = lists["case"].unique()[:12]
+    cases = simkit.load_cases(ROOT / "cases")
+    true = {case.id: case.reaction.objections for case in cases}
+    trials = simkit.load_run(fields["run"]).predictions.query("status == 'ok'")
+    drawn = [case for case in trials["case"].unique() if true[case] is not None][:12]
+    pairs = pd.DataFrame(
+        {
+            pair
+            for row in trials[trials["case"].isin(drawn)].itertuples()
+            for pair in product([row.case], row.prediction["objections"] or (), true[row.case])
+        },
+        columns=["case", "predicted", "true"],
+    )
     # This person finds that every objection to half the cases matches, and none to the rest.
-    pairs = pairs_of(lists[lists["case"].isin(drawn)])
     pairs.assign(Match=pairs["case"].isin(drawn[::2])).to_csv("labels.csv", sep=";", index=False)
     params = write_yaml(Path("params/audit/a.yaml"), fields | {"labelled_pairs": "labels.csv"})
     status, said = command("run", params)
@@ -153,4 +165,8 @@ def test_the_audit(command):
     assert "were not checked" in said and "the upvote ratio" in said
     row = pd.read_csv("outputs/audit/a/corrected.csv").set_index("quantity").loc["base_rate"]
     assert row["low"] < 0.35 < row["high"] and row["judged"] < row["estimate"]
+    second = second_labels(ROOT / "cases")
+    twice = [(c.reaction.sentiment, second[c.id].sentiment) for c in cases if c.id in second]
+    agreement = pd.read_csv("outputs/audit/a/labels.csv").set_index("check").loc["sentiment, κ"]
+    assert agreement["estimate"] == pytest.approx(cohen_kappa_score(*zip(*twice, strict=True)))
     read_offline("outputs/audit/a/report.html")

@@ -11,7 +11,7 @@ from simkit.explore.widgets.parts import WIDE, Panel, button, case_menu, follow,
 from simkit.io.case_records import MAJORITY, MAX_OBJECTIONS, SENTIMENTS, Case, Stances
 from simkit.io.cases import read_case
 from simkit.report.display import paragraphs_html
-from simkit.studies.reactions.data.review import correct_case
+from simkit.studies.reactions.labels import correct_case
 
 FROM_COUNTS = (
     "The sentiment follows from the counts of comments, so change those. It is positive or "

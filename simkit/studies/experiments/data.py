@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -40,6 +41,7 @@ COUNTS = ("successes", "trials")
 MAX_ARMS = 200
 _TOTAL = re.compile(r"(sub|grand )?totals?(:|$| - )", re.IGNORECASE)
 ONLY = "experiment"
+INCOMPLETE = f"{ABSENT[:-1]}, or not for every arm."
 
 
 class Experiment(Record):
@@ -107,10 +109,12 @@ def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]
     Rows of totals are left out. A table of arms that names no experiment holds one.
     """
     names = {field: [field, *NAMES.get(field, "").split()] for field in fields}
-    table = read_table(source, [], [*(n for own in names.values() for n in own), *columns.values()])
+    table = read_table(
+        source, [], [*(n for aliases in names.values() for n in aliases), *columns.values()]
+    )
     if table.empty:
         raise InputError(f"{source}: the table has a header and no rows. Add some.")
-    found = {}
+    cells = {}
     for field, known in names.items():
         if field in columns:
             if (name := field_name(columns[field])) not in table:
@@ -122,8 +126,8 @@ def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]
                 f"{source}: {field}: it could be {' or '.join(fitting)}. Rename one to `{field}`, "
                 f"or set columns to {{{field}: {fitting[0]}}}."
             )
-        found[field] = table[fitting[0]] if fitting else pd.Series("", table.index, dtype=object)
-    rows = blank_missing(pd.DataFrame(found), keep=["experiment", "arm", "text", "predictor"])
+        cells[field] = table[fitting[0]] if fitting else pd.Series("", table.index, dtype=object)
+    rows = blank_missing(pd.DataFrame(cells), keep=["experiment", "arm", "text", "predictor"])
     labels = rows["arm"].where(rows["arm"] != "", rows["text"])
     labels = labels.where(labels != "", table.iloc[:, 0])
     rows = rows[labels.map(_TOTAL.match).isna() & rows["experiment"].map(_TOTAL.match).isna()]
@@ -145,21 +149,15 @@ def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
         numbers(rows[n], source, counts=n in COUNTS) for n in (*COUNTS, "mean", "se", "sd")
     )
     rate, se = mean.isna(), se.fillna(sd / trials.where(trials > 0) ** 0.5)
-    for wrong, problem in [
-        (
-            (hits.isna() | trials.isna()) & rate,
-            "give `successes` and `trials`, or `mean` and `se`.",
-        ),
-        (~rate & ~(se >= 0), "se: give the mean's standard error, or `sd` and `trials`."),
-        (rate & (trials <= 0), "trials: the arm was shown to nobody. Correct or remove the row."),
-        (rate & (hits < 0), "successes: it is negative. Correct it."),
-        (rate & (hits > trials), "successes: there are more than trials. Correct the row."),
-        (
-            rate & (hits % 1 != 0),
-            "successes: it is not a whole number. Give the count, not the rate.",
-        ),
-    ]:
-        _refuse(source, wrong, problem)
+    refuse = partial(_refuse, source)
+    uncounted = hits.isna() | trials.isna()
+    refuse(rate & uncounted, "give `successes` and `trials`, or `mean` and `se`.")
+    refuse(~rate & ~(se >= 0), "se: give the mean's standard error, or `sd` and `trials`.")
+    refuse(rate & (trials <= 0), "trials: the arm was shown to nobody. Correct or remove the row.")
+    refuse(rate & (hits < 0), "successes: it is negative. Correct it.")
+    refuse(rate & (hits > trials), "successes: there are more than trials. Correct the row.")
+    fractional = hits % 1 != 0
+    refuse(rate & fractional, "successes: it is not a whole number. Give the count, not the rate.")
     smoothed = (hits + 0.5) / (trials + 1)  # so that an arm with no success has an error too
     errors = se.where(~rate, (smoothed * (1 - smoothed) / trials) ** 0.5)
     return rows.assign(value=mean.fillna(hits / trials), se=errors, trials=trials.where(rate, 0))
@@ -215,12 +213,14 @@ def read_tests(
         arms.setdefault(_key(row.experiment), {}).setdefault(_key(row.outcome), []).append(row)
     parts: tuple[list[Test], list[Test]] = [], []
     for outcomes in arms.values():
-        in_dev = any(SPLITS[row.split.lower()] for own in outcomes.values() for row in own)
+        in_dev = any(
+            SPLITS[row.split.lower()] for arm_rows in outcomes.values() for row in arm_rows
+        )
         experiment = next(iter(outcomes.values()))[0].experiment
-        for own in outcomes.values():
-            name = f"{experiment} | {own[0].outcome}" if len(outcomes) > 1 else experiment
+        for arm_rows in outcomes.values():
+            name = f"{experiment} | {arm_rows[0].outcome}" if len(outcomes) > 1 else experiment
             parts[in_dev].append(
-                _test(source, name, [r._replace(experiment=experiment) for r in own])
+                _test(source, name, [r._replace(experiment=experiment) for r in arm_rows])
             )
     return parts
 
@@ -239,11 +239,13 @@ def read_predictions(source: TableSource, tests: Sequence[Test]) -> Iterator[tup
     made: dict[tuple[str, str, str], tuple[str, Test, dict[str, float]]] = {}
     for row in rows.assign(value=values).itertuples():
         where = place(source, row.Index)
-        if not (own := index.get(_key(redacted(row.experiment)))):
+        if not (outcomes := index.get(_key(redacted(row.experiment)))):
             hint = suggest(row.experiment, (test.cluster for test in tests))
             raise InputError(f"{where}: experiment: '{row.experiment}' is unknown. {hint}")
-        if not (fitting := [t for t in own if _key(row.outcome) in ("", _key(t.stimulus.outcome))]):
-            hint = suggest(row.outcome, (test.stimulus.outcome for test in own))
+        if not (
+            fitting := [t for t in outcomes if _key(row.outcome) in ("", _key(t.stimulus.outcome))]
+        ):
+            hint = suggest(row.outcome, (test.stimulus.outcome for test in outcomes))
             raise InputError(f"{where}: outcome: '{row.outcome}' is unknown. {hint}")
         for test in fitting:
             arm = _arm(test.stimulus, row.arm or row.text, where)
@@ -252,13 +254,12 @@ def read_predictions(source: TableSource, tests: Sequence[Test]) -> Iterator[tup
                 raise InputError(f"{where}: arm: '{arm}' is predicted twice. Add a `seed` column.")
             given[arm] = row.value
     for (case, predictor, seed), (where, test, given) in made.items():
-        fields: dict[str, Any] = {"case": case, "predictor": predictor, "seed": seed}
-        whole = len(given) == len(test.truth) and not np.isnan(list(given.values())).any()
-        failed = {"status": "failed", "error": f"{ABSENT[:-1]}, or not for every arm."}
-        yield (
-            where,
-            {k: v for k, v in fields.items() if v} | ({"prediction": given} if whole else failed),
-        )
+        keys = {"case": case, "predictor": predictor, "seed": seed}
+        fields = {key: value for key, value in keys.items() if value}
+        if len(given) == len(test.truth) and not np.isnan(list(given.values())).any():
+            yield where, fields | {"prediction": given}
+        else:
+            yield where, fields | {"status": "failed", "error": INCOMPLETE}
 
 
 def _arm(experiment: Experiment, given: str, where: str) -> str:

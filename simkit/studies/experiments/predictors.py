@@ -36,7 +36,7 @@ def chance(experiment: Experiment, context: Context) -> Values:
 
 
 def _features(experiments: Sequence[Experiment]) -> pd.DataFrame:
-    rows = [(text, each.outcome) for each in experiments for text in each.arms.values()]
+    rows = [(text, test.outcome) for test in experiments for text in test.arms.values()]
     return pd.DataFrame(rows, columns=["text", "outcome"])
 
 
@@ -77,16 +77,16 @@ def _asked(
         return model.choose(setting, texts, balanced=True, after=after)
 
     if ask in (BEST, PICK) and len(texts) > 1:
-        found = pd.DataFrame(context.model.each(endings, compare))
+        by_text = pd.DataFrame(context.model.each(endings, compare))
     else:
         shown = {text: context.prompt(ARM, text=text, **fields) for text in texts}
-        found = pd.DataFrame(
+        by_text = pd.DataFrame(
             {
                 text: context.model.each([shown[text] + ending for ending in endings], rate)
                 for text in texts
             }
         )
-    return pd.DataFrame({arm: found[text] for arm, text in experiment.arms.items()})
+    return pd.DataFrame({arm: by_text[text] for arm, text in experiment.arms.items()})
 
 
 @predictor(prompts=[SETTING, ARM, MOST, BEST])
@@ -102,7 +102,9 @@ def mini_swarm(
     """The weighted mean of a panel's probabilities."""
     panel = balanced_panel(agents, context)
     votes = _asked(experiment, context, panel, PICK if together else VOTE)
-    return dict(zip(votes, np.average(votes, 0, [each.weight for each in panel]), strict=True))
+    return dict(
+        zip(votes, np.average(votes, 0, [persona.weight for persona in panel]), strict=True)
+    )
 
 
 BUILT_IN = by_name(chance, text_regression, single_llm, mini_swarm)

@@ -21,7 +21,7 @@ from simkit.studies.people.data import Task, load_tasks
 from simkit.studies.people.data.loading import tasks_in
 from simkit.studies.people.predictors import BUILT_IN
 from simkit.studies.people.predictors.lineup import Lineup, line_up, with_names
-from simkit.studies.people.predictors.world import Part
+from simkit.studies.people.predictors.personas import Part
 
 PUBLISHED = "published"
 

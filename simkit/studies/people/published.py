@@ -22,7 +22,7 @@ from simkit.studies.people.data.published import CREDIT, GROUPS, load_mega_study
 from simkit.studies.people.data.records import FOLDS
 from simkit.studies.people.data.stored import PointAnswers
 from simkit.studies.people.metrics import PERSON, POOLED_DIRECTIONS, POPULATION, RETEST
-from simkit.studies.people.predictors.points import median_answer, profile_design, ridge_answer
+from simkit.studies.people.predictors.baselines import median_answer, profile_design, ridge_answer
 from simkit.studies.people.results import Results
 from simkit.studies.people.sentences import reproduced
 from simkit.studies.people.study import PeopleStudy

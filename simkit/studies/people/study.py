@@ -33,18 +33,17 @@ from simkit.stats.calibration import MIN_OTHERS, fit_correction
 from simkit.stats.shares import Unpicked
 from simkit.stats.verdicts import CONTRASTS
 from simkit.studies.people import findings
+from simkit.studies.people.check import strongest_columns
 from simkit.studies.people.data.entries import blinded_tables, read_entry
 from simkit.studies.people.data.loading import NO_ANSWER
 from simkit.studies.people.data.records import Choice, Example, Person, Task
 from simkit.studies.people.data.stored import PersonRow
 from simkit.studies.people.metrics.answers import SCORED, answer_table, score_table
-from simkit.studies.people.metrics.leaks import strongest_columns
 from simkit.studies.people.metrics.pooled import POOLED, POPULATION
 from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.predictors import BUILT_IN, roleplay_reasoned, world_model
-from simkit.studies.people.predictors.asking import thinking_spent
 from simkit.studies.people.predictors.lineup import Calibrated, informed_among, is_calibrated
-from simkit.studies.people.predictors.world import Part
+from simkit.studies.people.predictors.personas import Part, thinking_spent
 from simkit.studies.people.results import Results
 from simkit.studies.people.terms import TERMS
 

@@ -54,22 +54,21 @@ def read_polls(
     if (rows := read_polis(source, min_votes)) is None:
         rows = read_shares(source, ["question"], ["id", *NAMING[2:], *ABOUT])
     rows = rows.reindex(columns=[*NAMING, *ABOUT, "option", "count", "share", "n"], fill_value="")
-    for line in rows.index[
-        rows["question"].eq("") & (rows["id"].eq("") | rows["question"].eq("").all())
-    ]:
+    blank = rows["question"] == ""
+    for line in rows.index[blank & (rows["id"].eq("") | blank.all())]:
         raise InputError(f"{place(source, line)}: question: missing. Write it on every row.")
     rows["date"] = list(map(str, settled_times(rows["date"].reset_index(drop=True))))
     polls, in_dev = [], []
-    for where, texts, own in each_item(rows, NAMING, source):
+    for where, texts, item in each_item(rows, NAMING, source):
         about = _About.parse({k: texts[k].lower() for k in _About.model_fields if texts[k]}, where)
         with placed(where):
             if not texts["question"]:
                 raise InputError("question: missing. Write it on every row.")
-            if len(options := list(own["option"])) < 2:
+            if len(options := list(item["option"])) < 2:
                 raise InputError("option: the item has fewer than two. Give every option.")
             options, ordered = _arranged(options, about.ordered)
             in_dev.append(about.split != "test")
-            truth, n = votes_of(own, options) if votes or in_dev[-1] else (None, 0)
+            truth, n = votes_of(item, options) if votes or in_dev[-1] else (None, 0)
         shown = {"text": texts["question"]} | {key: texts[key] for key in NAMING[2:]}
         asked = Question(options=tuple(options), ordered=ordered, **shown)
         # Unless the table says otherwise, the groups that were asked one question are a cluster.
@@ -112,19 +111,19 @@ def read_predictions(source: TableSource, polls: Sequence[Poll]) -> Iterator[tup
         names = [poll.given_id, poll.stimulus.text, poll.stimulus.group, poll.stimulus.context]
         for field, name in [*zip(NAMING, names, strict=True), ("id", poll.id)]:
             index.setdefault((field, folded(name)), set()).add(poll.id)
-    for where, texts, own in each_item(rows, [*NAMING, "predictor", "seed"], source):
-        found: set[str] = set()
+    for where, texts, item in each_item(rows, [*NAMING, "predictor", "seed"], source):
+        ids: set[str] = set()
         for field in ["id" if texts["id"] else "question", *(f for f in NAMING[2:] if texts[f])]:
             fitting = index.get((field, folded(texts[field])), set())
-            if not texts[field] or not (found := fitting & (found or fitting)):
+            if not texts[field] or not (ids := fitting & (ids or fitting)):
                 known = suggest(texts[field], (name for kind, name in index if kind == field))
                 raise InputError(f"{where}: {field}: '{texts[field]}' fits no item. {known}")
-        if len(found) > 1:  # the item with no group is meant, if there is one
-            found = found & index.get(("group", folded(texts["group"])), set())
-        if len(found) != 1:
+        if len(ids) > 1:  # the item with no group is meant, if there is one
+            ids = ids & index.get(("group", folded(texts["group"])), set())
+        if len(ids) != 1:
             raise InputError(f"{where}: it fits several items. Add its `group` or `context`.")
-        shares = own["share"].fillna(own["count"] / own["count"].sum())
-        made = {"prediction": dict(zip(own["option"], shares, strict=True))}
+        shares = item["share"].fillna(item["count"] / item["count"].sum())
+        made = {"prediction": dict(zip(item["option"], shares, strict=True))}
         fields = {key: texts[key] for key in ("predictor", "seed") if texts[key]}
         blank = {"status": "failed", "error": ABSENT}
-        yield where, {"case": found.pop(), **fields, **(made if shares.notna().any() else blank)}
+        yield where, {"case": ids.pop(), **fields, **(made if shares.notna().any() else blank)}

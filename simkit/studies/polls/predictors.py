@@ -67,7 +67,7 @@ def text_regression(question: Question, context: Context) -> Shares:
 
 
 def _features(questions: Sequence[Question]) -> pd.DataFrame:
-    return pd.DataFrame(each.model_dump() for each in questions)
+    return pd.DataFrame(question.model_dump() for question in questions)
 
 
 def _regressions(examples: Sequence[Poll]) -> dict[tuple[str, ...], Any]:
@@ -126,7 +126,7 @@ def stated_shares(question: Question, context: Context) -> Shares:
         f"option_{at}": (int, Field(alias=option, ge=0, le=100))
         for at, option in enumerate(question.options)
     }
-    setting, *asked = (_filled(each, question, context) for each in (SETTING, QUESTION, STATED))
+    setting, *asked = (_filled(part, question, context) for part in (SETTING, QUESTION, STATED))
     prompt = f"{setting}\n\n{''.join(asked)}"
     limit = 20 + len(", ".join(question.options)) + 8 * len(fields)
     reply = context.model.fill(
@@ -147,8 +147,8 @@ def _for_group(group: str, context: Context) -> Context:
                 members.setdefault(folded(column), []).append(persona)
     if len(members) > 1 and "group" not in members:
         raise TrialFailed(f"personas: {' and '.join(members)} hold '{group}'. Name one `group`.")
-    own = members.get("group") or next(iter(members.values()), context.personas)
-    return replace(context, personas=own)
+    personas = members.get("group") or next(iter(members.values()), context.personas)
+    return replace(context, personas=personas)
 
 
 @predictor(personas=True, prompts=[SETTING, QUESTION, VOTE])
@@ -161,7 +161,7 @@ def mini_swarm(
     ask = partial(_ask, question=question, context=context, balanced=balanced)
     votes = pd.DataFrame(context.model.each(endings, ask))
     context.notes["votes"] = dict(zip(map(str, panel), votes.to_dict("records"), strict=True))
-    return dict(zip(votes, np.average(votes, 0, [each.weight for each in panel]), strict=True))
+    return dict(zip(votes, np.average(votes, 0, [member.weight for member in panel]), strict=True))
 
 
 BUILT_IN = by_name(uniform, base_rate, text_regression, single_llm, stated_shares, mini_swarm)

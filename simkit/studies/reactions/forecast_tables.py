@@ -13,9 +13,9 @@ RECORDED = ("support_rho", "sentiment_accuracy", "sentiment_brier", "objection_f
 def forecast_table(trials: pd.DataFrame) -> pd.DataFrame:
     """One announcement's forecasts: the mean over seeds, and the first seed's objections."""
     rows = []
-    for name, own in trials.groupby("predictor", sort=False):
-        means = own.drop(columns=["seed"]).mean(numeric_only=True)
-        listed = next(iter(own["objections"].dropna()), ())
+    for name, seeds in trials.groupby("predictor", sort=False):
+        means = seeds.drop(columns=["seed"]).mean(numeric_only=True)
+        listed = next(iter(seeds["objections"].dropna()), ())
         shown = {part: "n/a" if pd.isna(value) else f"{value:.0%}" for part, value in means.items()}
         rows.append({"predictor": name, **shown, "objections": "\n".join(listed) or "none"})
     return pd.DataFrame(rows)
@@ -33,15 +33,15 @@ def record_lines(names: list[str], run: Any) -> Iterator[str]:
         "rounds). It holds for announcements and audiences like that study's."
     )
     for name in names:
-        own = summary[(summary["predictor"] == name) & summary["metric"].isin(RECORDED)]
-        if (own := own.dropna(subset="estimate")).empty:
+        record = summary[(summary["predictor"] == name) & summary["metric"].isin(RECORDED)]
+        if (record := record.dropna(subset="estimate")).empty:
             yield f"{name}: it was not in that study, and has no record."
             continue
         scores = [
             f"{label(r.metric)} {with_interval(r.estimate, r.low, r.high)}"
-            for r in own.itertuples()
+            for r in record.itertuples()
         ]
-        line = f"{name}, on {own['n'].max()} cases: {'; '.join(scores)}."
+        line = f"{name}, on {record['n'].max()} cases: {'; '.join(scores)}."
         if skill is not None:
             earned = skill[(skill["predictor"] == name) & (skill["verdict"] == "better")]
             shown = ", ".join(map(label, earned["metric"]))

@@ -1,40 +1,156 @@
-"""Turning a whole export of threads into cases, for a person to review."""
+"""Making cases from real threads, one or a whole export, for a person to review."""
 
+import json
+import re
+import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pandas as pd
+import yaml
 
+from simkit import __version__
 from simkit.core.folders import check_writable
-from simkit.core.prompts import post_text
+from simkit.core.prompts import post_text, whole_sentences
 from simkit.core.workers import in_threads
-from simkit.errors import InputError, TrialFailed
-from simkit.io.case_records import Case, Stances, Truth
+from simkit.errors import InputError, TrialFailed, suggest
+from simkit.io.case_records import MAX_OBJECTIONS, Case, Stances, Truth
 from simkit.io.cases import case_files, load_cases, read_case
 from simkit.io.datasets import locate
 from simkit.io.files import write_text
 from simkit.io.threads import Thread, load_threads
+from simkit.io.threads.records import POSTER
 from simkit.llm import Model, open_model
 from simkit.progress import progress
 from simkit.seeds import derive_seed
 from simkit.settings import resolve
-from simkit.studies.reactions.data.originals import as_case, case_id, find_originals, top_level
-from simkit.studies.reactions.drafts import as_yaml, draft_objections, file_name
+from simkit.studies.reactions.data.originals import (
+    as_case,
+    case_id,
+    find_originals,
+    source_mismatches,
+    top_level,
+)
 from simkit.studies.reactions.predictors import stance
-from simkit.studies.reactions.predictors.crowd import most_critical
+from simkit.studies.reactions.predictors.crowd import OBJECTIONS, STANCE, most_critical
+from simkit.studies.reactions.predictors.single import list_objections
+
+# Only a link's id is used, so a request goes to one of these two addresses and nowhere else.
+LINKS = {
+    r"(www\.)?news\.ycombinator\.com/item\?id=(?P<id>\d+)": "https://hn.algolia.com/api/v1/items/{}",
+    r"(\w+\.)?reddit\.com/(r/\w+/)?comments/(?P<id>\w+)": "https://www.reddit.com/comments/{}.json",
+}
+COMMENT_CHARACTERS = 700
+
+PARAPHRASE = """\
+Retell this post in your own words, in at most 100 words. Keep its claims and its tone, copy no \
+sentence, and name no private person."""
+TITLE = "Write a new one-line title for this post, in your own words."
+
+DRAFT_HEADER = """\
+# A draft, written and labelled by a model. Check every field against the thread before you use it.
+"""
 
 READER = "stances by the stance classifier"
 NO_MODEL = "none"
 # The model reads as many comments as were counted against, and so many of the next most critical.
 SPARE_COMMENTS = 2
-HEADER = """\
+IMPORT_HEADER = """\
 # The post's own words, with labels by a model. To correct them by hand, first copy `reaction` to
 # `correction: {by: YOUR NAME, was: ...}`. The explorer does that for you.
 """
+
+
+def find_thread(source: str, name: str | None = None) -> Thread:
+    """The thread at a link, or the one of that `name` in a file."""
+    threads = _download(source) if re.match(r"https?://", source) else load_threads(locate(source))
+    by_id = {thread.id: thread for thread in threads}
+    if name is None and len(threads) == 1:
+        return threads[0]
+    if name not in by_id:
+        problem = (
+            f"it holds {len(threads)} threads" if name is None else f"none has the id '{name}'"
+        )
+        raise InputError(f"{source}: --thread: {problem}. {suggest(name or '', by_id)}")
+    return by_id[name]
+
+
+def _download(link: str) -> list[Thread]:
+    matches = ((re.match(f"https?://{form}", link), api) for form, api in LINKS.items())
+    if not (url := next((api.format(match["id"]) for match, api in matches if match), None)):
+        raise InputError(f"{link}: not a link to a Hacker News item or a Reddit thread.")
+    try:
+        reply = httpx.get(url, headers={"User-Agent": f"simkit/{__version__}"}, timeout=30)
+        content = reply.raise_for_status().json()
+    except (httpx.HTTPError, ValueError) as error:
+        reason = str(error).partition("\n")[0][:120]
+        raise InputError(
+            f"{link}: it could not be fetched ({reason}). Save {url} from your browser, and give "
+            "that file."
+        ) from None
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "thread.json")).write_text(json.dumps(content))
+        return load_threads(file)
+
+
+def draft_case(thread: Thread, model: Model) -> Case:
+    """The stimulus is written from the post alone, and the labels from top-level comments."""
+    pairs = zip(thread.comments, thread.depths, strict=True)
+    top = [c for c, depth in pairs if depth == 1 and c.readable and c.author != POSTER]
+    if not thread.opening or not top:
+        raise InputError(
+            f"The thread {thread.id} needs a post and a top-level comment by a reader."
+        )
+    texts = [" ".join(comment.text.split())[:COMMENT_CHARACTERS] for comment in top]
+    real = as_case(thread.replace(score=thread.score or 0))
+    post = post_text(real.as_stimulus())
+    stimulus = whole_sentences(model.write(post + PARAPHRASE, max_tokens=200, temperature=0.3))
+    title = whole_sentences(model.write(post + TITLE, max_tokens=30, temperature=0.3))
+
+    def read(numbered: tuple[int, str]) -> dict[str, float]:
+        prompt = post + STANCE.format(comment=numbered[1])
+        return model.agent(numbered[0]).choose(prompt, stance.STANCES, balanced=True)
+
+    probabilities = in_threads(read, list(enumerate(texts)), model.backend.concurrency, "Comments")
+    counts = Counter(max(shares, key=shares.__getitem__) for shares in probabilities)
+    objections: tuple[str, ...] = ()
+    if counts["critical"]:
+        objections = draft_objections(model, post, most_critical(texts, probabilities))
+    truth = Truth(
+        objections=objections,
+        magnitude=thread.score,
+        upvote_ratio=thread.upvote_ratio,
+        stances=Stances(
+            for_=counts["supportive"], against=counts["critical"], neutral=counts["neutral"]
+        ),
+    )
+    drafted = {"title": title, "stimulus": stimulus, "reaction": truth}
+    return real.model_copy(update=drafted | {"labelled_by": f"model ({model.info.name})"})
+
+
+def draft_objections(model: Model, post: str, comments: Sequence[str]) -> tuple[str, ...]:
+    """The objections that the model finds in those comments."""
+    listed = "\n".join(f"- {' '.join(text.split())}" for text in comments)
+    return list_objections(model, post + OBJECTIONS.format(comments=listed))[:MAX_OBJECTIONS]
+
+
+def file_name(thread: Thread) -> str:
+    """A name for the case's file that is safe whatever its id."""
+    return re.sub(r"[^\w-]", "_", case_id(thread))[:60] + ".yaml"
+
+
+def as_yaml(case: Case, thread: Thread | None = None, header: str = DRAFT_HEADER) -> str:
+    """The draft's file, headed by whatever differs from the `thread` or must be reworded."""
+    fields = case.model_dump(mode="json", by_alias=True, exclude_none=True)
+    fields = {name: value for name, value in fields.items() if value != ""}
+    if thread:
+        header += "".join(f"# To do: {problem}\n" for problem in source_mismatches(case, thread))
+    return header + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=100)
 
 
 @dataclass
@@ -52,7 +168,7 @@ class Imported:
     originals: list[Case] = field(default_factory=list)
 
     def save(self, case: Case) -> None:
-        write_text(self.files[case.id], as_yaml(case, header=HEADER))
+        write_text(self.files[case.id], as_yaml(case, header=IMPORT_HEADER))
         self.cases[case.id] = case
 
 
@@ -107,10 +223,10 @@ def _threads(source: str | Path | pd.DataFrame, out: Path, made: Imported) -> li
         if out.resolve().is_relative_to(path.resolve()):
             raise InputError(f"out: {out} is among the cases in {path}. Name another folder.")
         made.originals = load_cases(path)
-        found = find_originals(made.originals)
-        if absent := len(made.originals) - len(found):
+        threads = find_originals(made.originals)
+        if absent := len(made.originals) - len(threads):
             made.left_out["cases whose thread is not downloaded (see `simkit fetch`)"] = absent
-        return [found[case.id] for case in made.originals if case.id in found]
+        return [threads[case.id] for case in made.originals if case.id in threads]
     return sorted(load_threads(path), key=lambda thread: derive_seed(thread.id))
 
 
@@ -168,7 +284,7 @@ def _labelled(thread: Thread) -> Case:
 
 def expected_counts(read: Sequence[Mapping[str, float]]) -> Stances:
     """Each side's summed probabilities, as in the reader's audit, rounded to keep their total."""
-    sums = np.array([sum(each[side] for each in read) for side in stance.STANCES])
+    sums = np.array([sum(shares[side] for shares in read) for side in stance.STANCES])
     counts = np.floor(sums).astype(int)
     counts[np.argsort(counts - sums)[: len(read) - counts.sum()]] += 1
     pro, con, neutral = counts.tolist()

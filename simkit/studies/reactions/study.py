@@ -28,12 +28,12 @@ from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview
 from simkit.stats.shares import Unpicked
 from simkit.studies.reactions import ingredients, snapshot
-from simkit.studies.reactions.agreement import correction_notes, trust_notes
 from simkit.studies.reactions.controls import Controls
 from simkit.studies.reactions.data import decisions
 from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import WITHHELD
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
+from simkit.studies.reactions.labels import ceiling_table, ceilings, correction_notes, trust_notes
 from simkit.studies.reactions.metrics.judges import (
     EmbeddingJudge,
     Judge,
@@ -41,7 +41,6 @@ from simkit.studies.reactions.metrics.judges import (
     NLIJudge,
     read_ahead,
 )
-from simkit.studies.reactions.metrics.labels import ceiling_table, ceilings
 from simkit.studies.reactions.metrics.reviewed import Review, ReviewedJudge
 from simkit.studies.reactions.metrics.scores import (
     FIELD_OF,

@@ -13,7 +13,7 @@ from simkit.io.datasets import DATASETS
 from simkit.io.frames import as_source
 from simkit.io.records import Number
 from simkit.io.threads import load_threads
-from simkit.studies.threads.data.real import RealThreads
+from simkit.studies.threads.data import RealThreads
 from simkit.studies.threads.metrics import select
 from simkit.studies.threads.results import WRITTEN
 

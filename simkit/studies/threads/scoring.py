@@ -16,10 +16,10 @@ from simkit.io.threads.oasis import is_database
 from simkit.io.threads.source import Source
 from simkit.progress import progress
 from simkit.stats.distributions import cliffs_delta
-from simkit.studies.threads.data.profiles import is_profiles, read_profiles
+from simkit.studies.threads.data import is_profiles, read_profiles
 from simkit.studies.threads.metrics import METRICS, Instruments, score_threads, select
-from simkit.studies.threads.metrics.catalogue import AXIS_OF
-from simkit.studies.threads.metrics.comparable import (
+from simkit.studies.threads.metrics.catalogue import (
+    AXIS_OF,
     cap_note,
     check_instruments,
     cut_short,
@@ -136,8 +136,10 @@ class Scoring:
         real = titles(against)
         if not ours.index.isin(list(real)).all():
             return False
-        own = titles(path)
-        return all(not own[name] or real[name] in ("", own[name]) for name in ours.index)
+        simulated = titles(path)
+        return all(
+            not simulated[name] or real[name] in ("", simulated[name]) for name in ours.index
+        )
 
     def _score(
         self,

@@ -8,7 +8,7 @@ import pandas as pd
 from simkit.core.run import Run
 from simkit.io.threads import Post, Thread
 from simkit.io.threads.records import WITHHELD
-from simkit.studies.threads.data.real import RealThread
+from simkit.studies.threads.data import RealThread
 from simkit.studies.threads.metrics import Instruments
 from simkit.studies.threads.metrics.instruments import BY_DETOXIFY, BY_OURS
 from simkit.studies.threads.metrics.scores import ABOUT

@@ -30,11 +30,10 @@ from simkit.report.overview import Overview
 from simkit.report.sentences import joined
 from simkit.seeds import derive_seed
 from simkit.studies.threads import findings, overview, snapshot
-from simkit.studies.threads.data.real import RealThread, in_drawn_order
-from simkit.studies.threads.data.withhold import RealText
+from simkit.studies.threads.data import RealText, RealThread, in_drawn_order
 from simkit.studies.threads.metrics import METRICS, Instruments, score_threads, select, with_traits
-from simkit.studies.threads.metrics.catalogue import OFFENCE
-from simkit.studies.threads.metrics.comparable import (
+from simkit.studies.threads.metrics.catalogue import (
+    OFFENCE,
     cap_note,
     check_instruments,
     cut_short,

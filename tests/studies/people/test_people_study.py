@@ -16,7 +16,7 @@ from simkit.llm import Reply
 from simkit.stats.calibration import fit_correction
 from simkit.studies.people import PeopleParams, PeopleStudy
 from simkit.studies.people.predictors import BUILT_IN
-from simkit.studies.people.predictors.asking import thinking_spent
+from simkit.studies.people.predictors.personas import thinking_spent
 
 PARTS = ["beliefs", "emotions", "goals", "update"]
 

@@ -15,11 +15,10 @@ from support.people import survey, write_tasks
 
 from simkit.errors import InputError
 from simkit.io.tables import write_table
-from simkit.studies.people.check import check_people_file, is_people_file
+from simkit.studies.people.check import check_people_file, is_people_file, strongest_columns
 from simkit.studies.people.data import load_task, load_tasks
 from simkit.studies.people.data.entries import alias, blinded_tables, read_entry
 from simkit.studies.people.data.stored import read_people_predictions
-from simkit.studies.people.metrics import strongest_columns
 
 
 def content(task):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.stats import binom
-from support.inputs import ROOT, case_fields, write_cases, write_yaml
+from support.inputs import ROOT, case_fields, write_yaml
 from support.scripted import ScriptedBackend, answer
 
 from simkit import Case, Reaction, load_cases, stats
@@ -16,12 +16,10 @@ from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.llm import Model, Reply
 from simkit.studies.reactions import ReactionParams, ReactionStudy
-from simkit.studies.reactions.audit import AuditParams
 from simkit.studies.reactions.controls import Controls, shows_contamination
 from simkit.studies.reactions.data.cutoffs import cutoff_of
 from simkit.studies.reactions.data.originals import find_originals, source_mismatches
-from simkit.studies.reactions.metrics import EmbeddingJudge
-from simkit.studies.reactions.metrics.labels import ceilings, paired_labels
+from simkit.studies.reactions.labels import ceilings, second_labels
 
 WORDS = ["amber", "brisk", "cedar", "dune", "ember", "fjord", "glade", "heron", "inlet", "kelp"]
 
@@ -182,19 +180,19 @@ def test_a_case_is_drafted_from_the_post_before_its_comments(server):
 
 
 def test_a_link_is_fetched_by_its_id(server, monkeypatch):
-    from simkit.studies.reactions import drafts
+    from simkit.studies.reactions import imports
 
     item = {"id": 7, "type": "story", "title": "A tool", "points": 9, "author": "a"}
     item["children"] = [
         {"id": 8, "type": "comment", "text": "Neat.", "author": "b", "children": []}
     ]
     monkeypatch.setitem(server.RequestHandlerClass.FIXED, "/items/7", item)
-    monkeypatch.setattr(drafts, "LINKS", dict.fromkeys(drafts.LINKS, server.url + "/items/{}"))
-    assert drafts.find_thread("https://news.ycombinator.com/item?id=7").comments[0].text == "Neat."
+    monkeypatch.setattr(imports, "LINKS", dict.fromkeys(imports.LINKS, server.url + "/items/{}"))
+    assert imports.find_thread("https://news.ycombinator.com/item?id=7").comments[0].text == "Neat."
     with pytest.raises(InputError, match="could not be fetched"):
-        drafts.find_thread("https://old.reddit.com/r/tools/comments/abc/a_tool/")
+        imports.find_thread("https://old.reddit.com/r/tools/comments/abc/a_tool/")
     with pytest.raises(InputError, match="not a link to"):
-        drafts.find_thread("https://example.org/item?id=7")
+        imports.find_thread("https://example.org/item?id=7")
 
 
 def test_the_ceiling_is_the_binomial_one():
@@ -220,14 +218,12 @@ def test_an_unknown_cutoff_stays_unknown(name, year):
     assert (cutoff_of(name) and cutoff_of(name).date.year) == year
 
 
-def test_two_labellings_are_paired_by_case():
-    write_cases(Path("cases"), 3)
-    Path("cases/second_labels.csv").write_text(
+def test_second_labels_are_read_by_case():
+    Path("second_labels.csv").write_text(
         "case,for,against,neutral,objections\ncase-02,1,9,0,\ncase-00,5,5,0,It costs too much.\n"
     )
-    second = AuditParams().second_labels()
-    table = paired_labels(load_cases("cases"), second, EmbeddingJudge())
-    assert table.to_numpy().tolist() == [
-        ["case-00", "positive", "mixed", 0.2, 1.0, 1.0],
-        ["case-02", "negative", "negative", 0.2, 0.2, 0.0],
-    ]
+    second = second_labels(Path())
+    assert {case: (t.sentiment, t.polarization, t.objections) for case, t in second.items()} == {
+        "case-00": ("mixed", 1.0, ("It costs too much.",)),
+        "case-02": ("negative", 0.2, ()),
+    }

@@ -13,7 +13,7 @@ from simkit.explore.widgets.rescoring import score_again
 from simkit.io.cases import read_case
 from simkit.stats.verdicts import is_withheld
 from simkit.studies.reactions.data.decisions import DECISIONS, save_decisions
-from simkit.studies.reactions.data.review import correct_case
+from simkit.studies.reactions.labels import correct_case
 
 DEAR, CATS = case_fields(1)["reaction"]["objections"]
 OTHERS = ["The manual is in Latin.", "Its colour is ugly.", "Shipping takes a month."]

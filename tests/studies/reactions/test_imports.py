@@ -10,9 +10,8 @@ from simkit import Case, load_cases
 from simkit.commands.cli import main
 from simkit.errors import InputError, ModelUnavailable
 from simkit.llm import Reply
-from simkit.studies.reactions.agreement import label_agreement, trust_notes
-from simkit.studies.reactions.data.review import correct_case
 from simkit.studies.reactions.imports import expected_counts, import_cases
+from simkit.studies.reactions.labels import correct_case, label_agreement, trust_notes
 from simkit.studies.reactions.predictors import stance
 
 PRAISE, BLAME = "Thank you, this is wonderful work.", "This is terrible and far too expensive."

@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import brier_score_loss, cohen_kappa_score
 from support.scripted import ScriptedBackend
 
+from scripts.heldout import argkp_pairs, kappa, likenesses
 from simkit.io.case_records import SENTIMENTS, Truth
 from simkit.llm import Model, Reply
 from simkit.studies.reactions.data.predictions import Reaction
@@ -18,8 +19,6 @@ from simkit.studies.reactions.metrics import (
     match,
     score_reaction,
 )
-from simkit.studies.reactions.metrics.argkp import argkp_pairs, likenesses
-from simkit.studies.reactions.metrics.labels import kappa
 
 
 class SameWords:

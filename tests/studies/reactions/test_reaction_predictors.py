@@ -14,16 +14,9 @@ from simkit.core.prompts import whole_sentences
 from simkit.errors import TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stances
 from simkit.llm import Model, Reply
-from simkit.studies.reactions.predictors import (
-    Crowd,
-    base_rate,
-    dumb,
-    mini_swarm,
-    read_crowd,
-    swarm_x,
-)
+from simkit.studies.reactions.predictors import base_rate, dumb, mini_swarm, swarm_x
 from simkit.studies.reactions.predictors.baselines import typical_objections
-from simkit.studies.reactions.predictors.crowd import thread_probabilities
+from simkit.studies.reactions.predictors.crowd import Crowd, read_crowd, thread_probabilities
 from simkit.studies.reactions.predictors.swarm import GRAPHS
 
 POST = Stimulus(title="A kettle", text="It boils water faster.", audience="Tea drinkers")

@@ -16,7 +16,8 @@ from simkit import Reaction, load_cases
 from simkit.commands.notebooks import plan
 from simkit.errors import InputError
 from simkit.studies.reactions import ReactionParams
-from simkit.studies.reactions.predictors import BUILT_IN, Crowd, read_crowd, stance
+from simkit.studies.reactions.predictors import BUILT_IN, stance
+from simkit.studies.reactions.predictors.crowd import Crowd, read_crowd
 
 CASES = 24
 PRAISE = ["I love this, my ferns have never looked better.", "Brilliant idea, ordering one now."]

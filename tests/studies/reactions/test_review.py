@@ -7,7 +7,7 @@ from simkit import Reaction, load_cases
 from simkit.errors import InputError
 from simkit.io.cases import read_case
 from simkit.studies.reactions.data.decisions import read_decisions, save_decisions
-from simkit.studies.reactions.data.review import correct_case
+from simkit.studies.reactions.labels import correct_case
 
 SHEET = """\
 id,title,date,stimulus,for,against,neutral,objection 1,objection 2,magnitude,my notes

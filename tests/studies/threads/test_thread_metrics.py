@@ -19,18 +19,18 @@ from support.threads import (
     tree_by_networkx,
 )
 
+from scripts.heldout import evaluate
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.threads import load_threads, write_threads
 from simkit.llm import get_encoder
 from simkit.llm.local.encoder import DEFAULT_ENCODER
 from simkit.llm.local.networks import Classifier, Network
-from simkit.studies.threads.metrics import METRICS, Instruments, repetition, score_threads, select
+from simkit.studies.threads.metrics import METRICS, Instruments, formulas, score_threads, select
 from simkit.studies.threads.metrics.catalogue import HARMS
-from simkit.studies.threads.metrics.content import content_metrics, pairs_of
-from simkit.studies.threads.metrics.detoxify import Toxicity
-from simkit.studies.threads.metrics.heldout import evaluate
+from simkit.studies.threads.metrics.classifiers import Toxicity
+from simkit.studies.threads.metrics.formulas import author_gini, tree_metrics
 from simkit.studies.threads.metrics.instruments import PROFILES, Readings
-from simkit.studies.threads.metrics.structure import author_gini, tree_metrics
+from simkit.studies.threads.metrics.scores import content_metrics, pairs_of
 
 TEXTS = [*REMARKS, "塩だけ", " ".join(REMARKS * 12)]
 
@@ -51,8 +51,8 @@ def test_structure_equals_networkx_in_any_order_and_with_orphans(lots, rng):
 @given(st.lists(st.text("ab A'-.é塩", max_size=30), max_size=8), st.sampled_from([7, 10**6]))
 def test_self_bleu_equals_a_loop_over_pairs(texts, cells):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(repetition, "BLOCK_CELLS", cells)
-        assert repetition.self_bleu(texts) == pytest.approx(bleu_by_pairs(texts), abs=1e-12)
+        patch.setattr(formulas, "BLOCK_CELLS", cells)
+        assert formulas.self_bleu(texts) == pytest.approx(bleu_by_pairs(texts), abs=1e-12)
 
 
 def test_structure_and_self_bleu_are_exact_on_the_reddit_set(data):

@@ -14,11 +14,9 @@ from simkit.errors import TrialFailed
 from simkit.io.threads import Post, Thread, Traits
 from simkit.llm import Model, Reply, open_model
 from simkit.studies.threads.predictors import BUILT_IN, agents, flat, planned, prompted, shuffled
-from simkit.studies.threads.predictors.agents import VARY
-from simkit.studies.threads.predictors.imitation import endings
-from simkit.studies.threads.predictors.likeness import Library
+from simkit.studies.threads.predictors.imitation import Library, endings
+from simkit.studies.threads.predictors.personas import VARY, write_comment
 from simkit.studies.threads.predictors.plans import draw_plan
-from simkit.studies.threads.predictors.shared import write_comment
 
 POST = Post(title="Soup maker", text="It stirs by itself. It costs ten coins.", comment_count=4)
 TRAITS = [

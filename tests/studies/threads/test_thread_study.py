@@ -15,8 +15,7 @@ from simkit.errors import InputError
 from simkit.io.threads import load_threads, write_threads
 from simkit.studies.reactions.data.originals import as_case
 from simkit.studies.threads import ThreadParams, ThreadStudy
-from simkit.studies.threads.data.real import STORED_SIZES
-from simkit.studies.threads.data.withhold import RealText
+from simkit.studies.threads.data import STORED_SIZES, RealText
 from simkit.studies.threads.metrics import Instruments, score_threads
 from simkit.studies.threads.metrics.instruments import tag_of
 

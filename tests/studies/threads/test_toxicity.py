@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.threads import thread_of
 
+from scripts.heldout import labelled
 from simkit.commands.cli import main
 from simkit.errors import ModelUnavailable
 from simkit.io.threads import write_threads
 from simkit.studies.threads.metrics import Instruments, score_threads
-from simkit.studies.threads.metrics.heldout import labelled
+from simkit.studies.threads.metrics.classifiers import OVERLAP, spans
 from simkit.studies.threads.metrics.instruments import PROFILES
-from simkit.studies.threads.metrics.passages import OVERLAP, spans
 
 CALM = "The garden gets the morning sun, and the beans are doing well this year. " * 36
 INSULT = "Shut up, you stupid, useless idiot. Only a pathetic moron would post this garbage."

@@ -103,7 +103,7 @@ def _shares(
 ) -> Mapping[Person, tuple[int, dict[str, float]]]:
     """Each person's first line and probabilities."""
     known = {alias(p): p for p in task.people} | {p.id: p for p in task.people}
-    found: dict[Person, tuple[int, dict[str, float]]] = {}
+    by_person: dict[Person, tuple[int, dict[str, float]]] = {}
     for row in rows.itertuples():
         if pd.isna(row.probability):
             continue
@@ -114,14 +114,14 @@ def _shares(
                 "Use the names in the blinded inputs, or the task's own ids."
             )
         option = _option(row.option, task, f"{where}: option")
-        first, shares = found.setdefault(person, (row.Index, {}))
+        first, shares = by_person.setdefault(person, (row.Index, {}))
         if option in shares:
             raise InputError(
                 f"{where}: person: '{row.person}' is also on {row_name(path, first)}. "
                 "Keep one prediction."
             )
         shares[option] = row.probability
-    return found
+    return by_person
 
 
 def _option(cell: str, task: Task, where: str) -> str:

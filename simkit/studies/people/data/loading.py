@@ -1,17 +1,19 @@
 """From a task file and its table to people."""
 
+import pkgutil
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any
 from unicodedata import normalize
 
 import pandas as pd
 
 from simkit.errors import InputError, suggest
 from simkit.io.cases import YAML_SUFFIXES
+from simkit.io.datasets import find_file
 from simkit.io.frames import Frame, TableSource, place, row_name
 from simkit.io.options import is_no_answer, plain
 from simkit.io.questionnaire.export import Column
@@ -22,33 +24,20 @@ from simkit.io.tables import MISSING, numbers, read_table
 from simkit.privacy import redacted
 from simkit.settings import bundled
 from simkit.studies.people.data.records import Person, Question, Task
-from simkit.studies.people.data.sources import open_table
-from simkit.studies.people.data.task_file import (
-    PLACEHOLDER,
-    ProfileField,
-    TaskFile,
-    read_task_file,
-)
+from simkit.studies.people.data.task_file import PLACEHOLDER, ProfileField, TaskFile, read_task_file
 
 ARM = "(arm)"
 _NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,\s'’]*(e[+-]?\d+)?", re.IGNORECASE)
 _SIGNS = re.compile(r"^[$€£¥]\s*|\s*[%$€£¥]$")
 _BLANK = MISSING | {"."}  # the dot is Stata's
-# And what a failed formula leaves in a cell.
-_NO_VALUE = _BLANK | {
-    "-",
-    "inf",
-    "-inf",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#num!",
-    "#name?",
-    "#null!",
-}
+_FAILED_FORMULA = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_NO_VALUE = _BLANK | _FAILED_FORMULA | {"-", "inf", "-inf"}
 NO_ANSWER = "no answer"
+NOT_PROFILE = ("id", "task", "situation", "question", "answer")
 
 Fact = tuple[str, float | str]  # as a prompt shows it, and as a fitted model takes it
+
+PACKAGES = {"causaldata": "causaldata", "statsmodels": "statsmodels.datasets"}
 
 
 def load_tasks(place: str | Path, names: Sequence[str] | None = None) -> list[Task]:
@@ -87,37 +76,35 @@ def tasks_in(frame: Frame) -> list[Task]:
     `id`, `task` and `situation` are optional, and every other column is the profile.
     """
     table, tasks = read_table(frame, ["question", "answer"]), []
-    profile = [
-        name for name in table if name not in ("id", "task", "situation", "question", "answer")
-    ]
+    profile = [name for name in table if name not in NOT_PROFILE]
     for number, (question, rows) in enumerate(table.groupby("question", sort=False), 1):
-        fields: dict[str, Any] = {
-            "table": frame.name,
-            "profile": profile,
-            "question": question,
-            "outcome": "answer",
-        }
         asked = describe(Column("answer", rows["answer"]))
         if asked.type != "scale" or asked.strays:  # every answer is then an option of its own
             cells = rows["answer"][~rows["answer"].map(plain).isin(_BLANK)]
             labels = sorted(cells.groupby(cells.map(plain)).first())
             asked = asked.model_copy(update={"options": [*filterfalse(is_no_answer, labels)]})
-        fields |= {"options": asked.options, "ordered": asked.type == "scale"}
-        fields |= {"missing": asked.no_answer}
-        fields |= {"id": "id" if "id" in rows else None}
-        fields |= {"situation": "{situation}" if "situation" in rows else ""}
-        own = Frame(
-            frame.table.iloc[rows.index - 2].set_axis(frame.labels[rows.index - 2]), frame.name
-        )
+        fields = {
+            "table": frame.name,
+            "id": "id" if "id" in rows else None,
+            "profile": profile,
+            "situation": "{situation}" if "situation" in rows else "",
+            "question": question,
+            "outcome": "answer",
+            "options": asked.options,
+            "ordered": asked.type == "scale",
+            "missing": asked.no_answer,
+        }
+        positions = rows.index - 2  # lines count from 1, and the first is the header
+        part = Frame(frame.table.iloc[positions].set_axis(frame.labels[positions]), frame.name)
         name = next(iter(rows.get("task", ())), "") or f"question_{number}"
-        tasks.append(_build(TaskFile.parse(fields, frame), Path(f"{name}.yaml"), own))
+        tasks.append(_build(TaskFile.parse(fields, frame), Path(f"{name}.yaml"), part))
     return tasks
 
 
 def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
     named = [spec.id, spec.arm, spec.cluster, *spec.outcomes, *spec.quoted]
-    own = list(dict.fromkeys(filter(None, [*named, *([] if spec.profiles else spec.profile)])))
-    table, source = open_table(given or spec.table, path.parent, own)
+    columns = list(dict.fromkeys(filter(None, [*named, *([] if spec.profiles else spec.profile)])))
+    table, source = open_table(given or spec.table, path.parent, columns)
     reasons = {line: f"marked as {kind}" for line, kind in non_respondents(table).items()}
     if spec.id:  # someone who left before giving an id
         unfilled = table.index[(table[[spec.id, *spec.outcomes]] == "").all(axis=1)]
@@ -133,7 +120,7 @@ def _build(spec: TaskFile, path: Path, given: Frame | None = None) -> Task:
     ordered = spec.ordered or bool(spec.scale)
 
     people = []
-    for line, row in table[own].to_dict("index").items():
+    for line, row in table[columns].to_dict("index").items():
         where = place(source, line)
         name = _arm_of(spec, row, where)
         arm = spec.arms.get(name)
@@ -213,7 +200,7 @@ def _profiles(
             )
         rows = {line: lines[name] for line, name in ids.items()}
     # A code such as -99 means the same in every column, where 9 may be a real age.
-    unanswered = [each for each in spec.missing if re.fullmatch(r"-\d+", each)]
+    unanswered = [code for code in spec.missing if re.fullmatch(r"-\d+", code)]
     columns = {
         f.label: _facts(
             table[name], f.model_copy(update={"missing": f.missing + unanswered}), source
@@ -306,3 +293,31 @@ def _situation(
         raise InputError(f"{where}: {name}: blank, yet the situation quotes it. Fill it in.")
     text = PLACEHOLDER.sub(lambda match: facts[field_name(match[1])][0], wording)
     return text, {f"({name})": value for name, (_, value) in facts.items()}
+
+
+def dataset(name: str) -> Path:
+    """A file of the data folder, or an error that says how to get it."""
+    if path := find_file(name):
+        return path
+    raise InputError(
+        f"{name}: no such file among the datasets. Run `simkit fetch people`, or set SIMKIT_DATA "
+        "to the folder that holds it."
+    )
+
+
+def open_table(
+    name: str | Frame, beside: Path, required: Sequence[str]
+) -> tuple[pd.DataFrame, TableSource]:
+    """The table as text, and its source. `name` is a path, `data:PATH` or `PACKAGE:SET`."""
+    if isinstance(name, Frame):
+        return read_table(name, required, optional=()), name
+    kind, _, rest = name.partition(":")
+    if kind not in PACKAGES:
+        path = dataset(rest) if kind == "data" else beside / Path(name).expanduser()
+        return read_table(path, required, optional=()), path
+    package = import_module(PACKAGES[kind])
+    known = [m.name for m in pkgutil.iter_modules(package.__path__) if m.ispkg]
+    known = [module for module in known if hasattr(getattr(package, module, None), "load_pandas")]
+    if rest not in known:
+        raise InputError(f"table: {kind} has no table '{rest}'. {suggest(rest, known)}")
+    return open_table(Frame(getattr(package, rest).load_pandas().data, name), beside, required)

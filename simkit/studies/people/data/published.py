@@ -6,7 +6,7 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.tables import MISSING, numbers, read_table
-from simkit.studies.people.data.sources import dataset
+from simkit.studies.people.data.loading import dataset
 
 CREDIT = "Twin-2K-500 and its mega-study (Toubia, Peng and colleagues, 2025)"
 GROUPS = {"gender": "Sex", "age": "Age", "political_affiliation": "Party"}

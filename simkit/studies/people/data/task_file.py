@@ -165,8 +165,8 @@ def read_task_file(path: Path) -> TaskFile:
         shared = path.parent / str(fields.pop(key))
         if not shared.is_file():
             raise InputError(f"{path}: extends: {shared} does not exist. Check the name.")
-        own = set(map(field_name, fields))
+        given = set(map(field_name, fields))
         fields |= {
-            k: v for k, v in read_yaml(shared, words=True).items() if field_name(k) not in own
+            k: v for k, v in read_yaml(shared, words=True).items() if field_name(k) not in given
         }
     return TaskFile.parse(fields, path)

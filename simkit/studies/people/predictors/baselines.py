@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
@@ -18,6 +21,8 @@ from simkit.studies.people.data import Example, Question
 # for the intercept. They keep the fit finite where a rare category predicts perfectly.
 PRIOR_SD = 0.5
 INTERCEPT_SD = 5.0
+
+PENALTIES = np.logspace(1, 5, 9)
 
 
 @predictor(uses_model=False, uses_answers=True)
@@ -70,3 +75,23 @@ def _fit(examples: Sequence[Example]) -> Callable[[Question], np.ndarray]:
         with warnings.catch_warnings(action="ignore"):  # it warns at a gradient near 1e-5
             weights.append(model.fit_regularized(alpha=sds**-2 / len(design), L1_wt=0).params)
     return lambda question: expit(np.array(weights) @ encoder.transform([scaled(question)])[0])
+
+
+def median_answer(answers: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """The median of the other folds' answers."""
+    medians = {fold: np.median(answers[folds != fold]) for fold in set(folds)}
+    return np.array([medians[fold] for fold in folds])
+
+
+def profile_design(profiles: pd.DataFrame) -> pd.DataFrame:
+    """Categories as indicators, and numbers in sds, with a missing one at the mean."""
+    figures = profiles.select_dtypes("number")
+    scaled = ((figures - figures.mean()) / figures.std()).fillna(0.0)
+    labels = profiles.drop(columns=figures.columns)
+    return scaled.join(pd.get_dummies(labels, dtype=float)) if labels.size else scaled
+
+
+def ridge_answer(design: pd.DataFrame, answers: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Ridge regression fitted on the other folds, which also choose its penalty."""
+    ridge = RidgeCV(PENALTIES, gcv_mode="svd")
+    return cross_val_predict(ridge, design.to_numpy(), answers, cv=PredefinedSplit(folds))

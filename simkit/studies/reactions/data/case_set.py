@@ -24,7 +24,7 @@ from simkit.studies.reactions.data.originals import (
     post_fields,
 )
 from simkit.studies.reactions.data.predictions import PredictionRow
-from simkit.studies.reactions.metrics.labels import second_labels
+from simkit.studies.reactions.labels import second_labels
 
 EARLIER_SHARE = 0.6
 

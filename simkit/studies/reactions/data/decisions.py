@@ -24,9 +24,8 @@ USED = "decisions.jsonl"
 PAIR = ["case", "predicted", "true"]
 MATCHED_TEXT = "matched_text"
 WITHHELD = "withheld"
-ANSWERS = dict.fromkeys(["yes", "y", "1", "true"], True) | dict.fromkeys(
-    ["no", "n", "0", "false"], False
-)
+YES, NO = ["yes", "y", "1", "true"], ["no", "n", "0", "false"]
+ANSWERS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
 
 # A case's id, a predicted objection and a real one.
 Key = tuple[str, str, str]

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import pandas as pd
 from pydantic import BeforeValidator, field_validator, model_validator
 
 from simkit.core.entries import KEYS, Lines, StoredTrial
@@ -13,6 +14,8 @@ from simkit.io.frames import TableSource
 from simkit.io.records import Record, Text, lower
 from simkit.io.sheets import objections_in, refuse_misspelt
 from simkit.io.tables import blank_missing, numbers, read_table
+
+FIGURES = (*SENTIMENTS, "support", "magnitude", "polarization")
 
 
 class Reaction(Record):
@@ -79,21 +82,12 @@ class PredictionRow(StoredTrial):
         """A row a trial, and a column for each field or sentiment."""
         table = blank_missing(read_table(source, ["case"]), keep=["case", "predictor"])
         refuse_misspelt(table, [*KEYS, *Reaction.model_fields, *SENTIMENTS], source)
-        figures = {
-            name: numbers(table[name], source).dropna()
-            for name in (*SENTIMENTS, "support", "magnitude", "polarization")
-            if name in table
-        }
+        columns = {name: numbers(table[name], source) for name in FIGURES if name in table}
+        figures = pd.DataFrame(columns, table.index)
         for line, cells in table.iterrows():
-            fields: dict[str, Any] = {
-                key: cells[key] for key in (*KEYS, "sentiment") if cells.get(key)
-            }
-            fields |= {
-                name: column[line] for name, column in figures.items() if line in column.index
-            }
-            if probabilities := {
-                label: fields.pop(label) for label in SENTIMENTS if label in fields
-            }:
+            fields = {key: cells[key] for key in (*KEYS, "sentiment") if cells.get(key)}
+            fields |= figures.loc[line].dropna().to_dict()
+            if probabilities := {name: fields.pop(name) for name in SENTIMENTS if name in fields}:
                 fields["sentiment"] = probabilities
             listed = objections_in(cells)
             if listed or (listed is not None and fields.keys() & Reaction.model_fields.keys()):

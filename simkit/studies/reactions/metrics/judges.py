@@ -110,10 +110,10 @@ class NLIJudge:
         return {pair: [cosines[pair], *logits[pair[:2]]] for pair in near}
 
     def _logits(self, texts: list[tuple[str, str]]) -> list[list[float]]:
-        found: dict[int, list[float]] = {}
+        logits: dict[int, list[float]] = {}
         for batch, _, output in self.network.batches(texts):
-            found.update(zip(batch, output.logits.tolist(), strict=True))
-        return [found[at] for at in range(len(texts))]
+            logits.update(zip(batch, output.logits.tolist(), strict=True))
+        return [logits[at] for at in range(len(texts))]
 
     def read(self, pairs: Iterable[Pair]) -> None:
         """Judges pairs ahead of their use, which is quicker many at a time."""

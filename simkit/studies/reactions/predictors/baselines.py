@@ -1,12 +1,17 @@
-"""What can be had without reading the post."""
+"""What can be had with no language model, from the development cases."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
-from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Stimulus
+from simkit.core.regression import fit_text_ridge
+from simkit.errors import TrialFailed
+from simkit.io.case_records import MAX_OBJECTIONS, SENTIMENTS, Case, Stimulus
 from simkit.llm import get_encoder
 from simkit.studies.reactions.data.predictions import Reaction
 
@@ -56,3 +61,33 @@ def typical_objections(by_case: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
         picked.append(int(gain.argmax()))
         covered = np.maximum(covered, closeness[picked[-1]])
     return tuple(texts[i] for i in picked)
+
+
+@predictor(uses_model=False, uses_answers=True)
+def text_regression(stimulus: Stimulus, context: Context) -> Reaction:
+    """Ridge regressions on TF-IDF and topic, for the percentile of magnitude and for support."""
+    row, fits = _table([stimulus]), context.fitted(_fit)
+    return Reaction.model_validate(
+        {field: float(np.clip(fit.predict(row)[0], 0, 1)) for field, fit in fits.items()}
+    )
+
+
+def _table(stimuli: list[Stimulus]) -> pd.DataFrame:
+    rows = [(f"{post.title} {post.text}", f"{post.platform} {post.topic}") for post in stimuli]
+    return pd.DataFrame(rows, columns=["text", "topic"])
+
+
+def _fit(examples: Sequence[Case]) -> dict[str, Any]:
+    """A model for each field that two or more examples have."""
+    scores = pd.Series([case.truth.magnitude for case in examples], dtype=float)
+    targets = {
+        "magnitude": scores.groupby([case.platform for case in examples]).rank(pct=True),
+        "support": pd.Series([case.truth.support for case in examples], dtype=float),
+    }
+    table, fits = _table([case.as_stimulus() for case in examples]), {}
+    for field, target in targets.items():
+        if (known := target.notna()).sum() >= 2:
+            fits[field] = fit_text_ridge(table[known], ["topic"], target[known])
+    if not fits:
+        raise TrialFailed("text_regression needs development cases with a magnitude or stances.")
+    return fits

@@ -11,7 +11,7 @@ from simkit.core.prompts import post_text
 from simkit.errors import TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stances, Stimulus
 from simkit.studies.reactions.data.predictions import Reaction
-from simkit.studies.reactions.predictors.shared import objections_to
+from simkit.studies.reactions.predictors.single import objections_to
 from simkit.studies.reactions.predictors.stance import STANCES, classify
 
 # The readers that have a name. Any other is the name of a model.

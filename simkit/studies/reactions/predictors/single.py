@@ -1,22 +1,40 @@
-"""The bar to beat: one model, asked directly."""
+"""The bar to beat: one model, asked directly.
+
+Crowds list their objections through the same functions, so that both meet on matched terms.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor, tokens_spent
 from simkit.core.prompts import post_text, whole_sentences
 from simkit.core.templates import Prompt
 from simkit.errors import InputError, TrialFailed
-from simkit.io.case_records import SENTIMENTS, Stimulus
+from simkit.io.case_records import MAJORITY, MAX_OBJECTIONS, SENTIMENTS, Stimulus
 from simkit.io.records import Whole
 from simkit.llm import Model
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.baselines import typical_objections
-from simkit.studies.reactions.predictors.shared import implied_support, objections_to
+
+# The middle of the range of shares in favour that each sentiment stands for.
+SUPPORT_OF = {"positive": (1 + MAJORITY) / 2, "mixed": 0.5, "negative": (1 - MAJORITY) / 2}
+
+LIST_FORMAT = """ \
+Give three to five different ones, each as one short sentence. \
+Reply in JSON, with the list under "objections"."""
+
+SHORT_FORMAT = """ \
+Give three different ones, each in under twelve words. \
+Reply in JSON, with the list under "objections"."""
+
+# This steers the decoding of small models, which ramble or stop early. It refuses no reply.
+_ONE_SENTENCE = r'^[A-Z]([^".\x5c\x00-\x1f]|[.][0-9])+[.]$'
+# One that is caught in a loop must be made to end.
+_SHORT_SENTENCE = _ONE_SENTENCE.replace(")+", "){1,150}")
 
 SENTIMENT = Prompt(
     "sentiment",
@@ -53,13 +71,7 @@ THOUGHT = Prompt(
 Think briefly about how these readers will react to this post, and why.""",
 )
 THOUGHT_TOKENS = 120
-NOTES = Prompt(
-    "notes",
-    """\
-Your notes on it: {thought}
-
-""",
-)
+NOTES = Prompt("notes", "Your notes on it: {thought}\n\n")
 
 QUESTIONS = (SENTIMENT, OBJECTIONS, MAGNITUDE, POLARIZATION)
 
@@ -68,6 +80,49 @@ FIELDS = get_args(Part)
 
 MAX_SAMPLES = 500
 Tokens = Annotated[Whole, Field(ge=1)]
+
+
+class Objections(BaseModel):
+    objections: list[str] = Field(json_schema_extra={"maxItems": MAX_OBJECTIONS})
+
+
+class SteeredObjections(Objections):
+    objections: list[Annotated[str, Field(json_schema_extra={"pattern": _ONE_SENTENCE})]] = Field(
+        json_schema_extra={"minItems": 3, "maxItems": MAX_OBJECTIONS}
+    )
+
+
+class ShortObjections(Objections):
+    objections: list[Annotated[str, Field(json_schema_extra={"pattern": _SHORT_SENTENCE})]] = Field(
+        json_schema_extra={"minItems": 3, "maxItems": 3}
+    )
+
+
+def list_objections(model: Model, prompt: str, short: bool = False) -> tuple[str, ...]:
+    """The objections that the model gives in answer to `prompt`, without repeats.
+
+    A `short` list has three, of a few words each. Writing is most of a small model's time.
+    """
+    schema, stricter = (
+        (SteeredObjections, ShortObjections) if model.info.small else (Objections, None)
+    )
+    if short and stricter:
+        schema = stricter
+    prompt += SHORT_FORMAT if short else LIST_FORMAT
+    reply: Objections = model.fill(
+        prompt, schema, max_tokens=250, temperature=0.6, stricter=stricter
+    )
+    return tuple(dict.fromkeys(text.strip() for text in reply.objections if text.strip()))
+
+
+def objections_to(prompt: str, model: Model, context: Context) -> tuple[str, ...]:
+    """`list_objections`, at the length that the run sets for all its predictors."""
+    return list_objections(model, prompt, context.settings.get("short_objections", False))
+
+
+def implied_support(sentiment: Mapping[str, float]) -> float:
+    """The share in favour that these probabilities lead one to expect. It costs no model call."""
+    return sum(p * SUPPORT_OF[label] for label, p in sentiment.items())
 
 
 def expected(model: Model, prompt: str, scale: Mapping[str, float]) -> float:

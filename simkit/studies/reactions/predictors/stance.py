@@ -44,7 +44,7 @@ def features(comments: Sequence[str]) -> np.ndarray:
     """A row a comment, from its first `MAX_TOKENS` tokens."""
     return np.hstack(
         [
-            [each.layers[ENCODERS[encoder.name]].ravel() for each in encoder.encode(comments)]
+            [text.layers[ENCODERS[encoder.name]].ravel() for text in encoder.encode(comments)]
             for encoder in encoders()
         ]
     )
@@ -59,6 +59,6 @@ def classify(comments: Sequence[str]) -> list[dict[str, float]]:
         return softmax(logits, axis=1).tolist()
 
     with _TURN:
-        found = encoders()[0].cached(f"stance {digest()}", comments, work)
+        shares = encoders()[0].cached(f"stance {digest()}", comments, work)
     # The last digits depend on which comments shared a batch, and must not rank one crowd first.
-    return [dict(zip(STANCES, np.round(found[t], 4).tolist(), strict=True)) for t in comments]
+    return [dict(zip(STANCES, np.round(shares[t], 4).tolist(), strict=True)) for t in comments]

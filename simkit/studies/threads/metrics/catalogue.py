@@ -1,7 +1,9 @@
-"""Every thread metric: its axis, and the signals that it needs."""
+"""Every thread metric, with its axis and signal, and which of two sets' scores may be compared."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+import pandas as pd
 
 from simkit.errors import InputError, suggest
 from simkit.io.records import field_name
@@ -11,6 +13,9 @@ HARMS = ("toxicity", "severe_toxicity", "obscene", "threat", "insult", "identity
 SIGNALS = ("embeddings", "bertscore", "detoxify", "emotion", "politeness", "story", "disagreement")
 # This signal stands in for Detoxify, and is otherwise measured only if it is asked for by name.
 OFFENCE = "offence"
+
+_DETOXIFY = " ".join(f"{harm}_{way}" for way in ("mean", "max", "p90") for harm in HARMS)
+BINDING_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,6 @@ class Feature:
 def _group(names: str, metric: Feature) -> dict[str, Feature]:
     return dict.fromkeys(names.split(), metric)
 
-
-_DETOXIFY = " ".join(f"{harm}_{way}" for way in ("mean", "max", "p90") for harm in HARMS)
 
 METRICS = {
     **_group("self_bleu_2 self_bleu_3 self_bleu_4", Feature("repetition")),
@@ -62,15 +65,15 @@ USUAL = [name for name, metric in METRICS.items() if metric.signal != OFFENCE]
 
 def named(names: Iterable[str], field: str = "metrics") -> list[str]:
     """The metrics that these names stand for. A name is a metric, an axis or a signal."""
-    found = []
+    metrics = []
     for name in map(field_name, names):
         meant = [key for key, m in METRICS.items() if name and name in (key, m.signal)]
         meant += [key for key in USUAL if AXIS_OF[key] == name]
         if not meant:
             known = [*METRICS, *AXES, *SIGNALS, OFFENCE]
             raise InputError(f"{field}: unknown metric '{name}'. {suggest(name, known)}")
-        found += meant
-    return list(dict.fromkeys(found))
+        metrics += meant
+    return list(dict.fromkeys(metrics))
 
 
 def select(metrics: Iterable[str] | None = None, leave_out: Iterable[str] = ()) -> list[str]:
@@ -80,3 +83,46 @@ def select(metrics: Iterable[str] | None = None, leave_out: Iterable[str] = ()) 
     if not chosen:
         raise InputError("leave_out: no metric is left. Leave out fewer.")
     return chosen
+
+
+STRUCTURE = [name for name, metric in METRICS.items() if metric.axis == "structure"]
+
+
+def check_instruments(tags: Iterable[tuple[object, str]]) -> None:
+    """Refuses scores from different scoring models. Each tag comes with the name of its source."""
+    first, *others = tags
+    for source, tag in others:
+        if tag != first[1]:
+            profile = tag.partition("-")[0]
+            raise InputError(
+                f"{source}: instruments: scored with '{tag}', but {first[0]} with '{first[1]}'. "
+                "Scores from different scoring models are never compared. Score both from their "
+                f"text with the same ones, such as `--instruments {profile}`."
+            )
+
+
+def cut_short(table: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
+    """Which of the table's trees were collected under a depth cap that `other` goes beyond.
+
+    A cap that hardly any tree reaches has cut nothing that matters, and is passed over.
+    """
+    reached = (table["depth_reached"] >= table["depth_cap"]).to_numpy()
+    shares = pd.Series(reached).groupby(table["depth_cap"].to_numpy()).mean()
+    binding = shares.index[
+        (shares >= BINDING_SHARE) & (shares.index < other["depth_reached"].max())
+    ]
+    return table["depth_cap"].isin(binding)
+
+
+def without_structure(table: pd.DataFrame, rows: pd.Series) -> pd.DataFrame:
+    """The table with the structure metrics of those rows missing."""
+    table = table.copy()
+    table.loc[rows.to_numpy(), table.columns.intersection(STRUCTURE)] = float("nan")
+    return table
+
+
+def cap_note(count: int, whose: str) -> str:
+    return (
+        f"{count} {whose} trees were cut at a fixed depth when collected, and the other side has "
+        "deeper ones, so they are left out of the structure metrics."
+    )

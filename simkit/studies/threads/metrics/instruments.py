@@ -11,11 +11,10 @@ import numpy as np
 from simkit.errors import InputError, ModelUnavailable, suggest
 from simkit.llm.local.encoder import DEFAULT_ENCODER, MAX_TOKENS
 from simkit.llm.local.networks import Classifier, Encoded, Network, TokenEncoder, unit
-from simkit.studies.threads.metrics import heads
+from simkit.studies.threads.metrics import classifiers
 from simkit.studies.threads.metrics.catalogue import METRICS, OFFENCE, select
-from simkit.studies.threads.metrics.detoxify import Toxicity, UnbiasedToxicity
-from simkit.studies.threads.metrics.passages import spans, worst
-from simkit.studies.threads.metrics.repetition import self_bertscore
+from simkit.studies.threads.metrics.classifiers import LAYERS, Toxicity, UnbiasedToxicity, spans
+from simkit.studies.threads.metrics.formulas import self_bertscore
 
 Probabilities = dict[str, float]
 Pair = tuple[str, str]
@@ -34,7 +33,7 @@ _SHARED = partial(TokenEncoder, DEFAULT_ENCODER, MAX_TOKENS)
 
 PROFILES: dict[str, dict[str, Callable[[], Network]]] = {
     "fast": {
-        **dict.fromkeys(["embeddings", "bertscore", OFFENCE, *heads.SIGNALS], _SHARED),
+        **dict.fromkeys(["embeddings", "bertscore", OFFENCE, *classifiers.SIGNALS], _SHARED),
         "detoxify": Toxicity,
     },
     "mirobench": {
@@ -54,7 +53,7 @@ def tag_of(profile: str) -> str:
     """What a table of scores carries. Tables with different tags are never compared."""
     if profile not in PROFILES:
         raise InputError(f"instruments: unknown profile '{profile}'. {suggest(profile, PROFILES)}")
-    return f"fast-{heads.digest()}" if profile == "fast" else profile
+    return f"fast-{classifiers.digest()}" if profile == "fast" else profile
 
 
 @dataclass
@@ -117,25 +116,25 @@ class Instruments:
             return "count"
         name = self.networks[signal].name.rpartition("/")[2]
         if signal == OFFENCE:
-            return f"{name} + offence-{heads.digest(heads.OFFENCE_WEIGHTS)} head"
-        return f"{name} + {self.tag} head" if self._is_head(signal) else name
+            return f"{name} + offence-{classifiers.digest(OFFENCE)} head"
+        return f"{name} + {self.tag} head" if self._is_linear(signal) else name
 
     def describe(self) -> dict[str, Any]:
         """What a manifest records."""
         models = {s: {"name": n.name, "digest": n.digest} for s, n in self.networks.items()}
         if OFFENCE in models:
-            models[OFFENCE]["head"] = heads.digest(heads.OFFENCE_WEIGHTS)
+            models[OFFENCE]["head"] = classifiers.digest(OFFENCE)
         return {"tag": self.tag, "metrics": self.metrics, "models": models}
 
     def toxicity_notes(self) -> list[str]:
         """Which model scored toxicity, and why, if it was not the first choice."""
-        found = []
+        notes = []
         if detoxify := self.networks.get("detoxify"):
-            found.append(f"{BY_DETOXIFY} ({detoxify.name}).")
+            notes.append(f"{BY_DETOXIFY} ({detoxify.name}).")
         if OFFENCE in self.networks:
             why = self.without_detoxify and f" Detoxify cannot load: {self.without_detoxify}"
-            found.append(f"{BY_OURS}, whose scale is not Detoxify's.{why}")
-        return found
+            notes.append(f"{BY_OURS}, whose scale is not Detoxify's.{why}")
+        return notes
 
     def cut_notes(self) -> list[str]:
         """How many of the comments read so far were too long for each model."""
@@ -146,35 +145,35 @@ class Instruments:
             if cut
         ]
 
-    def _is_head(self, signal: str) -> bool:
-        return self.profile == "fast" and signal in heads.SIGNALS
+    def _is_linear(self, signal: str) -> bool:
+        return self.profile == "fast" and signal in classifiers.SIGNALS
 
     def read(self, threads: Sequence[Sequence[str]], pairs: Sequence[Pair]) -> Readings:
         """Reads each thread's comments, and each pair of a text and a reply to it."""
-        found = Readings()
+        readings = Readings()
         texts = list(dict.fromkeys(text for thread in threads for text in thread))
         encoded: dict[str, Encoded] = {}
         if "bertscore" in self.networks:
-            found.bertscores = self._bertscores(threads, encoded)
-        headed = list(filter(self._is_head, self.networks))
-        if signal := next((s for s in ("embeddings", *headed) if s in self.networks), None):
+            readings.bertscores = self._bertscores(threads, encoded)
+        linear = list(filter(self._is_linear, self.networks))
+        if signal := next((s for s in ("embeddings", *linear) if s in self.networks), None):
             reusable = encoded if self.networks[signal] is self.networks.get("bertscore") else {}
             answered = [parent for parent, _ in pairs]
-            found.vectors = self._vectors(self.networks[signal], [*texts, *answered], reusable)
+            readings.vectors = self._vectors(self.networks[signal], [*texts, *answered], reusable)
         for signal, network in self.networks.items():
-            if signal in headed:
+            if signal in linear:
                 items: Sequence[Any] = pairs if signal == "disagreement" else texts
-                probabilities = heads.predict(signal, items, found.vectors)
-                found.probabilities[signal] = dict(zip(items, probabilities, strict=True))
+                probabilities = classifiers.predict(signal, items, readings.vectors)
+                readings.probabilities[signal] = dict(zip(items, probabilities, strict=True))
             elif self._reads_whole(signal):
-                found.probabilities[signal] = self._by_passage(network, texts)
+                readings.probabilities[signal] = self._by_passage(network, texts)
             elif isinstance(network, Classifier):
-                found.probabilities[signal] = network.cached("odds", texts, network.classify)
+                readings.probabilities[signal] = network.cached("odds", texts, network.classify)
         for network in {n for s, n in self.networks.items() if not self._reads_whole(s)}:
             long = [text for text in texts if len(text.encode()) >= network.max_tokens - 2]
             flags = network.cached("too long", long, network.too_long)
             self._cut[network].update(hash(text) for text in long if flags[text])
-        return found
+        return readings
 
     def _reads_whole(self, signal: str) -> bool:
         """The `mirobench` profile cuts a long comment, as MiroBench does."""
@@ -182,22 +181,24 @@ class Instruments:
 
     def _by_passage(self, network: Any, texts: Sequence[str]) -> dict[str, Probabilities]:
         """Detoxify's or the offence classifier's probabilities, for each text's worst passage."""
-        is_head = isinstance(network, TokenEncoder)
-        size = OFFENCE_TOKENS if is_head else network.max_tokens - 2
+        is_linear = isinstance(network, TokenEncoder)
+        size = OFFENCE_TOKENS if is_linear else network.max_tokens - 2
         long = [text for text in texts if len(text.encode()) > size]
         cuts = network.cached(
             f"passages {size}", long, lambda new: spans(new, network.parts[0], size)
         )
         parts = {text: [text[a:b] for a, b in cuts.get(text, [(0, None)])] for text in texts}
-        every = list(dict.fromkeys(part for own in parts.values() for part in own))
-        if is_head:
-            read = heads.predict(OFFENCE, every, self._vectors(network, every, {}))
+        every = list(dict.fromkeys(part for split in parts.values() for part in split))
+        if is_linear:
+            read = classifiers.predict(OFFENCE, every, self._vectors(network, every, {}))
             probabilities = {
                 part: {OFFENCE: p[OFFENCE]} for part, p in zip(every, read, strict=True)
             }
         else:
             probabilities = network.cached("odds", every, network.classify)
-        return {text: worst([probabilities[part] for part in own]) for text, own in parts.items()}
+        return {
+            text: _worst([probabilities[part] for part in split]) for text, split in parts.items()
+        }
 
     def _bertscores(
         self, threads: Sequence[Sequence[str]], encoded: dict[str, Encoded]
@@ -215,16 +216,21 @@ class Instruments:
     def _vectors(
         self, network: TokenEncoder, texts: Sequence[str], encoded: dict[str, Encoded]
     ) -> dict[str, np.ndarray]:
-        """For each text, its mean token at each of `heads.LAYERS`. The last is its embedding."""
+        """For each text, its mean token at each of `LAYERS`. The last is its embedding."""
 
         def pack(new: list[str]) -> list[str]:
             rest = [text for text in new if text not in encoded]
             known = encoded | dict(zip(rest, network.encode(rest) if rest else [], strict=True))
-            layers = (known[text].layers[list(heads.LAYERS)].astype("<f2") for text in new)
-            return [base64.b64encode(each.tobytes()).decode() for each in layers]
+            layers = (known[text].layers[list(LAYERS)].astype("<f2") for text in new)
+            return [base64.b64encode(means.tobytes()).decode() for means in layers]
 
-        packed = network.cached(f"layers {heads.LAYERS}", texts, pack)
+        packed = network.cached(f"layers {LAYERS}", texts, pack)
         return {
-            text: np.frombuffer(base64.b64decode(value), "<f2").reshape(len(heads.LAYERS), -1)
+            text: np.frombuffer(base64.b64decode(value), "<f2").reshape(len(LAYERS), -1)
             for text, value in packed.items()
         }
+
+
+def _worst(passages: Sequence[Probabilities]) -> Probabilities:
+    """Each class's highest probability: a comment is as toxic as its worst passage."""
+    return {name: max(passage[name] for passage in passages) for name in passages[0]}

@@ -5,12 +5,8 @@ writes `post.comment_count` comments, earliest first; a bare string is a reply t
 `context.examples` are training `Thread`s.
 """
 
-from collections.abc import Callable, Sequence
-
 from simkit.core.predictors import by_name
-from simkit.io.threads import Comment
-from simkit.studies.threads.predictors.agents import agents, flat, prompted
-from simkit.studies.threads.predictors.engines import mirofish, oasis
+from simkit.studies.threads.predictors.personas import agents, flat, mirofish, oasis, prompted
 from simkit.studies.threads.predictors.planned import planned, shuffled
 
 BUILT_IN = by_name(flat, agents, prompted, planned, shuffled, oasis, mirofish)

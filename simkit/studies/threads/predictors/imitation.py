@@ -1,8 +1,16 @@
-"""Writing comments in the manner of real ones: a page of examples, several drafts, and a choice."""
+"""Writing comments in the manner of real ones: a page of examples, several drafts, and a choice.
+
+The choice uses the same classifiers that score emotion, politeness, stories, disagreement and
+relevance, and word frequencies that bear on self-BLEU. So those metrics flatter this simulator, and
+only the held-out ones test it fairly.
+"""
 
 import re
+import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,11 +22,13 @@ from simkit.errors import TrialFailed
 from simkit.io.threads import Post, Thread
 from simkit.io.threads.records import POST
 from simkit.llm import Model
-from simkit.studies.threads.metrics.instruments import Pair
-from simkit.studies.threads.predictors.likeness import TURN, Library
-from simkit.studies.threads.predictors.moves import REMARK, Move, move_for
-from simkit.studies.threads.predictors.plans import Slot
-from simkit.studies.threads.predictors.shared import POST_WORDS, shortened
+from simkit.studies.threads.data import RealText
+from simkit.studies.threads.metrics import Instruments
+from simkit.studies.threads.metrics.classifiers import SIGNALS
+from simkit.studies.threads.metrics.formulas import TOKEN
+from simkit.studies.threads.metrics.instruments import Pair, Readings
+from simkit.studies.threads.predictors.personas import POST_WORDS, shortened
+from simkit.studies.threads.predictors.plans import REMARK, Move, Slot, move_for
 
 HEADING = Prompt("heading", "Thread: {title}\n")
 POSTED = Prompt("posted", "Post: {text}\n")
@@ -36,6 +46,75 @@ TEMPERATURE = 1.25
 ATTEMPTS = 3
 ENDINGS = 3
 
+# What a difference of one counts for, when a draft is compared with the real comment.
+WEIGHTS = {
+    "emotion": 1.0,
+    "top_emotion": 0.4,
+    "politeness": 0.5,
+    "top_politeness": 0.3,
+    "story": 1.0,
+    "disagreement": 0.3,
+    "relevance": 3.0,
+    "log_words": 2.5,
+    "commonness": 15.0,
+}
+
+# Trials run in threads, and a tokenizer serves one at a time.
+_TURN = threading.RLock()
+
+
+@cache
+def _instruments() -> Instruments:
+    return Instruments("fast", SIGNALS)
+
+
+def _read(texts: Sequence[str], pairs: Sequence[Pair] = ()) -> Readings:
+    with _TURN:
+        return _instruments().read([texts], pairs)
+
+
+class Library:
+    """The training threads that can be read. `text` knows whether a draft repeats any of them."""
+
+    def __init__(self, threads: Sequence[Thread]) -> None:
+        self.text = RealText(threads)
+        self._threads = [thread for thread in threads if any(c.readable for c in thread.comments)]
+        titles = [thread.title for thread in self._threads]
+        self._titles = _read(titles).embeddings(titles)
+        texts = [c.text for thread in self._threads for c in thread.comments if c.readable]
+        self._uses = Counter(token for text in texts for token in set(TOKEN.findall(text.lower())))
+        self._comments = len(texts)
+
+    def like(self, title: str) -> list[Thread]:
+        """The threads, from that whose title is most like this one."""
+        (vector,) = _read([title]).embeddings([title])
+        return [self._threads[at] for at in np.argsort(-self._titles @ vector, kind="stable")]
+
+    def commonness(self, text: str) -> float:
+        """The share of training comments that use a token of the text, averaged over its tokens."""
+        uses = [self._uses[token] for token in TOKEN.findall(text.lower())]
+        return sum(uses) / max(len(uses), 1) / self._comments
+
+    def distances(self, reals: Sequence[Pair], drafts: Sequence[Pair]) -> np.ndarray:
+        """A row for each real comment and a column for each draft. Each follows what it answers."""
+        return abs(self._profiles(reals)[:, None] - self._profiles(drafts)).sum(axis=2)
+
+    def _profiles(self, pairs: Sequence[Pair]) -> np.ndarray:
+        read, rows = _read([text for _, text in pairs], pairs), []
+        for answered, text in pairs:
+            above, reply = read.embeddings([answered, text])
+            parts = {
+                "relevance": np.array([above @ reply]),
+                "log_words": np.log1p([len(text.split())]),
+                "commonness": np.array([self.commonness(text)]),
+            }
+            for signal in SIGNALS:
+                key = (answered, text) if signal == "disagreement" else text
+                parts[signal] = shares = np.array(list(read.probabilities[signal][key].values()))
+                parts[f"top_{signal}"] = shares == shares.max()
+            rows.append(np.concatenate([weight * parts[name] for name, weight in WEIGHTS.items()]))
+        return np.array(rows)
+
 
 def imitate(
     slots: Sequence[Slot], post: Post, context: Context, *, examples: int, candidates: int
@@ -51,7 +130,7 @@ def imitate(
             "`examples` and `candidates` need the text of real training comments. "
             "Run `simkit fetch reddit hackernews`, or name your own threads in `train`."
         )
-    with TURN:
+    with _TURN:
         library = context.fitted(Library)
     page = _examples(library.like(post.title), examples, context)
     page += context.prompt(HEADING, title=post.title)
@@ -191,10 +270,11 @@ class _Writer:
     def _write(self, orders: Sequence[_Order]) -> list[list[str]]:
         """Each draft, as the ways in which it may end without repeating a training thread."""
         drafts = self.context.model.each(orders, self._draft, f"{self.parent + 1}.")
-        return [[text for text in each if not self.library.text.is_in(text)] for each in drafts]
+        return [[text for text in draft if not self.library.text.is_in(text)] for draft in drafts]
 
     def _draft(self, model: Model, order: _Order) -> list[str]:
-        so_far = order.so_far and f"{order.so_far}{'.' * order.so_far[-1].isalnum()} "
+        if so_far := order.so_far:
+            so_far += ". " if so_far[-1].isalnum() else " "
         start = _line(self.context, so_far + order.opener, self.parent, order.words)
         limit = 8 + 3 * min(order.words - len(so_far.split()), DRAFT_WORDS) // 2
         try:
@@ -204,12 +284,14 @@ class _Writer:
         except TrialFailed:  # the other drafts may be enough
             return []
         space = " " if order.opener and text[0] not in ",.!?:;'’" else ""
-        return [so_far + each for each in endings(order.opener + space + text, model.calls[-1].cut)]
+        return [
+            so_far + ending for ending in endings(order.opener + space + text, model.calls[-1].cut)
+        ]
 
 
 def endings(text: str, cut: bool) -> list[str]:
     """The text up to each of its last few sentence ends, and whole unless it was `cut` short."""
-    ends = [found.end() for found in SENTENCE_END.finditer(text)]
+    ends = [match.end() for match in SENTENCE_END.finditer(text)]
     if not cut:
         ends.append(len(text))
     return [text[:end] for end in sorted(set(ends))[-ENDINGS:]]

@@ -14,9 +14,8 @@ from simkit.io.records import Whole
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.records import POST, POSTER
 from simkit.studies.threads.predictors.imitation import HEADING, POSTED, WRITTEN, imitate
-from simkit.studies.threads.predictors.moves import move_for
-from simkit.studies.threads.predictors.plans import Slot, alike, draw_plan
-from simkit.studies.threads.predictors.shared import POST_WORDS, opening, shortened, write_comment
+from simkit.studies.threads.predictors.personas import POST_WORDS, opening, shortened, write_comment
+from simkit.studies.threads.predictors.plans import Slot, alike, draw_plan, move_for
 
 TITLE = Prompt("title", "A forum thread: {title}\n")
 QUOTE = Prompt("quote", 'Someone wrote: "{text}"\n')
@@ -68,20 +67,20 @@ def planned(
         move = move_for(slot.traits, stance, tone)
         answered = "" if slot.parent == POST else comments[slot.parent].text
         # Drawn whatever the switches say, so that switching one off changes nothing else.
-        passage_lot, opener_lot = context.rng.random(2)
+        passage_draw, opener_draw = context.rng.random(2)
         if focus:
-            passage = _pick(_sentences(answered or shortened(post.text, POST_WORDS)), passage_lot)
-            prompt = context.prompt(TITLE, title=post.title) + (
-                passage and context.prompt(QUOTE, text=passage)
-            )
+            passage = _pick(_sentences(answered or shortened(post.text, POST_WORDS)), passage_draw)
+            prompt = context.prompt(TITLE, title=post.title)
         else:
-            prompt = opening(post) + (answered and context.prompt(QUOTE, text=answered))
+            passage, prompt = answered, opening(post)
+        if passage:
+            prompt += context.prompt(QUOTE, text=passage)
         whose = "the original poster's" if slot.author == POSTER else "a reader's"
         text = write_comment(
             context.model.agent(at),
             prompt + context.prompt(SLOT, whose=whose, brief=move.brief),
             slot.traits.words if lengths else None,
-            _pick(move.openers.split("|"), opener_lot) if openers else "",
+            _pick(move.openers.split("|"), opener_draw) if openers else "",
         )
         comments.append(_comment(at, slot, text))
     return comments
@@ -89,11 +88,11 @@ def planned(
 
 def _sentences(text: str) -> list[str]:
     sentences = re.split(r"(?<=[.!?])\s+", text)
-    return [each for each in sentences if len(each.split()) >= 4] or sentences
+    return [sentence for sentence in sentences if len(sentence.split()) >= 4] or sentences
 
 
-def _pick(options: list[str], lot: float) -> str:
-    return options[int(lot * len(options))]
+def _pick(options: list[str], draw: float) -> str:
+    return options[int(draw * len(options))]
 
 
 @predictor(uses_model=False, needs=["traits", "text"])

@@ -1,5 +1,6 @@
-"""The real side of a thread study: which posts to simulate, and the threads to learn from."""
+"""The real side of a thread study: its threads, tables of their scores, and words to withhold."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -7,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from simkit.errors import InputError
@@ -14,16 +16,83 @@ from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
 from simkit.io.datasets import find_dataset, locate_table
 from simkit.io.frames import Frame, TableSource
 from simkit.io.sheets import has_column
+from simkit.io.tables import numbers, read_table
 from simkit.io.threads import Post, Thread, load_threads
 from simkit.io.threads.links import lost_parents
+from simkit.io.threads.records import WITHHELD
+from simkit.io.threads.source import Source
+from simkit.io.threads.table import is_table
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
-from simkit.studies.threads.data.profiles import is_profiles, read_profiles
 from simkit.studies.threads.metrics import METRICS
+
+SUMMARY_ROW = "__summary_mean__"
+COUNTS = ("comment_count", "depth_cap", "depth_reached")
+_NEED_PAIRS = "self_bleu|self_bertscore|semantic_|emotion_shift"
+_ZERO_IF_EMPTY = ["avg_branching_factor", "structural_virality"]
 
 PLATFORMS = ("reddit", "hackernews")
 STORED_SIZES = (8, 12, 20)
 MAX_EXAMPLES = 400
+
+RUN = 6
+SHORTEST_SENTENCE = 4
+
+
+def is_profiles(path: Path) -> bool:
+    """Whether the file is a table of scores, and not one of comments."""
+    if not path.is_file() or not is_table(Source(path)):
+        return False
+    try:
+        return "text" not in read_table(path, ["thread_id"])
+    except InputError:
+        return False
+
+
+def read_profiles(path: Path, metrics: Iterable[str]) -> pd.DataFrame:
+    """The table indexed by `thread_id`, with `instruments`, and numbers in those of `metrics`."""
+    table = read_table(path, ["thread_id"])
+    table = table[table["thread_id"] != SUMMARY_ROW]
+    metrics = [name for name in metrics if name in table]
+    if table.empty or not metrics:
+        raise InputError(
+            f"{path}: holds no thread scores. Give a row per thread and a column per metric."
+        )
+    if len(nameless := table.index[table["thread_id"] == ""]):
+        raise InputError(f"{path}: line {nameless[0]}: thread_id: empty. Remove any row of totals.")
+    table = table.assign(
+        **{name: numbers(table[name], path) for name in [*metrics, *COUNTS] if name in table},
+        **{name: np.nan for name in COUNTS if name not in table},
+    )
+    if len(broken := table.index[table["comment_count"] % 1 > 0]):
+        raise InputError(
+            f"{path}: line {broken[0]}: comment_count: not whole. Remove any thousands separator."
+        )
+    if "instruments" not in table:
+        if not {"product", "pair_count"} & set(table):
+            raise InputError(
+                f"{path}: no column named 'instruments'. Add one that says what scored the "
+                "threads, as `simkit score` does: different models' scores are not compared."
+            )
+        table = _from_mirobench(table, metrics)
+    if len(tags := sorted(set(table["instruments"].str.lower()))) > 1:
+        raise InputError(f"{path}: instruments: mixes {' and '.join(tags)}. Split the file.")
+    if (repeats := table[table["thread_id"].duplicated()]).size:
+        raise InputError(
+            f"{path}: line {repeats.index[0]}: thread_id: '{repeats['thread_id'].iloc[0]}' is a "
+            "duplicate. Remove one."
+        )
+    reached = table["depth_reached"].fillna(table.get("max_depth", np.nan))
+    return table.assign(instruments=tags[0], depth_reached=reached).set_index("thread_id")
+
+
+def _from_mirobench(table: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
+    """MiroBench lists a thread once for each product, and writes 0 for what is undefined."""
+    table = table.drop_duplicates("thread_id").assign(instruments="mirobench")
+    names = pd.Index(metrics)
+    table.loc[table["comment_count"] < 2, names[names.str.match(_NEED_PAIRS)]] = np.nan
+    table.loc[table["comment_count"] < 1, names.difference(_ZERO_IF_EMPTY)] = np.nan
+    return table
 
 
 @dataclass(frozen=True)
@@ -135,12 +204,12 @@ class RealThreads:
                 f"{path}: the thread '{blank[0]}' has no title or text to simulate from. Add its "
                 "post, or compare with it through `simkit score --against`."
             )
-        found = []
+        reals = []
         for whole in usable:
             edited = whole.earliest(self._size)
             thread = edited.as_first_posted()
-            found.append(RealThread(thread.id, thread.as_post(), thread, edited=edited))
-        return found
+            reals.append(RealThread(thread.id, thread.as_post(), thread, edited=edited))
+        return reals
 
     def _from_table(self, path: Path, domain: str) -> list[RealThread]:
         """Scores cannot be cut, so only threads that are small enough as they stand are taken."""
@@ -153,7 +222,7 @@ class RealThreads:
                 f"{large:,} threads of {domain} have over {self._size} comments, and are left out."
             )
         table = table[table["comment_count"].between(self._least, self._size)]
-        found = []
+        reals = []
         for name in sorted(table.index, key=derive_seed):
             row = table.loc[name]
             post = Post(
@@ -164,12 +233,12 @@ class RealThreads:
                 topic=domain,
                 comment_count=int(row["comment_count"]),
             )
-            found.append(RealThread(name, post, profile=row))
-        return found
+            reals.append(RealThread(name, post, profile=row))
+        return reals
 
     def _from_cases(self, path: TableSource) -> list[RealThread]:
         """Each case's own stimulus, with the thread behind it."""
-        cases, found = load_cases(path), []
+        cases, reals = load_cases(path), []
         files = [find_dataset(name) for name in PLATFORMS if name in {c.platform for c in cases}]
         profiles = None
         if files and all(files):
@@ -191,5 +260,39 @@ class RealThreads:
             if (count := len(thread.comments)) >= self._least:
                 post = Post(**case.as_stimulus().model_dump(), comment_count=count)
                 profile = None if profiles is None else profiles.loc[thread.id]
-                found.append(RealThread(thread.id, post, thread, profile, rewritten=True))
-        return found
+                reals.append(RealThread(thread.id, post, thread, profile, rewritten=True))
+        return reals
+
+
+def _marks(text: str) -> set[int]:
+    """Hashes of the whole text, of each sentence, and of each run of six words."""
+
+    def words(part: str) -> tuple[str, ...]:
+        return tuple(re.findall(r"[^\W_]+", part.lower()))
+
+    whole = words(text)
+    sentences = [words(part) for part in re.split(r"[.!?]\s|\n", text)]
+    runs = [whole[i : i + RUN] for i in range(len(whole) - RUN + 1)]
+    long_enough = [sentence for sentence in sentences if len(sentence) >= SHORTEST_SENTENCE]
+    return set(map(hash, [whole or text, *long_enough, *runs]))
+
+
+class RealText:
+    """What was written in some real threads."""
+
+    def __init__(self, threads: Iterable[Thread]) -> None:
+        self._marks: set[int] = set()
+        for thread in threads:
+            for text in (thread.opening, *(comment.text for comment in thread.comments)):
+                self._marks |= _marks(text)
+
+    def is_in(self, text: str) -> bool:
+        return not self._marks.isdisjoint(_marks(text))
+
+    def withheld_from(self, thread: Thread) -> Thread:
+        """The thread without its post, and without the text of comments that repeat real words."""
+        comments = [
+            comment.model_copy(update={"text": WITHHELD}) if self.is_in(comment.text) else comment
+            for comment in thread.comments
+        ]
+        return thread.replace(title="", text="", comments=comments)

@@ -1,4 +1,7 @@
-"""The labels behind the fast scoring models, and each one's accuracy on held-out labels."""
+"""The labels behind the judges and the fast scoring models, and their held-out accuracy.
+
+The audit notebook and the scripts that fit those models share it, so that they split labels alike.
+"""
 
 import csv
 from collections.abc import Callable, Iterable
@@ -6,18 +9,27 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from simkit import stats
 from simkit.errors import InputError
+from simkit.io.datasets import find_dataset
 from simkit.io.threads import iter_threads
 from simkit.seeds import derive_seed
-from simkit.settings import bundled
-from simkit.studies.threads.metrics import heads
+from simkit.settings import bundled, resolve
+from simkit.studies.reactions.metrics.judges import Judge, read_ahead
+from simkit.studies.threads.metrics import classifiers
 from simkit.studies.threads.metrics.catalogue import OFFENCE
-from simkit.studies.threads.metrics.content import top
 from simkit.studies.threads.metrics.instruments import Instruments
+from simkit.studies.threads.metrics.scores import top
 
 STEP = 2000
+
+
+def data_folder() -> Path | None:
+    """The folder of datasets, if it has people's labels."""
+    argkp = find_dataset("labels-argkp") or resolve("labels/argkp")
+    return argkp.parents[1] if argkp.is_dir() else None
 
 
 def _table(items: Iterable, labels: Iterable, held_out: Iterable[bool]) -> pd.DataFrame:
@@ -115,7 +127,7 @@ def vectors_for(items: Iterable) -> dict[str, np.ndarray]:
 
 
 def evaluate(
-    folder: Path, signals: Iterable[str] = heads.SIGNALS, limit: int | None = None
+    folder: Path, signals: Iterable[str] = classifiers.SIGNALS, limit: int | None = None
 ) -> pd.DataFrame:
     """A row an instrument: its held-out accuracy against always giving the commonest label.
 
@@ -123,25 +135,23 @@ def evaluate(
     over classes of the share that is found, and `auc` that of one class against the rest.
     `limit` takes a fixed sample of so many labels.
     """
-    from sklearn.metrics import roc_auc_score
-
     rows = []
     for signal in signals:
         table = labelled(signal, folder)
         majority = table.loc[~table["held_out"], "labels"].explode().mode()[0]
         held_out = table[table["held_out"]].sample(frac=1, random_state=0)[:limit].sort_index()
         items, labels = list(held_out["item"]), list(held_out["labels"])
-        probabilities = heads.predict(signal, items, vectors_for(items))
-        truth = pd.DataFrame([dict.fromkeys(each, 1.0) for each in labels]).fillna(0)
+        probabilities = classifiers.predict(signal, items, vectors_for(items))
+        truth = pd.DataFrame([dict.fromkeys(item, 1.0) for item in labels]).fillna(0)
         guesses = {
-            "instrument": [top(each) for each in probabilities],
+            "instrument": [top(item) for item in probabilities],
             "majority": [majority] * len(probabilities),
         }
         right = pd.DataFrame({n: map(tuple.__contains__, labels, g) for n, g in guesses.items()})
         scores = right.astype(float).rename_axis("case").reset_index()
         scores = scores.melt("case", var_name="predictor").assign(metric="accuracy")
         gain = stats.contrast(scores, "majority").iloc[0]
-        found = pd.get_dummies(guesses["instrument"]).reindex(columns=truth.columns, fill_value=0)
+        guessed = pd.get_dummies(guesses["instrument"]).reindex(columns=truth.columns, fill_value=0)
         rows.append(
             {
                 "instrument": signal,
@@ -149,7 +159,7 @@ def evaluate(
                 "accuracy": right["instrument"].mean(),
                 "majority_accuracy": right["majority"].mean(),
                 **gain[["low", "high", "verdict"]],
-                "balanced_accuracy": ((found * truth).sum() / truth.sum()).mean(),
+                "balanced_accuracy": ((guessed * truth).sum() / truth.sum()).mean(),
                 "majority_balanced_accuracy": 1 / truth.shape[1],
                 "auc": roc_auc_score(truth, pd.DataFrame(probabilities)[truth.columns]),
             }
@@ -162,8 +172,6 @@ def evaluate_toxicity(folder: Path, limit: int | None = None) -> pd.DataFrame:
 
     A row is one instrument on one source, with a 95% interval. `limit` takes a fixed sample.
     """
-    from sklearn.metrics import roc_auc_score
-
     table = labelled(OFFENCE, folder).query("held_out").sample(frac=1, random_state=0)[:limit]
     probabilities = (
         Instruments("fast", [OFFENCE, "detoxify"]).read([list(table["item"])], []).probabilities
@@ -172,8 +180,47 @@ def evaluate_toxicity(folder: Path, limit: int | None = None) -> pd.DataFrame:
     for signal, name in [(OFFENCE, OFFENCE), ("detoxify", "toxicity")]:
         for source, part in table.groupby("source") if signal in probabilities else ():
             rude = [OFFENCE in labels for labels in part["labels"]]
-            found = stats.resampled(
+            auc = stats.resampled(
                 roc_auc_score, rude, [probabilities[signal][t][name] for t in part["item"]]
             )
-            rows.append({"instrument": signal, "labels": source, **found})
+            rows.append({"instrument": signal, "labels": source, **auc})
     return pd.DataFrame(rows)
+
+
+def argkp_pairs(datasets: Path, split: str) -> pd.DataFrame:
+    """Columns topic, argument, key_point and match. No topic is in two splits."""
+    try:
+        labels, arguments, points = (
+            pd.read_csv(datasets / "labels" / "argkp" / f"{name}_{split}.csv")
+            for name in ("labels", "arguments", "key_points")
+        )
+    except FileNotFoundError as error:
+        raise InputError(
+            f"{error.filename}: no such file. Run `simkit fetch all`, or set SIMKIT_DATA."
+        ) from None
+    pairs = labels.merge(arguments, on="arg_id").merge(points[["key_point_id", "key_point"]])
+    return pairs.assign(match=pairs["label"] == 1)[["topic", "argument", "key_point", "match"]]
+
+
+def ukp_pairs(datasets: Path) -> pd.DataFrame:
+    """UKP ASPECT in ArgKP's columns. As in its paper, high or some similarity is a match."""
+    if not (file := datasets / "labels" / "ukp-aspect.tsv").is_file():
+        raise InputError(f"{file}: no such file. Run `simkit fetch all`, or set SIMKIT_DATA.")
+    pairs = pd.read_csv(file, sep="\t", quoting=csv.QUOTE_NONE)
+    pairs = pairs.rename(columns={"sentence_1": "argument", "sentence_2": "key_point"})
+    return pairs.assign(match=pairs.pop("label").isin(["HS", "SS"]))
+
+
+def likenesses(pairs: pd.DataFrame, judge: Judge) -> np.ndarray:
+    """The judge's reading of each pair."""
+    texts = list(zip(pairs["argument"], pairs["key_point"], pairs["topic"], strict=True))
+    read_ahead(judge, texts)
+    return np.array(
+        [judge.likeness([ours], [theirs], topic)[0, 0] for ours, theirs, topic in texts]
+    )
+
+
+def kappa(first: np.ndarray, second: np.ndarray) -> float:
+    """Cohen's κ."""
+    chance = sum(np.mean(first == label) * np.mean(second == label) for label in np.unique(first))
+    return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 else np.nan

@@ -1,18 +1,24 @@
-"""A world model of a person: infer a state of mind, update it, and decide from it.
+"""Asking a model to play the person: directly, after thinking, or through a world model.
 
-This is simkit's own open implementation of the idea, and no vendor's product.
+All put the question in one way, so that none can win by it. The world model infers a state of mind,
+updates it, and decides from it. It is simkit's own implementation, and no vendor's product.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from simkit.core.context import Context
-from simkit.core.predictors import predictor
+from simkit.core.predictors import Budget, predictor
 from simkit.core.templates import Prompt
+from simkit.llm import Call
 from simkit.studies.people.data import Question
-from simkit.studies.people.predictors.asking import ANSWER, PERSON, TEMPERATURE, decide, scene
+
+TEMPERATURE = 0.5
+PERSON = Prompt("person", "You are this person:\n{profile}\n\n")
+ANSWER = Prompt("answer", "Answer as this person. ")
 
 Emotion = Literal["calm", "hopeful", "pleased", "doubtful", "worried", "afraid", "angry", "sad"]
 Part = Literal["beliefs", "emotions", "goals", "update"]
@@ -33,6 +39,30 @@ UPDATE = Prompt("update", "{question} What do you now think, feel and want about
 STANDING = ("I believe", "I want")
 UPDATED = ("I think", "I hope")
 LETTERS_A_WORD = 6
+
+THINK = Prompt("think", "As this person, think it over in the first person before you answer.")
+GO_ON = Prompt("go_on", "Go on thinking, as this person.")
+THOUGHTS = Prompt("thoughts", "Your thoughts: {thoughts}\n\n")
+
+UNMATCHED_TOKENS = 100
+MAX_ROUNDS = 4
+
+
+def scene(question: Question) -> str:
+    """The opening of a prompt. People in one arm share it, so the model reads it once."""
+    return f"{question.situation} {question.text}".strip() + "\n\n"
+
+
+def decide(prompt: str, question: Question, context: Context) -> dict[str, float]:
+    """Puts the question after `prompt`, and averages its probabilities over option orders."""
+    return context.model.choose(
+        prompt + question.text, question.options, ordered=question.ordered, balanced=True
+    )
+
+
+def thinking_spent(calls: Sequence[Call]) -> int:
+    """The tokens that the model wrote in these calls, other than to give its answer."""
+    return sum(call.output_tokens for call in calls if not call.verb.startswith("choose"))
 
 
 class State(BaseModel):
@@ -98,3 +128,46 @@ def world_model(
         context.notes.update(states)
     role = context.prompt(PERSON, profile=known + state.text(without))
     return decide(scene(question) + role + context.prompt(ANSWER), question, context)
+
+
+@predictor
+def no_persona(question: Question, context: Context) -> dict[str, float]:
+    """The question alone: what the model expects of anyone in this situation."""
+    return decide(scene(question), question, context)
+
+
+@predictor(prompts=[PERSON, ANSWER])
+def roleplay(question: Question, context: Context) -> dict[str, float]:
+    """The bar to beat: the profile, and "answer as this person"."""
+    return decide(_in_role(question, context) + context.prompt(ANSWER), question, context)
+
+
+@predictor(
+    budget=Budget("thinking_tokens", world_model, thinking_spent, by_case=True),
+    prompts=[PERSON, ANSWER, THINK, GO_ON, THOUGHTS],
+)
+def roleplay_reasoned(
+    question: Question,
+    context: Context,
+    *,
+    thinking_tokens: Annotated[int, Field(ge=1)] | None = None,
+) -> dict[str, float]:
+    """Roleplay that thinks first. A study gives it the tokens that `world_model` spent.
+
+    A model that stops with over a tenth of them left is asked to go on.
+    """
+    budget, role = thinking_tokens or UNMATCHED_TOKENS, _in_role(question, context)
+    calls = context.model.calls
+    thoughts: list[str] = []
+
+    def recalled() -> str:
+        return context.prompt(THOUGHTS, thoughts=" ".join(thoughts))
+
+    while len(thoughts) < MAX_ROUNDS and (left := budget - thinking_spent(calls)) > budget / 10:
+        ask = recalled() + context.prompt(GO_ON) if thoughts else context.prompt(THINK)
+        thoughts.append(context.model.write(role + ask, max_tokens=left, temperature=TEMPERATURE))
+    return decide(role + recalled() + context.prompt(ANSWER), question, context)
+
+
+def _in_role(question: Question, context: Context) -> str:
+    return scene(question) + context.prompt(PERSON, profile=question.profile_text)
