@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import yaml
-from scipy.stats import spearmanr
 
 from simkit import stats
 from simkit.errors import InputError
@@ -242,14 +241,15 @@ def ceilings(cases: Sequence[Case]) -> dict[str, float]:
             [part.drop(columns=0) for _, part in pd.DataFrame(draws).groupby(0)] if draws else []
         )
         if parts := [part for part in parts if len(part) >= 3 and part[1].nunique() > 1]:
-            rhos = [part.drop(columns=1).apply(part[1].corr, method=_rho).mean() for part in parts]
+            rhos = [_mean_rho(part[1], part.drop(columns=1)) for part in parts]
             best[metric] = float(np.average(rhos, weights=list(map(len, parts))))
     return best
 
 
-def _rho(first: np.ndarray, second: np.ndarray) -> float:
-    """Spearman's ρ, or NaN with no warning where a side is constant."""
-    return spearmanr(first, second).statistic if np.ptp(first) and np.ptp(second) else np.nan
+def _mean_rho(expected: pd.Series, drawn: pd.DataFrame) -> float:
+    """The mean Spearman's ρ of `expected` with each column, over the rows that the column has."""
+    beside = pd.DataFrame(dict.fromkeys(drawn, expected)).where(drawn.notna())
+    return drawn.rank().corrwith(beside.rank()).mean()
 
 
 def ceiling_table(cases: Sequence[Case], second: Mapping[str, Truth], judge: Judge) -> pd.DataFrame:

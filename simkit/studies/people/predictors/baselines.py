@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
-import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_linear_model import GLM
 
 from simkit.core.context import Context
 from simkit.core.predictors import predictor
@@ -71,7 +72,7 @@ def _fit(examples: Sequence[Example]) -> Callable[[Question], np.ndarray]:
     answers = np.array([example.answer for example in examples])
     weights = []
     for option in examples[0].question.options:
-        model = sm.GLM((answers == option).astype(float), design, sm.families.Binomial())
+        model = GLM((answers == option).astype(float), design, Binomial())
         with warnings.catch_warnings(action="ignore"):  # it warns at a gradient near 1e-5
             weights.append(model.fit_regularized(alpha=sds**-2 / len(design), L1_wt=0).params)
     return lambda question: expit(np.array(weights) @ encoder.transform([scaled(question)])[0])
