@@ -27,7 +27,8 @@ from simkit.llm.local.hardware import best_precision
 from simkit.llm.local.hub import model_folder
 from simkit.llm.names import CONTEXT_TOKENS
 from simkit.llm.ollama_server import private_server
-from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.reactions.predictors.swarm import COMMENT_TOKENS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

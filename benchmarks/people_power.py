@@ -18,10 +18,12 @@ from scipy.special import expit
 from simkit import predictor, stats
 from simkit.llm import Model
 from simkit.llm.backend import NoBackend
-from simkit.studies.people import PeopleParams, PeopleStudy, breakdowns
+from simkit.studies.people.params import PeopleParams
+from simkit.studies.people.study import PeopleStudy
+from simkit.studies.people import breakdowns
 from simkit.studies.people.data import Person, Question, Task
 from simkit.studies.people.metrics.pooled import bin_of
-from simkit.studies.people.results import Results
+from simkit.core.run import Results
 
 OPTIONS = ("yes", "no")
 ARMS = ("control", "offer")

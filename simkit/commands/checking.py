@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from simkit.api import STUDIES
+from simkit.studies.catalogue import STUDIES
 from simkit.commands.notebooks import plan
 from simkit.core.entries import StoredTrial
 from simkit.core.forecasts import Forecast, is_forecast, verified
 from simkit.core.manifests import MANIFEST
-from simkit.core.run import Run, find_runs
+from simkit.api import Run
+from simkit.core.run import find_runs
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
@@ -31,7 +32,7 @@ from simkit.studies.polls.data import read_polls
 from simkit.studies.reactions.data.forecasts import read_forecast
 from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.data.predictions import read_predictions
-from simkit.studies.threads.data.profiles import is_profiles, read_profiles
+from simkit.studies.threads.data import is_profiles, read_profiles
 from simkit.studies.threads.metrics import METRICS
 
 

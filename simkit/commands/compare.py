@@ -7,8 +7,9 @@ from pathlib import Path
 import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit import stats
 from simkit.core.manifests import damage
-from simkit.core.run import Run
-from simkit.core.soundness import Doubt, doubted
+from simkit.api import Run
+from simkit.core.checks import Doubt
+from simkit.core.soundness import doubted
 from simkit.errors import InputError, suggest
 from simkit.io.files import parse_yaml
 from simkit.io.scores import read_scores

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from simkit import api, bundle
 from simkit.bundle.bundles import read_contents
-from simkit.core.run import Run
+from simkit.api import Run
 from simkit.errors import InputError
 from simkit.io.files import write_text
 from simkit.io.tables import write_table

@@ -13,7 +13,7 @@ from typing import Any
 from simkit.core.manifests import MANIFEST, located
 from simkit.core.params import Params, assigned_names
 from simkit.core.predictors import is_imported
-from simkit.core.run import Run
+from simkit.api import Run
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_text, read_yaml
 from simkit.io.records import field_name

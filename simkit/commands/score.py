@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from simkit.core.outputs import check_writable
+from simkit.core.folders import check_writable
 from simkit.errors import InputError
 from simkit.io.datasets import locate
 from simkit.io.tables import require_csv, write_table

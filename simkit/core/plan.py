@@ -19,7 +19,8 @@ from simkit.core.scoring import Metric
 from simkit.core.study import Study
 from simkit.core.trials import Runner, Trial
 from simkit.errors import InputError, suggest
-from simkit.io.datasets import DATASETS, find_dataset
+from simkit.io.upstream.catalogue import DATASETS
+from simkit.io.datasets import find_dataset
 from simkit.llm import Call, Model, ModelInfo
 from simkit.privacy import redacted
 from simkit.report.glossary import Term

@@ -4,7 +4,12 @@ import matplotlib.dates as mdates
 import pandas as pd
 from matplotlib.figure import Figure
 
-from simkit.report.plots import GREY, PALETTE, add_legend, interval_plot, panels, series_style
+from simkit.report.plots import GREY
+from simkit.report.plots import PALETTE
+from simkit.report.figures import add_legend
+from simkit.report.plots import interval_plot
+from simkit.report.figures import panels
+from simkit.report.plots import series_style
 from simkit.report.sentences import label
 
 STANDINGS = {

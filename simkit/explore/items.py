@@ -10,7 +10,8 @@ import pandas as pd
 
 from simkit.core.manifests import located
 from simkit.core.outputs import IN_MEMORY
-from simkit.core.run import PREDICTIONS, Run
+from simkit.core.run import PREDICTIONS
+from simkit.api import Run
 from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError
 from simkit.report.sentences import label

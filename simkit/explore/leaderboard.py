@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from simkit.api import STUDIES
+from simkit.studies.catalogue import STUDIES
 from simkit.core.params import Params, PathList
 from simkit.core.predictors import name_of
-from simkit.core.run import Run, find_runs
+from simkit.api import Run
+from simkit.core.run import find_runs
 from simkit.core.scoring import directions_of
 from simkit.core.soundness import doubted
 from simkit.errors import InputError

@@ -2,7 +2,7 @@
 
 from simkit.api import load_run
 from simkit.core.params import ModelName, Params, PathText
-from simkit.core.run import Run
+from simkit.api import Run
 from simkit.errors import InputError
 from simkit.explore import sources
 from simkit.io.threads import Thread

@@ -9,7 +9,7 @@ import simkit.api  # noqa: F401  (the studies declare the labels of their metric
 from simkit import stats
 from simkit.core.manifests import MANIFEST
 from simkit.core.params import AboveZero, Params, PathText, Positive
-from simkit.core.run import Run
+from simkit.api import Run
 from simkit.errors import InputError
 from simkit.io.records import Number
 from simkit.io.scores import read_scores

@@ -6,7 +6,9 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
 
-from simkit.report.plots import GREY, PALETTE, panels
+from simkit.report.plots import GREY
+from simkit.report.plots import PALETTE
+from simkit.report.figures import panels
 
 
 def power_curves(curves: pd.DataFrame, title: str) -> Figure:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from simkit import stats
-from simkit.core.run import Run
+from simkit.api import Run
 from simkit.stats.table import bounds_of
 from simkit.stats.verdicts import ALPHA, FRAGILE
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from simkit.core.manifests import located
 from simkit.core.outputs import IN_MEMORY
-from simkit.core.run import PREDICTIONS, Run
+from simkit.core.run import PREDICTIONS
+from simkit.api import Run
 from simkit.core.trials import Trial
 from simkit.errors import InputError
 from simkit.io.case_records import Case
@@ -20,7 +21,7 @@ from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import MATCHED_TEXT, with_matched
 from simkit.studies.reactions.data.originals import PLATFORMS
 from simkit.studies.reactions.data.predictions import PredictionRow
-from simkit.studies.threads.data.profiles import is_profiles
+from simkit.studies.threads.data import is_profiles
 
 
 def cases_source(run: Run) -> Any:

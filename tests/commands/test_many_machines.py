@@ -9,7 +9,8 @@ from support.scripted import ScriptedServer
 
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.threads import Thread
-from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.metrics import Instruments, score_threads
 from simkit.studies.threads.metrics.scores import score_on_cluster
 

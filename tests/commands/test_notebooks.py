@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from support.inputs import ROOT, SIMKIT, case_fields, simkit, write_cases, write_yaml
 
-from simkit.api import STUDIES
+from simkit.studies.catalogue import STUDIES
 from simkit.commands.notebooks import Notebook, plan
 
 TABLES = ["predictions.jsonl", "scores.csv", "ranks.csv", "summary.csv", "contrasts.csv"]

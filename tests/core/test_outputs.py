@@ -6,7 +6,7 @@ import pandas as pd
 
 from simkit.core import outputs
 from simkit.core.params import Params
-from simkit.core.run import Run
+from simkit.api import Run
 
 TABLE = pd.DataFrame({"arm": ["=A1", "-5 to 0"]})
 

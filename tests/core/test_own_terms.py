@@ -8,7 +8,7 @@ import pytest
 from support.inputs import ROOT, write_yaml
 
 import simkit
-from simkit.api import STUDIES
+from simkit.studies.catalogue import STUDIES
 from simkit.commands.cli import main
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.personas import read_personas

@@ -10,10 +10,11 @@ import pytest
 from support.inputs import write_cases
 
 from simkit.commands.cli import main
-from simkit.core.trials import cost_table
+from simkit.core.costs import cost_table
 from simkit.errors import InputError
 from simkit.io.threads import load_threads
-from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.reactions.data.predictions import read_predictions
 
 TABLE = """\

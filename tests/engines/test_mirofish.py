@@ -7,11 +7,13 @@ from support.inputs import free_port, write_cases
 from support.mirofish import OPENER, MiroFishServer, ok
 
 from simkit.commands.doctor import examine
-from simkit.core.trials import cost_table
+from simkit.core.costs import cost_table
 from simkit.engines import mirofish_client
 from simkit.errors import ModelUnavailable
-from simkit.studies.reactions import ReactionParams, ReactionStudy
-from simkit.studies.threads import ThreadParams, ThreadStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
+from simkit.studies.threads.params import ThreadParams
+from simkit.studies.threads.study import ThreadStudy
 
 PAID_FOR = ["graph/ontology/generate", "graph/build", "simulation/prepare", "simulation/start"]
 

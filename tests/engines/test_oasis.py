@@ -11,8 +11,10 @@ from support.inputs import ROOT, simkit, write_cases
 
 from simkit.engines.oasis import participation
 from simkit.errors import ModelUnavailable
-from simkit.studies.reactions import ReactionParams, ReactionStudy
-from simkit.studies.threads import ThreadParams, ThreadStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
+from simkit.studies.threads.params import ThreadParams
+from simkit.studies.threads.study import ThreadStudy
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from simkit.io.files import parse_yaml
 from simkit.io.tables import numbers, read_table
 from simkit.io.threads import load_threads
 from simkit.studies.people.data import load_task
-from simkit.studies.reactions import ReactionParams
+from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.data.predictions import read_predictions
 
 

@@ -12,7 +12,8 @@ import pytest
 from support.inputs import ROOT
 
 from simkit.commands.cli import main
-from simkit.io.datasets import DATASETS, family
+from simkit.io.upstream.catalogue import DATASETS
+from simkit.io.datasets import family
 
 THREADS_AND_POLLS = {"reddit", "hackernews", "synthpai", "mirobench", "polis"}
 KEYS = [

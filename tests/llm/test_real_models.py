@@ -20,7 +20,7 @@ from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.llm import Request, open_model
 from simkit.llm.local.hub import model_folder
-from simkit.studies.reactions import ReactionParams
+from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 
 

@@ -7,7 +7,7 @@ from nbformat import v4
 
 from simkit.commands import execute
 from simkit.core.folders import STAGING
-from simkit.core.run import Run
+from simkit.api import Run
 from simkit.report import html, plots
 
 

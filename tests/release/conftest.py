@@ -18,7 +18,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from simkit.cli import main
+from simkit.commands.cli import main
 from support.mirofish import MiroFishServer, ok
 
 FIXTURES = Path(__file__).with_name("fixtures")

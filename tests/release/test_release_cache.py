@@ -13,9 +13,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from simkit.runs.people import PeopleParams, PeopleStudy
-from simkit.runs.reactions import ReactionParams, ReactionStudy
-from simkit.runs.threads import ThreadParams, ThreadStudy
+from simkit.studies.people.params import PeopleParams
+from simkit.studies.people.study import PeopleStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
+from simkit.studies.threads.params import ThreadParams
+from simkit.studies.threads.study import ThreadStudy
 
 from simkit.llm import Cache
 

@@ -12,7 +12,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from simkit.cli import build_parser, main
+from simkit.commands.cli import build_parser
+from simkit.commands.cli import main
 
 from simkit import load_cases
 

@@ -11,13 +11,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from simkit.cli import main
-from simkit.data import load_cases, read_scores
-from simkit.data.people import load_tasks
-from simkit.data.threads import load_threads
-from simkit.runs.leaderboard import LeaderboardParams
-from simkit.runs.people import PeopleParams, PeopleStudy
-from simkit.runs.reactions import ReactionParams, ReactionStudy
+from simkit.commands.cli import main
+from simkit.io.cases import load_cases
+from simkit.io.scores import read_scores
+from simkit.studies.people.data.loading import load_tasks
+from simkit.io.threads.formats import load_threads
+from simkit.explore.leaderboard import LeaderboardParams
+from simkit.studies.people.params import PeopleParams
+from simkit.studies.people.study import PeopleStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 
 from simkit.errors import InputError
 

@@ -12,7 +12,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from simkit.runs.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 
 FIXTURES = Path(__file__).with_name("fixtures") / "mirofish"
 PAID_FOR = {

@@ -12,7 +12,7 @@ from support.experiments import ab_tests
 from support.inputs import ROOT
 from support.threads import random_threads, write_threads
 
-from simkit.api import STUDIES
+from simkit.studies.catalogue import STUDIES
 from simkit.core.soundness import doubted
 from simkit.core.trials import Trial
 from simkit.errors import SimkitError

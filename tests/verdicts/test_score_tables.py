@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binom
-from simkit.cli import main
+from simkit.commands.cli import main
 
 from simkit import stats
 from simkit.errors import InputError

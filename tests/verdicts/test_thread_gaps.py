@@ -14,7 +14,7 @@ from simkit import stats
 from simkit.commands.cli import main
 from simkit.studies.threads import WRITTEN
 from simkit.studies.threads.metrics import METRICS
-from simkit.studies.threads.results import SHARES
+from simkit.studies.evaluation.study import SHARES
 
 MEASURED = ["structure", "length_cv", "self_bleu_2"]
 

@@ -16,7 +16,9 @@ from simkit.explore.widgets.matches import as_reviewed
 from simkit.explore.widgets.parts import Panel, case_menu, follow, menu, say
 from simkit.io.case_records import Case
 from simkit.report.display import paragraphs_html, table_html
-from simkit.report.plots import PALETTE, panels, png
+from simkit.report.plots import PALETTE
+from simkit.report.figures import panels
+from simkit.report.figures import png
 from simkit.settings import resolve
 from simkit.studies.reactions.data.decisions import DECISIONS, read_decisions
 from simkit.studies.reactions.plots import side_by_side

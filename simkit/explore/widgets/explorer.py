@@ -9,7 +9,8 @@ import ipywidgets as widgets
 from simkit import stats
 from simkit.api import load_run
 from simkit.core.manifests import located
-from simkit.core.run import Run, find_runs
+from simkit.api import Run
+from simkit.core.run import find_runs
 from simkit.errors import InputError, SimkitError
 from simkit.explore import sources
 from simkit.explore.items import items_of

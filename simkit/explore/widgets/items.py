@@ -2,7 +2,7 @@
 
 import ipywidgets as widgets
 
-from simkit.core.calibrated import CALIBRATED
+from simkit.core.checks import CALIBRATED
 from simkit.explore.items import Items
 from simkit.explore.widgets.calls import CallReader
 from simkit.explore.widgets.parts import COLUMN, Panel, follow, menu, numbered_menu, say

@@ -10,7 +10,8 @@ from simkit import stats
 from simkit.explore.power_plots import power_curves
 from simkit.explore.widgets.parts import WIDE, Panel, button, follow
 from simkit.report.display import paragraphs_html, table_html
-from simkit.report.plots import PALETTE, png
+from simkit.report.plots import PALETTE
+from simkit.report.figures import png
 
 
 def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.api import rescore
-from simkit.core.run import Run
+from simkit.api import Run
 from simkit.explore.widgets.parts import Panel, button, say, sentences_html
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.sentences import label

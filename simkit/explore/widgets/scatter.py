@@ -8,7 +8,9 @@ import anywidget
 import traitlets
 
 from simkit.explore.items import Points
-from simkit.report.plots import GREY, panels, png
+from simkit.report.plots import GREY
+from simkit.report.figures import panels
+from simkit.report.figures import png
 
 
 class Scatter(anywidget.AnyWidget):

@@ -12,7 +12,10 @@ from simkit.core.steps import FOLDS
 from simkit.io.questionnaire.answers import Item
 from simkit.stats.verdicts import reading
 from simkit.studies.evaluation.population import Answers, means
-from simkit.studies.people.predictors.points import profile_design, ridge_answer
+from simkit.studies.people.predictors.baselines import profile_design
+from simkit.studies.people.predictors.baselines import ridge_answer
+from simkit.studies.people.study import FOLDS
+from simkit.studies.people.predictors.baselines import profile_design, ridge_answer
 
 MAX_GUESSES = 31
 

@@ -30,7 +30,19 @@ from simkit.studies.people.data.published import CREDIT, GROUPS, load_mega_study
 from simkit.studies.people.data.stored import PersonRow, PointAnswers
 from simkit.studies.people.metrics.answers import SCORED
 from simkit.studies.people.metrics.pooled import POOLED, RETEST
-from simkit.studies.people.predictors.points import median_answer, profile_design, ridge_answer
+from simkit.studies.people.predictors.baselines import median_answer
+from simkit.studies.people.predictors.baselines import profile_design
+from simkit.studies.people.predictors.baselines import ridge_answer
+from simkit.studies.people.study import FOLDS
+from simkit.studies.people.data.stored import PointAnswers
+from simkit.studies.people.predictors.personas import PERSON
+from simkit.studies.people.metrics import POOLED_DIRECTIONS
+from simkit.studies.people.metrics.pooled import POPULATION
+from simkit.studies.people.metrics.pooled import RETEST
+from simkit.studies.people.predictors.baselines import median_answer, profile_design, ridge_answer
+from simkit.core.run import Results
+from simkit.studies.people.sentences import reproduced
+from simkit.studies.people.study import PeopleStudy
 
 TWIN = "published_twin"
 TERMS = {

@@ -15,11 +15,12 @@ from simkit.core.trials import Trial, as_json
 from simkit.engines.oasis import participation
 from simkit.io.case_records import MAX_OBJECTIONS
 from simkit.privacy import is_redacted, originals, restored
-from simkit.studies.reactions.agreement import correction_notes, trust_notes
+from simkit.studies.reactions.labels import correction_notes
+from simkit.studies.reactions.labels import trust_notes
 from simkit.studies.reactions.data import decisions
 from simkit.studies.reactions.data.decisions import Key
 from simkit.studies.reactions.metrics.judges import EmbeddingJudge, LLMJudge, NLIJudge, read_ahead
-from simkit.studies.reactions.metrics.labels import ceiling_table
+from simkit.studies.reactions.labels import ceiling_table
 from simkit.studies.reactions.metrics.reviewed import Review, ReviewedJudge
 from simkit.studies.reactions.metrics.scores import (
     FIELD_OF,

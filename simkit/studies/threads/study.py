@@ -29,16 +29,15 @@ from simkit.progress import progress
 from simkit.report.sentences import joined
 from simkit.seeds import derive_seed
 from simkit.studies.threads import analysis
-from simkit.studies.threads.data.real import RealThread, RealThreads
-from simkit.studies.threads.data.withhold import RealText
+from simkit.studies.threads.data import RealThread
+from simkit.studies.threads.data import RealThreads
+from simkit.studies.threads.data import RealText
 from simkit.studies.threads.metrics import METRICS, Instruments, score_threads, select, with_traits
 from simkit.studies.threads.metrics.catalogue import OFFENCE
-from simkit.studies.threads.metrics.comparable import (
-    STRUCTURE,
-    cap_note,
-    check_instruments,
-    cut_short,
-)
+from simkit.studies.threads.metrics.catalogue import STRUCTURE
+from simkit.studies.threads.metrics.catalogue import cap_note
+from simkit.studies.threads.metrics.catalogue import check_instruments
+from simkit.studies.threads.metrics.catalogue import cut_short
 from simkit.studies.threads.metrics.instruments import tag_of
 from simkit.studies.threads.metrics.scores import ABOUT, score_on_cluster
 from simkit.studies.threads.params import ThreadParams, ThreadRow, as_thread, with_post

@@ -14,9 +14,12 @@ from support.people import survey, write_tasks
 from simkit import predictor, stats
 from simkit.stats import pooled
 from simkit.stats.choice import TaskChoice
-from simkit.stats.gains import plan_gain
-from simkit.studies.people import PeopleParams, PeopleStudy, breakdowns
-from simkit.studies.people.metrics import PERSON, POPULATION
+from simkit.stats.verdicts import plan_gain
+from simkit.studies.people.params import PeopleParams
+from simkit.studies.people.study import PeopleStudy
+from simkit.studies.people import breakdowns
+from simkit.studies.people.predictors.personas import PERSON
+from simkit.studies.people.metrics.pooled import POPULATION
 from simkit.studies.people.metrics.answers import accuracy, score_choice
 
 COUNT = 120

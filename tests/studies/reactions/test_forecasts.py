@@ -9,7 +9,8 @@ from support.inputs import ROOT, write_yaml
 from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.cases import load_cases
-from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 
 FILE = Path("forecast.yaml")
 

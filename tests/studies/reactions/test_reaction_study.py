@@ -10,7 +10,8 @@ from simkit.core import predictors as registry
 from simkit.core.trials import failure_table
 from simkit.errors import InputError, ModelUnavailable
 from simkit.llm import Cache, Model
-from simkit.studies.reactions import ReactionParams, ReactionStudy
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from simkit.io.records import Record
 from simkit.studies.people.data.entries import read_entry
 from simkit.studies.people.data.records import Choice
 from simkit.studies.people.predictors.lineup import informed_among
-from simkit.studies.people.predictors.world import Part
+from simkit.studies.people.predictors.personas import Part
 
 ABLATIONS = {f"without_{part}": part for part in get_args(Part)}
 

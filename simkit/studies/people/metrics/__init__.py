@@ -1,1 +1,1 @@
-"""Metrics of the people study: for one answer, for a sample of people, and for a task's profile."""
+"""Metrics of the people study: for one answer, and for a sample of people."""

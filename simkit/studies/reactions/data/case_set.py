@@ -21,7 +21,9 @@ from simkit.studies.reactions.data.originals import (
     as_case,
     case_id,
 )
-from simkit.studies.reactions.metrics.labels import second_labels
+from simkit.studies.reactions.labels import second_labels
+from simkit.studies.reactions.data.predictions import PredictionRow
+from simkit.studies.reactions.labels import second_labels
 
 EARLIER_SHARE = 0.6
 
