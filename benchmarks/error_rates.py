@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 import panel_error_rates
 import people_power
+import score_error_rates
 import thread_error_rates
 from scipy.special import softmax
 from sklearn.metrics import cohen_kappa_score
 
 from simkit import stats
 from simkit.report.export import markdown
-from simkit.stats import error_rates
 from simkit.stats.corrected import corrected
 
 ROOT = Path(__file__).parents[1]
@@ -49,9 +49,9 @@ def covered(rows, truth):
 
 
 def scores(rng):
-    """The audit notebook's scenarios: scores of many shapes, on 30 cases."""
+    """Scores of many shapes, on 30 cases."""
     columns = ["measure", "setting", "rate", "aim"]
-    found = pd.DataFrame(error_rates.measure(STUDIES), columns=columns)
+    found = pd.DataFrame(score_error_rates.measure(STUDIES), columns=columns)
     for row in found.itertuples():
         if row.measure.startswith("coverage") and "ρ" not in row.setting:
             count = "exact" if "exact" in row.setting else STUDIES

@@ -8,45 +8,26 @@ from typing import Any
 import pandas as pd
 
 from simkit.api import STUDIES
-from simkit.core.metric import directions_of
-from simkit.core.params import Params, PathList
+from simkit.core.params import PathList
 from simkit.core.predictors import name_of
 from simkit.core.run import Run, find_runs
 from simkit.core.soundness import doubted
 from simkit.errors import InputError
+from simkit.explore.params import ReportParams
 from simkit.stats.verdicts import SUMMARY
-from simkit.studies.threads.metrics import AXES
 
-_RANKED_ON = {
-    "polls": ["distance", "rho"],
-    "reactions": [
-        "support_rho",
-        "sentiment_brier",
-        "objection_f1",
-        "magnitude_rho",
-        "polarization_rho",
-    ],
-    "experiments": ["pair_accuracy", "winner_rate"],
-    "threads": list(AXES),
-    "people": ["brier", "accuracy", "correlation"],
-}
-# What each study is ranked on, and which way is better.
-BOARDS = {
-    study: {name: directions_of(STUDIES[study].metrics)[name] for name in names}
-    for study, names in _RANKED_ON.items()
-}
-# The parameters that change what a score means.
-_BINDING: dict[str, list[str]] = {
-    "polls": [],
-    "experiments": [],
+# Beside its cases and scoring models, the parameters that change what a study's scores mean.
+_BINDING = {
     "reactions": ["reader"],
     "threads": ["comments", "min_comments"],
     "people": ["n_cases", "seed"],
 }
 
 
-class LeaderboardParams(Params):
+class LeaderboardParams(ReportParams):
     """The parameters of `notebooks/leaderboard.ipynb`."""
+
+    notebook = "leaderboard"
 
     folders: PathList = ["outputs"]
     like: PathList = []
@@ -62,7 +43,7 @@ class LeaderboardParams(Params):
         runs, problems = find_runs([*self.like, *self.folders])
         left_out = [("", problem) for problem in problems]
         groups: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
-        for run in (run for run in runs if run.notebook in BOARDS):
+        for run in (run for run in runs if run.notebook in STUDIES):
             try:
                 entries_of([run])
                 groups[run.notebook][json.dumps(_terms(run), sort_keys=True)].append(run)
@@ -71,8 +52,8 @@ class LeaderboardParams(Params):
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 left_out.append((run.name, f"Its manifest or summary is incomplete ({error!r})."))
         if not groups:
-            said = f" {left_out[0][1]}" if left_out else ""
-            raise InputError(f"folders: no finished study is in {', '.join(self.folders)}.{said}")
+            reason = f" {left_out[0][1]}" if left_out else ""
+            raise InputError(f"folders: no finished study is in {', '.join(self.folders)}.{reason}")
         wanted, kept = {Run.read(folder).path().resolve() for folder in self.like}, {}
 
         def weight(group: list[Run]) -> tuple[bool, int, int]:
@@ -93,7 +74,7 @@ def _terms(run: Run) -> dict[str, Any]:
     judge = {key: value for key, value in manifest.get("judge", {}).items() if key != "texts_cut"}
     terms = {"cases": manifest["cases"], "judge": judge, "instruments": manifest.get("instruments")}
     given = {**STUDIES[run.notebook].Params.when_absent, **manifest["parameters"]}
-    return terms | {name: given[name] for name in _BINDING[run.notebook]}
+    return terms | {name: given[name] for name in _BINDING.get(run.notebook, [])}
 
 
 def _difference(run: Run, standard: Run) -> str:
@@ -108,17 +89,27 @@ def _difference(run: Run, standard: Run) -> str:
 
 
 def entries_of(runs: Sequence[Run]) -> pd.DataFrame:
-    """The runs' summaries on the boards' metrics, without their controls.
+    """The runs' summaries on the metrics that get a verdict, without their controls.
 
     An `entrant` is a predictor with its model and options. It is `doubted` where its own run would
-    give it no verdict.
+    give it no verdict. Each row has its metric's `direction` and `worst` possible score, and
+    whether that is a mean `by_case`.
     """
     tables = []
     for run in runs:
         rows = run.table("summary")[SUMMARY].astype(dict.fromkeys(SUMMARY[2:], float))
         controls = [*STUDIES[run.notebook].controls, *run.manifest.get("controls", [])]
-        rows = rows[rows["metric"].isin(BOARDS[run.notebook]) & ~rows["predictor"].isin(controls)]
-        rows = rows.dropna(subset="estimate")
+        metrics = pd.DataFrame(
+            {
+                "metric": metric.name,
+                "direction": metric.direction,
+                "worst": min(metric.bounds) if metric.direction == "higher" else max(metric.bounds),
+                "by_case": metric.estimator == "mean",
+            }
+            for metric in STUDIES[run.notebook].metrics
+            if metric.direction
+        )
+        rows = rows[~rows["predictor"].isin(controls)].dropna(subset="estimate").merge(metrics)
         doubts = doubted(run.contrasts) if "contrasts" in run.table_names else rows.iloc[:0]
         pairs = set(zip(doubts["predictor"], doubts["metric"], strict=True))
         tables.append(
@@ -154,14 +145,3 @@ def _entrant(run: Run, name: str) -> str:
     about += ["made elsewhere"] if pd.isna(spent["seconds"]) else []
     about += ["saw others' answers"] if name in run.manifest.get("saw_answers", []) else []
     return f"{name} ({', '.join(about)})" if about else name
-
-
-def scores_of(runs: Sequence[Run], entries: pd.DataFrame) -> pd.DataFrame:
-    """The case-by-case scores behind those entries, under the entrants' names."""
-    tables = []
-    for run in runs:
-        if run.notebook != "threads" and run.path("scores.csv").exists():
-            own = entries.loc[entries["folder"] == run.folder, ["predictor", "metric", "entrant"]]
-            scores = run.table("scores").merge(own)
-            tables.append(scores.assign(predictor=scores["entrant"]))
-    return pd.concat(tables) if tables else pd.DataFrame(columns=["metric", "predictor"])

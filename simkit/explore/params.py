@@ -1,17 +1,29 @@
-"""The parameters of the explore notebook."""
+"""The parameters of the explore and power notebooks, and how a notebook saves its tables."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+import pandas as pd
+from pydantic import Field
+
+from simkit import stats
 from simkit.api import load_run
-from simkit.core.params import ModelName, Params, PathText
+from simkit.core import outputs
+from simkit.core.manifests import MANIFEST
+from simkit.core.params import AboveZero, ModelName, Params, PathText, Positive
 from simkit.core.run import Run
 from simkit.errors import InputError
-from simkit.explore import sources
-from simkit.io.threads import Thread
-from simkit.settings import bundled
+from simkit.io.records import Number
+from simkit.io.scores import read_scores
+from simkit.settings import resolve
 from simkit.studies.reactions.data.decisions import DECISIONS
+
+NotNegative = Annotated[Number, Field(ge=0)]
 
 
 class ExploreParams(Params):
-    """The parameters of `notebooks/explore.ipynb`. `run` may be a run of any study."""
+    """The parameters of `notebooks/explore.ipynb`. Its runs may be of any study."""
 
     run: PathText = "outputs/reference/reactions-quick"
     threads_run: PathText = "outputs/reference/threads"
@@ -20,22 +32,50 @@ class ExploreParams(Params):
 
     def check(self) -> None:
         load_run(self.run)
-        self._finished(self.threads_run, "threads")
+        load_run(self.threads_run)
 
-    @staticmethod
-    def _finished(folder: str, notebook: str) -> Run:
-        if (run := Run.read(bundled(folder))).notebook != notebook:
-            raise InputError(f"{folder}: it is a {run.notebook} run. Name a {notebook} run here.")
-        return run
 
-    def reactions(self) -> sources.Reactions:
-        """`run`, which must be a reaction study, with its cases."""
-        return sources.Reactions.of(self._finished(self.run, "reactions"))
+class ReportParams(Params):
+    """The parameters of a `notebook` that is no study, and that has tables to save."""
 
-    def simulated_threads(self) -> dict[str, dict[str, Thread]]:
-        """By post and then by simulator, the first seed's threads in `threads_run`."""
-        return sources.simulated_threads(self._finished(self.threads_run, "threads"))
+    notebook: ClassVar[str]
 
-    def real_threads(self) -> dict[str, Thread]:
-        """Those posts' real threads, cut to the same size, where their text is available."""
-        return sources.real_threads(self._finished(self.threads_run, "threads"))
+    def save(self, verdict: Sequence[str], tables: Mapping[str, pd.DataFrame]) -> Path:
+        """Writes the tables and a manifest in `output_dir`, and returns that folder."""
+        return outputs.save_run(outputs.manifest_of(self.notebook, self, verdict=verdict), tables)
+
+
+class PowerParams(ReportParams):
+    """The parameters of `notebooks/power.ipynb`."""
+
+    notebook = "power"
+
+    run: PathText | None = None
+    predictor: str = "swarm_x"
+    baseline: str = "single_llm"
+    metric: str = "sentiment_brier"
+    case_sd: NotNegative = 0.15
+    seed_sd: NotNegative = 0.15
+    effect: AboveZero = 0.05
+    contrasts: Positive = 1
+    case_cost: NotNegative = 0
+
+    def scores(self) -> pd.DataFrame | None:
+        """The scores of `run`, which is a run's folder or a score table."""
+        if self.run is None:
+            return None
+        place = resolve(self.run)
+        if (place / MANIFEST).is_file():
+            (run := Run.read(place)).verify("scores.csv")
+            if run.notebook == "threads":
+                raise InputError(
+                    f"run: {self.run} compares distributions, and this notebook plans differences "
+                    "of means. Use `simkit.load_run(folder).power()` for its sample size."
+                )
+        return read_scores(place / "scores.csv" if place.is_dir() else place)
+
+    def check(self) -> None:
+        if (scores := self.scores()) is not None:
+            stats.variance_parts(scores, self.predictor, self.baseline, self.metric)
+        elif not self.case_sd and not self.seed_sd:
+            raise InputError("case_sd: it and seed_sd are both 0. Raise one, or name a `run`.")

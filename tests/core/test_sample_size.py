@@ -9,7 +9,7 @@ from support.inputs import ROOT
 import simkit
 from simkit import stats
 from simkit.errors import InputError
-from simkit.explore.power import PowerParams
+from simkit.explore import PowerParams
 
 THREADS = ROOT / "outputs/reference/threads"
 

@@ -216,7 +216,7 @@ def test_a_model_is_converted_once_and_never_by_halves(monkeypatch):
         if len(attempts) == 1:
             raise OSError("No space left on device")
 
-    monkeypatch.setattr(quantise, "_convert", convert)
+    monkeypatch.setattr(quantise, "convert", convert)
     with pytest.raises(ModelUnavailable, match="disk space"):
         quantise.quantised_file(SMALLEST)
     assert quantise.converted(SMALLEST) is None

@@ -12,8 +12,8 @@ from support.mishaps import asking, command, cut_short, edit_manifest, lengths, 
 
 import simkit
 from simkit.errors import InputError
+from simkit.explore import PowerParams
 from simkit.explore.leaderboard import LeaderboardParams
-from simkit.explore.power import PowerParams
 from simkit.llm.cache import cache_path
 
 

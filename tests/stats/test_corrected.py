@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats as scipy_stats
 
+from benchmarks.score_error_rates import table
 from simkit import stats
 from simkit.errors import InputError
 from simkit.stats.corrected import corrected
-from simkit.stats.error_rates import table
 
 
 def test_a_biased_judge_is_corrected():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simkit.stats import error_rates as simulated
+from benchmarks import score_error_rates as simulated
 
 
 def noise(rate, studies):

@@ -140,7 +140,7 @@ def test_every_reference_run_is_fit_for_the_leaderboard():
 
 
 def test_the_audit(command):
-    fields = {"cases": str(ROOT / "cases"), "studies": 10, "thresholds": [0.3]}
+    fields = {"cases": str(ROOT / "cases"), "thresholds": [0.3]}
     fields["run"] = str(earlier_run("reactions-quick"))
     lists = AuditParams(**fields).lists()
     drawn = lists["case"].unique()[:12]

@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 from support.earlier_runs import earlier_run
 from support.inputs import write_yaml
+from support.leaderboard import leaderboard
 
 import simkit
 from simkit.commands.cli import main
-from simkit.explore.leaderboard import BOARDS, LeaderboardParams, entries_of, scores_of
-from simkit.explore.ranking import cautions_of, ranked
 
 SENTIMENTS = ["positive", "mixed", "negative"]
 
@@ -131,10 +130,9 @@ def test_the_methods_say_what_ran(model):
 
 
 def board(study, metric, folder="outputs"):
-    runs, _ = LeaderboardParams(folders=[folder]).gather()
-    entries = entries_of(runs[study]).query("metric == @metric").drop_duplicates("entrant")
-    found = ranked(entries, scores_of(runs[study], entries), BOARDS[study][metric])
-    return found.set_index("entrant")["standing"], " ".join(cautions_of(runs, {study: found}))
+    notebook = leaderboard(folders=[folder])
+    rows = notebook.boards[study].query("metric == @metric")
+    return rows.set_index("entrant")["standing"], " ".join(notebook.cautions)
 
 
 @pytest.mark.parametrize("picky", [0.58, 0.61])

@@ -1,16 +1,17 @@
 """Before a study, or before an announcement."""
 
-from collections.abc import Callable, Sequence
-
 import ipywidgets as widgets
 import numpy as np
-import pandas as pd
 
 from simkit import stats
-from simkit.explore.power_plots import power_curves
 from simkit.explore.widgets.parts import WIDE, Panel, button, follow
+from simkit.llm import ModelInfo
 from simkit.report.display import paragraphs_html, table_html
-from simkit.report.plots import PALETTE, png
+from simkit.report.plots import PALETTE, panels, png
+from simkit.report.sentences import model_line
+from simkit.studies.reactions import ReactionParams, forecast_tables
+from simkit.studies.reactions.data.forecasts import Wording
+from simkit.studies.reactions.forecast import as_table, forecast, track_record
 
 
 def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
@@ -27,43 +28,55 @@ def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
     def draw() -> None:
         sd = variance.sd(seeds.value, effect.value)
         chance = stats.power(effect.value, cases.value, sd)
+        each_case = "1 seed" if seeds.value == 1 else f"{seeds.value} seeds"
         text = (
-            f"With {cases.value} cases and {seeds.value} seed{'s' * (seeds.value > 1)}, the "
-            f"statistical power to find a difference of {effect.value:g} in {metric} is "
-            f"{chance:.0%}."
+            f"With {cases.value} cases and {each_case}, the statistical power to find a "
+            f"difference of {effect.value:g} in {metric} is {chance:.0%}."
         )
         needed = f"80% power needs a sample size of {stats.cases_needed(effect.value, sd):,} cases."
         sizes = np.unique(np.geomspace(5, 1000, 30).astype(int))
-        curve = {"cases": sizes, "power": [stats.power(effect.value, n, sd) for n in sizes]}
-        figure = power_curves(pd.DataFrame(curve).assign(seeds=seeds.value), needed)
-        figure.axes[0].plot(cases.value, chance, "o", color=PALETTE[3], markersize=10)
+        with panels(needed) as (figure, (ax,)):
+            ax.semilogx(sizes, [stats.power(effect.value, n, sd) for n in sizes], color=PALETTE[0])
+            ax.plot(cases.value, chance, "o", color=PALETTE[3], markersize=10)
+            ax.axhline(0.8, color="black", linewidth=1)
+            ax.set(ylim=(0, 1), xlabel="cases", ylabel="statistical power")
+            ax.xaxis.set_major_formatter("{x:,.0f}")
+            ax.yaxis.set_major_formatter("{x:.0%}")
         reading.value, picture.value = paragraphs_html([f"{text} {needed}"]), png(figure)
 
     follow(draw, cases, seeds, effect)
     return Panel("power", [cases, seeds, effect], reading, picture)
 
 
-def forecast_form(
-    run: Callable[[str, str, str], tuple[pd.DataFrame, Sequence[str]]],
-) -> widgets.VBox:
-    """`run(title, text, audience)` gives the table of forecasts, and the lines to show under it."""
+def _forecast_html(wording: Wording, model: str) -> str:
+    """Each predictor's forecast, above any failures and the model's track record."""
+    params = ReactionParams.parse({"model": model, "runs": 1}, "the forecast")
+    sealed = forecast([wording], params)
+    info, table = ModelInfo(**sealed.model), forecast_tables.forecast_table(as_table(sealed))
+    record = forecast_tables.record_lines(params.names, track_record(info))
+    failed = [f"{row.predictor} failed: {row.error}" for row in sealed.predictions if row.error]
+    return table_html(table) + paragraphs_html([model_line(info), *failed, *record])
+
+
+def forecast_form(model: str = "auto") -> widgets.VBox:
+    """A form for an announcement, whose reaction the default predictors forecast on that model."""
     title = widgets.Text(description="Title", layout=WIDE)
     text = widgets.Textarea(description="Text", rows=5, layout=WIDE)
     audience = widgets.Text("The general public", description="Audience", layout=WIDE)
     status, result, progress = widgets.HTML(), widgets.HTML(), widgets.Output()
 
-    def forecast() -> str:
+    def on_press() -> str:
         if not text.value.strip():
             return "Paste the announcement under Text first."
         status.value = paragraphs_html(["Working. The ■ button of JupyterLab stops it."])
+        fields = {"title": title.value, "stimulus": text.value, "audience": audience.value}
         # `with progress` would swallow an error and print its traceback.
         progress.__enter__()
         try:
-            table, lines = run(title.value, text.value, audience.value)
+            result.value = _forecast_html(Wording(id="yours", **fields), model)
         finally:
             progress.__exit__(None, None, None)
             progress.clear_output()
-        result.value = table_html(table) + paragraphs_html(lines)
         return "To put a forecast on record, seal it with the command: simkit forecast"
 
     return Panel(
@@ -71,7 +84,7 @@ def forecast_form(
         title,
         text,
         audience,
-        button("Forecast", forecast, status),
+        button("Forecast", on_press, status),
         progress,
         status,
         result,

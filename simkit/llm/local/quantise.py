@@ -13,7 +13,7 @@ from simkit.llm.local.hub import download_file, settings_folder
 from simkit.progress import progress
 from simkit.settings import user_cache
 
-# Part of the digest: change it whenever `_convert` would write other numbers.
+# Part of the digest: change it whenever `convert` would write other numbers.
 QUANTISATION = "q4_0"
 
 
@@ -53,7 +53,7 @@ def quantised_file(name: str) -> Path:
             weights, download = folder / "model.safetensors", home / f"{folder.name}.download"
             if not weights.exists():
                 weights = download_file(name, folder.name, weights.name, download)
-            _convert(folder, weights, unfinished := home / "unfinished")
+            convert(folder, weights, unfinished := home / "unfinished")
             file = unfinished.replace(home / f"{folder.name}-{QUANTISATION}.gguf")
             download.unlink(missing_ok=True)
             return file
@@ -78,8 +78,13 @@ def _check_supported(name: str, folder: Path) -> None:
         )
 
 
-def _convert(folder: Path, weights: Path, target: Path) -> None:
-    """Follows llama.cpp's own converter, which is not published as a package."""
+def convert(
+    folder: Path, weights: Path, target: Path, layers: str = "Q4_0", embeddings: str = "Q8_0"
+) -> None:
+    """Writes the model as a GGUF file, with those types of weights.
+
+    It follows llama.cpp's own converter, which is not published as a package.
+    """
     import gguf
     from safetensors import safe_open
 
@@ -117,7 +122,7 @@ def _convert(folder: Path, weights: Path, target: Path) -> None:
             if "q_proj" in key or "k_proj" in key:  # llama.cpp interleaves the rotary halves
                 halves = values.reshape(-1, 2, head_size // 2, values.shape[1])
                 values = halves.swapaxes(1, 2).reshape(values.shape)
-            bits = "F32" if values.ndim == 1 else "Q4_0" if ".layers." in key else "Q8_0"
+            bits = "F32" if values.ndim == 1 else layers if ".layers." in key else embeddings
             kind = gguf.GGMLQuantizationType[bits]
             name = names.get_name(key, try_suffixes=[".weight"]) or key
             writer.add_tensor(name, gguf.quantize(values, kind), raw_dtype=kind)

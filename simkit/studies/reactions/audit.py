@@ -42,7 +42,6 @@ class AuditParams(Params):
     cases_to_label: Positive = 15
     labelled_pairs: PathText | None = None
     instrument_labels: Annotated[Whole, Field(ge=0)] | None = None
-    studies: Annotated[Whole, Field(ge=10)] = 1000
 
     @property
     def datasets(self) -> Path | None:

@@ -187,7 +187,7 @@ def test_the_notebook_runs_on_the_shipped_cases(server):
     own = run.table("shares").query("predictor == 'single_llm' and option == 'agree'")
     assert np.allclose(points, own[["real", "predicted"]])
     assert run.path("report.html").read_text().count("<img") == 4
-    assert set(entries_of([run])["metric"]) == {"distance", "rho"}
+    assert {"distance", "rho"} <= set(entries_of([run])["metric"])
     assert main(["check", "outputs/polls/small"]) == 0
 
 

@@ -1,4 +1,4 @@
-"""How often this package is wrong at thirty cases, measured by simulation."""
+"""The rows of `error_rates.py` for means and ranks: how often a verdict on 30 cases is wrong."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from simkit.stats.means import contrast, summarize
-from simkit.stats.ranks import contrast_rho, summarize_rho
+from simkit.stats import contrast, contrast_rho, summarize, summarize_rho
 
 N = 30
 MARGIN = 0.05
@@ -97,8 +96,8 @@ def false_equivalence(draw: Draw, studies: int, rng: Rng) -> float:
         # Small dense differences sit on scores that vary little: the easiest case to call equal.
         base = np.maximum(-difference, 0) if (difference == 0).any() else 0.4 + difference * 0
         values |= {("base", str(i)): base, ("new", str(i)): base + difference}
-    found = contrast(table(values), "base", MARGIN)
-    return ((found["low90"] > -MARGIN) & (found["high90"] < MARGIN)).mean()
+    contrasts = contrast(table(values), "base", MARGIN)
+    return ((contrasts["low90"] > -MARGIN) & (contrasts["high90"] < MARGIN)).mean()
 
 
 def false_winners(draws: tuple[Draw, Draw], family: int, studies: int, rng: Rng) -> float:
