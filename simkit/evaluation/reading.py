@@ -28,7 +28,7 @@ from simkit.io.questionnaire.inference import describe
 from simkit.io.questionnaire.layout import WEIGHTS, not_asked
 from simkit.io.questionnaire.question import OTHER
 from simkit.io.records import field_name
-from simkit.io.tables import MISSING, numbers
+from simkit.io.values import MISSING, numbers
 from simkit.report.sentences import shortened, some
 from simkit.studies.people.metrics.answers import MAX_GROUPS
 from simkit.studies.people.metrics.pooled import MIN_GROUP

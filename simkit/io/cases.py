@@ -8,12 +8,12 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
-from simkit.io.dates import settled_times
 from simkit.io.files import read_yaml, stem_of
 from simkit.io.frames import Frame, TableSource, as_source, place
 from simkit.io.records import field_name
 from simkit.io.sheets import has_column, objections_in, refuse_misspelt
-from simkit.io.tables import blank_missing, is_table, numbers, read_table
+from simkit.io.tables import blank_missing, is_table, read_table
+from simkit.io.values import numbers, settled_times
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _STANCES = ("for", "against", "neutral")

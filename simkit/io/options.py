@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Collection
 from itertools import pairwise
 
+from simkit.io.values import as_code
+
 # From the least to the most. Those on one line are equal.
 _DEGREES = {
     word: rank
@@ -71,7 +73,7 @@ def folded(text: str) -> str:
 def plain(label: object) -> str:
     """One spelling for an answer: `1.0` and `1` are alike, and so are `Yes.`, `yes` and `TRUE`."""
     text = folded(str(label).replace("’", "'").replace("_", " "))
-    if whole := re.fullmatch(r"(-?)0*(\d+)([.,]0{1,2})?", text):
+    if whole := re.fullmatch(r"(-?)0*(\d+)", as_code(text)):
         return whole[1] + whole[2]
     return {"true": "yes", "false": "no"}.get(text, text.removesuffix(".") or text)
 

@@ -11,7 +11,8 @@ import pandas as pd
 from simkit.errors import InputError, suggest
 from simkit.io.frames import Frame, as_source, place
 from simkit.io.records import field_name
-from simkit.io.tables import SPELLING, numbers, read_table
+from simkit.io.tables import SPELLING, read_table
+from simkit.io.values import numbers
 from simkit.privacy import CONTACT
 
 MAX_PERSONAS = 100_000

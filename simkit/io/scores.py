@@ -6,7 +6,8 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.frames import Frame, place
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import read_table
+from simkit.io.values import numbers
 
 KEYS = ["case", "predictor", "metric"]
 OPTIONAL = ["seed", "direction", "cluster", "status", "platform"]

@@ -13,7 +13,8 @@ from simkit.io.frames import TableSource, place
 from simkit.io.options import folded
 from simkit.io.records import field_name
 from simkit.io.sheets import has_column, refuse_misspelt
-from simkit.io.tables import SPELLING, blank_missing, numbers, read_table
+from simkit.io.tables import SPELLING, blank_missing, read_table
+from simkit.io.values import NUMERAL, numbers
 
 # Rounded shares may miss their total by this part of it.
 ROUNDING = 0.03
@@ -21,7 +22,7 @@ SIZE_NAMES = ("n", "total", "base", "samplesize", "sample", "respondents", "unwe
 # Whole percentages leave out a few people who gave no answer, and may add up to any of these.
 ABOUT_100 = (90, 103)
 _NO_OPTION = re.compile(r"year|month|wave|round|moe|margin.*|.*_id")
-_NUMERIC = re.compile(r"[-−+]?[\d\s.,'’]*\d(e[-+]?\d+)?\s*%?", re.IGNORECASE)
+_NUMERIC = re.compile(rf"{NUMERAL}\s*%?")
 
 
 def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) -> pd.DataFrame:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.frames import TableSource
-from simkit.io.tables import MISSING, columns_among
+from simkit.io.tables import columns_among
+from simkit.io.values import MISSING
 
 _NO_OBJECTION = {*MISSING, "none", "-"}
 _OBJECTIONS = re.compile(r"objections?_?\d*(\.\d+)?")

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from simkit.io.records import field_name
+from simkit.io.values import DELIMITER, as_code
 
-# In a table's `attrs`: whether it had a platform's header rows, the wording of each column that
-# they gave, and what separated its cells.
-EXPORT, WORDING, DELIMITER = "export", "wording", "delimiter"
+# In a table's `attrs`: whether it had a platform's header rows, and each column's wording in them.
+EXPORT, WORDING = "export", "wording"
 MAX_CHOICE_CODE = 30
 
 _IMPORT_ID = re.compile(r"""\{["']ImportId""")
@@ -80,8 +80,8 @@ def non_respondents(table: pd.DataFrame) -> dict[int, str]:
 def _kind(status: str, is_export: bool) -> str:
     if not is_export and not status.startswith(("survey ", "offline survey ")):
         return ""
-    number = re.fullmatch(r"(\d{1,3})([.,]0+)?", status)
-    flags, words = int(number[1]) if number else 0, status.split()
+    flags = int(as_code(status)) if re.fullmatch(r"\d{1,3}", as_code(status)) else 0
+    words = status.split()
     return next((kind for kind, flag in _STATUS_FLAGS.items() if flags & flag or kind in words), "")
 
 

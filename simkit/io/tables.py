@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 import re
 import zipfile
 from collections import Counter
@@ -16,23 +15,19 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_jsonl, read_text, suffix_of, write_text
-from simkit.io.frames import Frame, TableSource, place, row_name
+from simkit.io.frames import Frame, TableSource, row_name
 from simkit.io.labelled import READERS, is_labelled, read_labelled
 from simkit.io.records import field_name
-from simkit.io.surveys import DELIMITER, EXPORT, WORDING, survey_header
+from simkit.io.surveys import EXPORT, WORDING, survey_header
+from simkit.io.values import DELIMITER, MISSING, POINT_IN_DOUBT
 
 MAX_TITLE_ROWS = 20
-MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a"})
 # In a table's `attrs`: each column's name as the file spells it.
 SPELLING = "spelling"
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ESCAPED = re.compile(r"'[=+\-@\t\r]")
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_POINT = re.compile(r"[+-]?(0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))(e[+-]?\d+)?%?")
-_AS_ASCII = str.maketrans("−－．，％０１２３４５６７８９", "--.,%0123456789")
-_POINT_IN_DOUBT = "point_in_doubt"
 _FOREIGN = {".xls", ".ods", ".numbers"}
 _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *READERS, *_FOREIGN}
 
@@ -70,14 +65,13 @@ def read_table(
     while delimiter and not header[-1]:  # or a cell split at a stray separator would go unseen
         header.pop()
     if absent := [name for name in required if field_name(name) not in _numbered(header)]:
-        found = [name for name in header if name]
-        limit = f" At most {MAX_TITLE_ROWS} rows may stand above the header."
+        names = [name for name in header if name]
+        fix = f"Add or rename the column.{_near(absent[0], names)}"
+        if len(rows) > len(top) and not any(fits) and not isinstance(path, Frame):
+            fix += f" At most {MAX_TITLE_ROWS} rows may stand above the header."
         raise InputError(
             f"{path}: no column named {', '.join(map(repr, absent))}. "
-            f"{row_name(path, rows[start][0]).capitalize()} has {', '.join(found)[:300]}. "
-            f"Add or rename the column.{_near(absent[0], found)}"
-            + limit
-            * (len(rows) > len(top) and not any(fits) and not isinstance(path, Frame))
+            f"{row_name(path, rows[start][0]).capitalize()} has {', '.join(names)[:300]}. {fix}"
         )
     used = set(header) if optional is None else wanted | set(optional)
     if not extra and (twice := sorted(name for name in used if name and header.count(name) > 1)):
@@ -96,7 +90,7 @@ def read_table(
     table = pd.DataFrame(list(body.values()), index=list(body), columns=header, dtype=object)
     # Semicolons come from places where 45.000 is a whole number, unless some cell shows otherwise.
     points = (_DECIMAL_POINT.fullmatch(cell) for cells in body.values() for cell in cells)
-    table.attrs[_POINT_IN_DOUBT] = delimiter == ";" and not any(points)
+    table.attrs[POINT_IN_DOUBT] = delimiter == ";" and not any(points)
     table.attrs[SPELLING] = dict(zip(header, _numbered(spelling), strict=False))
     table.attrs[WORDING] = dict(zip(header, wording, strict=False))
     table.attrs |= {EXPORT: bool(extra), DELIMITER: delimiter}
@@ -237,50 +231,6 @@ def _json_table(path: Path) -> pd.DataFrame:
         return pd.DataFrame(json.loads(text), dtype=object)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not a table ({error}). Give a list of JSON records.") from None
-
-
-def numbers(column: pd.Series, path: object, counts: bool = False) -> pd.Series:
-    """A column of `read_table` as floats, with NaN where it is blank.
-
-    The decimal mark is a point or a comma, whichever the column's unambiguous values use. In a
-    column that is likely to hold `counts`, 1,200 is a whole number if some cell has no mark, or if
-    all end in 00.
-    """
-    cells = column.map(lambda cell: re.sub(r"[\s'’]", "", cell).translate(_AS_ASCII))
-    spellings = [cell for cell in cells.unique() if cell.lower() not in MISSING]
-    marked = [cell for cell in spellings if re.search("[.,]", cell)]
-    marks = {_decimal_mark(cell) for cell in marked if not _MAYBE_THOUSANDS.fullmatch(cell)}
-
-    def refuse(cell: str, problem: str) -> InputError:
-        line = cells.index[cells == cell][0]
-        return InputError(f"{place(path, line)}: {column.name}: '{column[line][:60]}' {problem}")
-
-    if counts and marked and not marks:
-        group, decimal = (".", ",") if column.attrs.get(DELIMITER) == ";" else (",", ".")
-        look_whole = len(marked) < len(spellings) or all(cell.endswith("00") for cell in marked)
-        marks = {decimal} if look_whole and all(group in cell for cell in marked) else marks
-    if marked and not marks and column.attrs.get(_POINT_IN_DOUBT):
-        raise refuse(marked[0], "is ambiguous here. Write thousands with no separator.")
-    if len(marks) != 1 and (commas := [cell for cell in marked if "," in cell]):
-        raise refuse(
-            commas[0], "is ambiguous here. Use decimal points and no thousands separators."
-        )
-    decimal, group = (",", ".") if marks == {","} else (".", ",")
-    grouped = re.compile(rf"[+-]?\d{{1,3}}(\{group}\d{{3}})+(\{decimal}\d*)?%?")
-    values = {"true": 1.0, "false": 0.0}
-    for cell in spellings:
-        plain = (cell.replace(group, "") if grouped.fullmatch(cell) else cell).removesuffix("%")
-        plain = plain.replace(decimal, ".")
-        if _PLAIN_NUMBER.fullmatch(plain) and math.isfinite(float(plain)):
-            values[cell.lower()] = float(plain) / (100 if cell.endswith("%") else 1)
-        elif cell.lower() not in values:
-            raise refuse(cell, "is not a number. Give a number or leave it blank.")
-    return cells.map(lambda cell: values.get(cell.lower(), math.nan)).astype(float)
-
-
-def _decimal_mark(cell: str) -> str:
-    last = re.findall("[.,]", cell)[-1]
-    return last if cell.count(last) == 1 else {".": ",", ",": "."}[last]
 
 
 def require_csv(path: Path) -> None:

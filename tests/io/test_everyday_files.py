@@ -12,8 +12,9 @@ from simkit.commands.checking import check_path
 from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.files import parse_yaml
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import read_table
 from simkit.io.threads import load_threads
+from simkit.io.values import numbers
 from simkit.studies.people.data import load_task
 from simkit.studies.reactions import ReactionParams
 from simkit.studies.reactions.data.predictions import read_predictions

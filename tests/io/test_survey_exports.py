@@ -10,7 +10,8 @@ from simkit.errors import InputError
 from simkit.io.files import read_text
 from simkit.io.personas import read_personas
 from simkit.io.scores import read_scores
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import read_table
+from simkit.io.values import numbers
 from simkit.studies.people.data import load_task
 
 IMPORT_IDS = ",".join(['"{""ImportId"":""x""}"'] * 4)

@@ -18,7 +18,8 @@ from simkit.io.options import code_and_words, in_order, is_dont_know, missing_co
 from simkit.io.questionnaire.export import Answer, Column, Export
 from simkit.io.questionnaire.inference import SEPARATORS, parts_of
 from simkit.io.questionnaire.layout import TICKED, UNTICKED
-from simkit.io.questionnaire.question import OTHER, Question, as_number
+from simkit.io.questionnaire.question import OTHER, Question
+from simkit.io.values import as_number
 
 BLANK, DONT_KNOW, OFF_SCALE = math.nan, -math.inf, math.inf
 # A number that lies more than this many ranges outside the real ones is no answer to the question.

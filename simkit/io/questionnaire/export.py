@@ -15,15 +15,15 @@ from simkit.errors import InputError, suggest
 from simkit.io.frames import Frame, TableSource, as_source, as_texts
 from simkit.io.labelled import is_labelled, read_labelled
 from simkit.io.options import code_and_words, is_no_answer, missing_codes
-from simkit.io.questionnaire.question import as_number
 from simkit.io.records import field_name
 from simkit.io.surveys import WORDING, non_respondents
-from simkit.io.tables import MISSING, SPELLING, numbers, read_table
+from simkit.io.tables import SPELLING, read_table
+from simkit.io.values import MISSING, NUMERAL, as_number, numbers
 
 # An answer that fewer people gave may be a write-in, and is never listed.
 MIN_PEOPLE = 5
 _ANCHORED = re.compile(r"(?!.*(than|over|under|[<>]))\D*?(-?\d+)\D*")
-NUMBER = re.compile(r"[$€£¥]? ?([-−+]?[\d.,]*\d(?:e[-+]?\d+)?) ?[%$€£¥]?", re.IGNORECASE)
+NUMBER = re.compile(rf"[$€£¥]? ?({NUMERAL}) ?[%$€£¥]?")
 # A heading such as "Travel - Bus", "Travel [Bus]" or `travel_Bus` names a part of a question.
 _PARTS = [re.compile(form, re.DOTALL) for form in (r"(.+?) - (.+)", r"(.+?) ?\[(.+)\]")]
 _SUFFIXED = re.compile(r"(.+?)[_.]+([^_.]+)")

@@ -1,6 +1,5 @@
 """One question of a survey."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
@@ -8,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from simkit.errors import suggest
 from simkit.io.options import plain
 from simkit.io.records import Number, Record, Text, lower
+from simkit.io.values import as_number
 
 TYPES = ("choice", "scale", "number", "multi", "rank", "text")
 # As an option, it stands for every answer that is not listed.
@@ -21,10 +21,6 @@ def _known_type(name: str) -> str:
 
 
 Type = Annotated[str, BeforeValidator(lower), AfterValidator(_known_type)]
-
-
-def as_number(text: str) -> float | None:
-    return float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else None
 
 
 class Question(Record):

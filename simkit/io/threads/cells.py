@@ -5,10 +5,9 @@ from typing import Any
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.dates import settled_times
 from simkit.io.frames import TableSource, place
-from simkit.io.tables import blank_missing, numbers
-from simkit.io.threads.links import whole
+from simkit.io.tables import blank_missing
+from simkit.io.values import as_id, numbers, settled_times
 
 THREAD_COLUMNS = (
     *("thread", "thread_id", "post_id", "post", "submission_id", "link_id"),
@@ -25,7 +24,7 @@ def typed_rows(table: pd.DataFrame, source: TableSource) -> dict[int, dict[str, 
     table = blank_missing(table, keep=[*_IDS, *_TEXTS])
     columns = {name: table[name].to_list() for name in table}
     for name in table.columns.intersection(_IDS):
-        columns[name] = list(map(whole, columns[name]))
+        columns[name] = list(map(as_id, columns[name]))
         for line in table.index[table[name].str.fullmatch(r"\d[.,]\d+E\+\d+").astype(bool)]:
             raise InputError(
                 f"{place(source, line)}: {name}: a spreadsheet has rounded this id to "

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from simkit.io.records import field_name
 from simkit.io.threads.records import POSTER, Thread
 from simkit.io.threads.source import Row, Source, expecting, first_of, roots
+from simkit.io.values import as_number
 
 LAYOUT = "a ConvoKit corpus"
 
@@ -53,9 +54,7 @@ def read_corpus(source: Source) -> Iterator[Thread]:
 def _time(row: Row) -> object:
     """Corpora without times write `NOT_RECORDED` or -1, and some write seconds as `1.18E+09`."""
     given = str(row.get("timestamp"))
-    try:
-        seconds = float(given)
-    except ValueError:
+    if (seconds := as_number(given)) is None:
         return given if any(map(str.isdigit, given)) else None
     return seconds if seconds >= 0 else None
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from simkit.io.tables import MISSING
 from simkit.io.threads.records import Thread
+from simkit.io.values import MISSING, as_id
 
 # What exports write for a comment that answers the post.
 NO_PARENT = {*MISSING, "none", "root", "0", "-1"}
@@ -14,13 +14,7 @@ NO_PARENT = {*MISSING, "none", "root", "0", "-1"}
 
 def bare(name: object) -> str:
     """An id without Reddit's `t1_` or `t3_`, or the `.0` that a column with gaps gives a number."""
-    return re.sub(r"^t[13]_", "", whole("" if name is None else str(name)))
-
-
-def whole(name: str) -> str:
-    """A column of whole numbers with gaps is often saved as 1.0, 2.0, and some as 1,002."""
-    number = re.fullmatch(r"(-?\d+|[1-9]\d{0,2}(?:[\s.,]\d{3})+)(?:[.,]0{1,2})?", name)
-    return re.sub(r"[\s.,]", "", number[1]) if number else name
+    return re.sub(r"^t[13]_", "", as_id("" if name is None else str(name)))
 
 
 def base36(number: int) -> str:
@@ -35,7 +29,7 @@ def respelt(parents: Iterable[str], ids: Collection[str], post: str = "") -> dic
     found = {}
     for parent in set(parents).difference(ids):
         name = bare(parent)
-        if name not in known and lettered and re.fullmatch(r"[1-9][0-9]{0,18}", whole(parent)):
+        if name not in known and lettered and re.fullmatch(r"[1-9][0-9]{0,18}", as_id(parent)):
             name = base36(int(name))
         if name in known:
             found[parent] = known[name]
@@ -46,7 +40,7 @@ def relinked(thread: Thread) -> Thread:
     """The thread with every orphan whose parent is there, under another spelling, put in place."""
     if not (lost := {thread.comments[at].parent or "" for at in thread.orphans}):
         return thread
-    to_post = {name for name in lost if name.startswith("t3_") or whole(name).lower() in NO_PARENT}
+    to_post = {name for name in lost if name.startswith("t3_") or as_id(name).lower() in NO_PARENT}
     found = respelt(lost - to_post, [comment.id for comment in thread.comments], thread.id)
     parents: dict[str, str | None] = {**found, **dict.fromkeys(to_post)}
     comments = [

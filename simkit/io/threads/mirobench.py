@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from simkit.errors import InputError
 from simkit.io.files import write_text
 from simkit.io.threads import reddit
 from simkit.io.threads.links import bare
@@ -44,32 +45,28 @@ def _comment(row: Row, nested_in: Row | None, post: Row) -> Row:
 
 def write_discussion(threads: Iterable[Thread], path: str | Path) -> None:
     """Writes threads as MiroBench's scorer reads them. Its top-level comments have depth 0."""
-    posts = ",\n".join(map(_post_json, threads))
-    write_text(Path(path), f'{{"posts": [\n{posts}\n]}}\n')
+    try:
+        text = json.dumps({"posts": list(map(_nested, threads))}, ensure_ascii=False)
+    except RecursionError:
+        raise InputError(f"{path}: a thread is too deep to nest. Use `write_threads`.") from None
+    write_text(Path(path), text + "\n")
 
 
-def _post_json(thread: Thread) -> str:
-    """Written piece by piece, since `json.dumps` cannot nest thousands deep."""
-
-    def opened(fields: Row, name: str) -> str:
-        return f'{json.dumps(fields, ensure_ascii=False)[:-1]}, "{name}": ['
-
-    post = {"post_id": thread.id, "author": POSTER, "content": thread.opening}
-    pieces, open_depth = [opened(post, "comments")], 0
-    for at in thread.walk:
-        comment, parent, depth = thread.comments[at], thread.parents[at], thread.depths[at]
-        if depth <= open_depth:
-            pieces.append("]}" * (open_depth - depth + 1) + ", ")
+def _nested(thread: Thread) -> Row:
+    """The post, with each comment among its parent's `replies`."""
+    replies: dict[int, list[Row]] = defaultdict(list)
+    for at, (comment, parent) in enumerate(zip(thread.comments, thread.parents, strict=True)):
         fields = {
             "comment_id": comment.id,
             "parent_comment_id": None if parent == POST else comment.parent,
             "author": comment.author,
             "content": comment.text,
-            "depth": depth - 1,
+            "depth": thread.depths[at] - 1,
+            "replies": replies[at],
         }
-        pieces.append(opened(fields, "replies"))
-        open_depth = depth
-    return "".join(pieces) + "]}" * (open_depth + 1)
+        replies[parent].append(fields)
+    post = {"post_id": thread.id, "author": POSTER, "content": thread.opening}
+    return post | {"comments": replies[POST]}
 
 
 def _pair(path: Path) -> tuple[Path, Path]:

@@ -2,11 +2,9 @@
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from json import scanner
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +15,6 @@ from simkit.io.records import field_name
 from simkit.io.tables import columns_among, is_table, read_table
 from simkit.io.threads.cells import typed_rows
 from simkit.io.threads.links import bare
-
-MAX_NESTING = 60_000  # Reddit's pages take five levels a reply, so over 10,000 replies deep
 
 Row = dict[str, Any]
 # A table with one of these sets of columns holds an archive's items, as its JSON would.
@@ -118,21 +114,9 @@ def _number(text: str) -> float:
 def _decode(text: str, start: int, path: Path) -> tuple[Any, int]:
     decoder = json.JSONDecoder(strict=False, parse_float=_number, parse_constant=lambda _: None)
     try:
-        try:
-            return decoder.raw_decode(text, start)
-        except RecursionError:
-            # The scanner in C has a fixed depth. The one in Python has the depth that we allow.
-            decoder.scan_once = scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
-            limit = sys.getrecursionlimit()
-            sys.setrecursionlimit(2 * MAX_NESTING + limit)
-            try:
-                return decoder.raw_decode(text, start)
-            finally:
-                sys.setrecursionlimit(limit)
+        return decoder.raw_decode(text, start)
     except RecursionError:
-        raise InputError(
-            f"{path}: nested deeper than {MAX_NESTING:,} levels. List the comments flat, as CSV."
-        ) from None
+        raise InputError(f"{path}: nested too deeply. List the comments flat, as CSV.") from None
     except ValueError as error:
         raise InputError(
             f"{path}: line {getattr(error, 'lineno', 1)}: not JSON "

@@ -15,7 +15,8 @@ from simkit.errors import InputError, suggest
 from simkit.io.frames import TableSource, place, row_name
 from simkit.io.options import folded
 from simkit.io.records import Record, Text, field_name
-from simkit.io.tables import blank_missing, columns_among, numbers, read_table
+from simkit.io.tables import blank_missing, columns_among, read_table
+from simkit.io.values import numbers
 from simkit.privacy import redacted
 from simkit.seeds import derive_seed
 

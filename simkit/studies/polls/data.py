@@ -8,12 +8,12 @@ from typing import Any, Literal
 from simkit.core.entries import ABSENT
 from simkit.core.study import Item
 from simkit.errors import InputError, placed, suggest
-from simkit.io.dates import settled_times
 from simkit.io.frames import TableSource, place
 from simkit.io.options import folded, in_order, is_no_answer
 from simkit.io.polis import MIN_VOTES, read_polis
 from simkit.io.records import Date, Record, Text
 from simkit.io.shares import each_item, read_shares, votes_of
+from simkit.io.values import settled_times
 
 NAMING = ["id", "question", "group", "context"]
 ABOUT = ["ordered", "cluster", "split", "date"]

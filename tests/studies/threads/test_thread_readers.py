@@ -13,7 +13,6 @@ from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.threads import Thread, census, load_threads, write_discussion, write_threads
 from simkit.io.threads.native import write_shapes
-from simkit.io.threads.source import MAX_NESTING
 
 # id, parent, author, text. The post is 1, by ann.
 ROWS = [
@@ -203,9 +202,14 @@ def test_discussion_json_nests_replies_and_names_their_parents():
     assert [(r["comment_id"], r["parent_comment_id"]) for r in first["replies"]] == [("c2", "c0")]
 
 
-def test_a_chain_5000_deep_is_written_and_read_nested():
-    write_discussion([thread_of(range(-1, 4999))], "discussion.json")
-    assert load_threads("discussion.json")[0].depths == list(range(1, 5001))
+def test_a_chain_is_nested_as_deep_as_json_allows_and_is_flat_beyond_that():
+    write_discussion([thread_of(range(-1, 299))], "discussion.json")
+    assert load_threads("discussion.json")[0].depths == list(range(1, 301))
+    deep = thread_of(range(-1, 49_999))
+    with pytest.raises(InputError, match=r"too deep to nest\. Use `write_threads`"):
+        write_discussion([deep], "discussion.json")
+    write_threads([deep], "flat.jsonl")
+    assert load_threads("flat.jsonl")[0].depths == list(range(1, 50_001))
 
 
 def test_awkward_comments_are_read_and_counted(capsys):
@@ -273,7 +277,7 @@ def one(*comments, **fields):
         ("a.json", '{"posts": [{"content": "x"}]}', "post_id: missing"),
         ("a.json", '{"posts": [{"post_id": 1, "comments": [3]}]}', "not laid out as"),
         ("a.json", json.dumps(PAGE[:1]), "one post, and then"),
-        ("a.json", '{"a":' * (MAX_NESTING + 2000), "nested deeper"),
+        ("a.json", '{"a":' * 100_000, "nested too deeply"),
         ("a.jsonl", lines({"id": i, "type": "comment", "parent": 3 - i} for i in (1, 2)), "cycle"),
         ("a.csv", "id,parent,text\n1,2,x\n2,1,y\n", "cycle"),
         ("a.csv", "id,parent,text\n1,,x\n1,,y\n", "duplicate"),

@@ -11,7 +11,8 @@ from simkit.errors import InputError, suggest
 from simkit.io.frames import TableSource, place, row_name
 from simkit.io.options import plain
 from simkit.io.records import field_name
-from simkit.io.tables import MISSING, numbers, read_table
+from simkit.io.tables import read_table
+from simkit.io.values import MISSING, numbers
 from simkit.privacy import redacted
 from simkit.studies.people.data.records import Choice, Person, Task
 

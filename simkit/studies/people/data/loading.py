@@ -18,7 +18,8 @@ from simkit.io.questionnaire.export import Column
 from simkit.io.questionnaire.inference import describe
 from simkit.io.records import field_name
 from simkit.io.surveys import holds_choices, non_respondents
-from simkit.io.tables import MISSING, numbers, read_table
+from simkit.io.tables import read_table
+from simkit.io.values import MISSING, numbers
 from simkit.privacy import redacted
 from simkit.settings import bundled
 from simkit.studies.people.data.records import Person, Question, Task

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.tables import MISSING, numbers, read_table
+from simkit.io.tables import read_table
+from simkit.io.values import MISSING, numbers
 from simkit.studies.people.data.sources import dataset
 
 CREDIT = "Twin-2K-500 and its mega-study (Toubia, Peng and colleagues, 2025)"

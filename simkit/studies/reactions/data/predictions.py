@@ -12,7 +12,8 @@ from simkit.io.case_records import SENTIMENTS, Share
 from simkit.io.frames import TableSource
 from simkit.io.records import Record, Text, lower
 from simkit.io.sheets import objections_in, refuse_misspelt
-from simkit.io.tables import blank_missing, numbers, read_table
+from simkit.io.tables import blank_missing, read_table
+from simkit.io.values import numbers
 
 
 class Reaction(Record):

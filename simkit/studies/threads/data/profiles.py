@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import read_table
 from simkit.io.threads.source import Source
 from simkit.io.threads.table import is_table
+from simkit.io.values import numbers
 
 SUMMARY_ROW = "__summary_mean__"
 COUNTS = ("comment_count", "depth_cap", "depth_reached")
