@@ -26,7 +26,7 @@ from simkit.llm.local.gguf_backend import GGUFBackend
 from simkit.llm.local.hardware import best_precision
 from simkit.llm.local.hub import model_folder
 from simkit.llm.names import CONTEXT_TOKENS
-from simkit.llm.ollama_server import private_server
+from simkit.llm.ollama_backend import private_server
 from simkit.studies.reactions import ReactionParams, ReactionStudy
 from simkit.studies.reactions.predictors.swarm import COMMENT_TOKENS
 

@@ -29,10 +29,10 @@ from transformers import (
 import simkit
 from simkit.llm import EMBEDDED, Request
 from simkit.llm.backend import TOP_K, TOP_P
+from simkit.llm.local.gguf_backend import convert
 from simkit.llm.local.hardware import best_precision
 from simkit.llm.local.hf_backend import BATCH, HFBackend
 from simkit.llm.local.hub import model_folder
-from simkit.llm.local.quantise import convert
 
 RUN = Path(__file__).parents[1] / "outputs/reference/reactions-quick"
 MODEL = EMBEDDED.removeprefix("hf/")

@@ -20,8 +20,7 @@ import numpy as np
 
 from simkit.io.datasets import require_dataset
 from simkit.io.threads import Thread, load_threads, write_threads
-from simkit.llm.local.encoder import DEFAULT_ENCODER
-from simkit.llm.local.networks import TokenEncoder
+from simkit.llm.local.networks import DEFAULT_ENCODER, TokenEncoder
 from simkit.studies.threads.metrics.catalogue import HARMS
 from simkit.studies.threads.metrics.detoxify import ORIGINAL, Toxicity
 from simkit.studies.threads.metrics.repetition import self_bertscore, self_bleu

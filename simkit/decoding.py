@@ -21,8 +21,8 @@ def decode(raw: bytes, where: object, secret: bool = False) -> str:
     """
     fits = chardet.detect_all(raw, True, include_encodings=ENCODINGS, max_bytes=len(raw) or 1)
     # One accented letter fits several code pages equally, and Western Europe's is the commonest.
-    found = max(fits, key=lambda fit: (fit["confidence"], fit["encoding"] == "Windows-1252"))
-    encoding = found["encoding"] or "utf-8"
+    best = max(fits, key=lambda fit: (fit["confidence"], fit["encoding"] == "Windows-1252"))
+    encoding = best["encoding"] or "utf-8"
     try:
         text = raw.decode(encoding)
     except UnicodeDecodeError as error:

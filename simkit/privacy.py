@@ -82,7 +82,7 @@ def redacted(value: Any) -> Any:
     inside = re.compile(rf"(?<![\w.-]){re.escape(str(workspace()))}/")
 
     def clean(text: str) -> str:
-        text = any_key.sub(lambda found: (found[1] or "") + REDACTED, inside.sub("", text))
+        text = any_key.sub(lambda match: (match[1] or "") + REDACTED, inside.sub("", text))
         return _PRIVATE.sub(_pseudonym, text)
 
     return rewritten(value, cache(clean))
@@ -93,8 +93,8 @@ def _loosely(key: str) -> str:
     return re.sub(r"[\W_]", r"(?:&#?\\w+;|[\\W_])", key)
 
 
-def _pseudonym(found: re.Match[str]) -> str:
-    image, prefix, contact, folder = found.groups("")
+def _pseudonym(match: re.Match[str]) -> str:
+    image, prefix, contact, folder = match.groups("")
     digest = hashlib.sha256((contact.lower() or folder).encode(errors="replace")).hexdigest()
     return image or f"{prefix}redacted-{digest[:12]}"
 

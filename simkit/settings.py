@@ -56,13 +56,13 @@ def _parsed(raw: bytes, file: Path) -> dict[str, str | None]:
 
 def secrets() -> set[str]:
     """The keys, tokens and passwords in the environment and in `.env`."""
-    found = (
+    values = (
         value.strip()
         for name, value in [*os.environ.items(), *_env_file().items()]
         if value and re.search("(KEY|TOKEN|SECRET|PASSWORD)S?(?![A-Z])", name.upper())
     )
     # A short one, such as a local server's stand-in for a key, may be an ordinary word.
-    return {value for value in found if len(value) >= 12}
+    return {value for value in values if len(value) >= 12}
 
 
 def user_cache() -> Path:

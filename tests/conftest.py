@@ -12,7 +12,7 @@ from support.scripted import ScriptedBackend, ScriptedServer
 
 from simkit.llm import Model, retries
 from simkit.llm.local.hub import model_folder
-from simkit.llm.ollama_server import ollama_program, private_server
+from simkit.llm.ollama_backend import ollama_program, private_server
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

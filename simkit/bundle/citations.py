@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from simkit.core.predictors import name_of
-from simkit.io.upstream.catalogue import DATASETS
+from simkit.io.datasets import DATASETS
 from simkit.report.export import latex_text
 from simkit.studies.reactions.predictors.crowd import CLASSIFIER
 from simkit.studies.reactions.predictors.stance import ENCODERS

@@ -57,9 +57,9 @@ def seal(arguments: argparse.Namespace) -> int:
 def _show_reactions(sealed: SealedReactions, records: Sequence[str]) -> None:
     print(model_line(model := ModelInfo(**sealed.model)))
     table = as_table(sealed)
-    for each in sealed.announcements:
-        print(f"\n{each.id}: {each.subject}")
-        for row in views.forecast_table(table[table["case"] == each.id]).to_dict("records"):
+    for wording in sealed.announcements:
+        print(f"\n{wording.id}: {wording.subject}")
+        for row in views.forecast_table(table[table["case"] == wording.id]).to_dict("records"):
             name, listed = row.pop("predictor"), row.pop("objections")
             print(f"  {name}: {', '.join(f'{part} {value}' for part, value in row.items())}")
             print("      " + listed.replace("\n", "\n      "))

@@ -1,7 +1,10 @@
 """`simkit check`: validating input files of any kind."""
 
+import argparse
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -11,16 +14,15 @@ from simkit.commands.notebooks import plan
 from simkit.core.entries import StoredTrial
 from simkit.core.forecasts import Forecast, is_forecast, verified
 from simkit.core.manifests import MANIFEST
+from simkit.core.predictors import importing_nothing
 from simkit.core.run import Run, find_runs
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
-from simkit.io.crosstabs import is_crosstab
 from simkit.io.files import read_yaml
 from simkit.io.records import field_name
-from simkit.io.scores import read_scores
-from simkit.io.sheets import has_column
-from simkit.io.tables import read_table
+from simkit.io.shares import is_crosstab
+from simkit.io.tables import has_column, read_scores, read_table
 from simkit.io.threads import Source, census, iter_threads
 from simkit.io.threads.formats import detect, is_archive
 from simkit.io.threads.table import holds_comments, is_table
@@ -33,6 +35,22 @@ from simkit.studies.reactions.data.originals import find_originals, source_misma
 from simkit.studies.reactions.data.predictions import read_predictions
 from simkit.studies.threads.data.profiles import is_profiles, read_profiles
 from simkit.studies.threads.metrics import METRICS
+
+
+def check(arguments: argparse.Namespace) -> int:
+    status = 0
+    for path in arguments.paths:
+        with nullcontext(list[str]()) if arguments.trust else importing_nothing() as passed_over:
+            good, problems = check_path(path)
+        if problems:
+            print(*problems, sep="\n", file=sys.stderr)
+            status = 1
+        else:
+            print(f"{path}: ok ({', '.join(good)})")
+        if passed_over:
+            names = ", ".join(dict.fromkeys(passed_over))
+            print(f"{path}: not imported, and so not checked: {names}. --trust runs that code.")
+    return status
 
 
 def check_path(path: Path) -> tuple[list[str], list[str]]:
@@ -75,11 +93,11 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
             originals = find_originals(read) if kind == "case" else {}
             counts["checked source"] = counts.get("checked source", 0) + len(originals)
             for case in (case for case in read if case.id in originals):
-                found = source_mismatches(case, originals[case.id])
-                problems += [f"{path}: the case {case.id}: {problem}" for problem in found]
+                mismatches = source_mismatches(case, originals[case.id])
+                problems += [f"{path}: the case {case.id}: {problem}" for problem in mismatches]
         except InputError as error:
             problems.append(str(error))
-    good = [f"{count} {kind}{'s' * (count != 1)}" for kind, count in counts.items() if count]
+    good = [f"{count} {kind}{'' if count == 1 else 's'}" for kind, count in counts.items() if count]
     good += [f"{count:,} {kind}" for kind, count in threads.items()]
     if not good and not problems:
         problems.append(

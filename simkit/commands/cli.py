@@ -49,8 +49,13 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     command = commands.add_parser("init", help="make a workspace of notebooks, params and cases")
-    command.set_defaults(action=_later("init", "init"))
-    command.add_argument("folder", type=Path, metavar="DIR")
+    command.set_defaults(action=_later("setup", "init"))
+    command.add_argument(
+        "folder", nargs="?", type=Path, metavar="DIR", help="with --update, default: this workspace"
+    )
+    command.add_argument(
+        "--update", action="store_true", help="renew outdated notebooks, and keep your edited ones"
+    )
 
     command = commands.add_parser("run", help="run a notebook on params files, and render it")
     command.set_defaults(action=_later("run", "run"))
@@ -72,7 +77,7 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("--offline", action="store_true", help="use only cached replies")
 
     command = commands.add_parser("evaluate", help="compare synthetic respondents with real ones")
-    command.set_defaults(action=_later("evaluate", "evaluate"))
+    command.set_defaults(action=_later("run", "evaluate"))
     command.add_argument("human", metavar="HUMAN", help="a table with a row for each respondent")
     command.add_argument("synthetic", nargs="+", metavar="SYNTHETIC", help="a table for each panel")
     command.add_argument("--id", metavar="COLUMN", help="matches people between the tables")
@@ -128,7 +133,7 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("--out", type=Path, metavar="PATH", help="default: in drafts/")
 
     command = commands.add_parser("check", help="validate input files, or folders of them")
-    command.set_defaults(action=_later("check", "check"))
+    command.set_defaults(action=_later("checking", "check"))
     command.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     command.add_argument(
         "--trust", action="store_true", help="import the predictors that params files name"
@@ -155,7 +160,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     command = commands.add_parser("score", help="measure threads, or compare them with real ones")
-    command.set_defaults(action=_later("score", "score"))
+    command.set_defaults(action=_later("compare", "score"))
     command.add_argument("threads", metavar="THREADS", help="a file, a folder or a dataset's name")
     command.add_argument("--against", metavar="REAL", help="real threads, or a table of scores")
     command.add_argument("--out", type=Path, metavar="FILE.csv")

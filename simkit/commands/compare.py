@@ -1,21 +1,23 @@
-"""`simkit compare`: contrasts for anyone's scores."""
+"""`simkit compare` and `simkit score`: statistics for anyone's scores and threads."""
 
 import argparse
+import sys
 from contextlib import suppress
 from pathlib import Path
 
-import simkit.api  # noqa: F401  (the studies declare the labels of their metrics)
 from simkit import stats
 from simkit.core.manifests import damage
+from simkit.core.outputs import check_writable
 from simkit.core.run import Run
 from simkit.core.soundness import Doubt, doubted
 from simkit.errors import InputError, suggest
+from simkit.io.datasets import locate
 from simkit.io.files import parse_yaml
-from simkit.io.scores import read_scores
-from simkit.io.tables import require_csv, write_table
+from simkit.io.tables import read_scores, require_csv, write_table
 from simkit.report.tables import as_text
 from simkit.stats.table import unpaired
 from simkit.stats.verdicts import WITHHELD, withhold, without_gains_from_failures
+from simkit.studies.threads.scoring import Scoring
 
 MARGIN = 0.05
 
@@ -57,7 +59,7 @@ def compare(arguments: argparse.Namespace) -> int:
             contrasts = withhold(contrasts, doubt.touches(contrasts), doubt.reason)
     if arguments.out:
         write_table(contrasts, arguments.out)
-    notes = [f"Left out of {each}" for each in unpaired(scores, arguments.baseline)]
+    notes = [f"Left out of {contrast}" for contrast in unpaired(scores, arguments.baseline)]
     print(as_text(contrasts), *notes, *(f"Caution of its run: {c}" for c in cautions), sep="\n")
     return 0
 
@@ -69,3 +71,31 @@ def _run_of(scores: Path) -> Run | None:
         if scores.name in run.manifest.get("files", []) and "contrasts" in run.table_names:
             return run
     return None
+
+
+def score(arguments: argparse.Namespace) -> int:
+    threads, against = locate(arguments.threads), arguments.against and locate(arguments.against)
+    if out := arguments.out:
+        if out.resolve() in [path.resolve() for path in (threads, against) if path]:
+            raise InputError(f"--out: {out} is one of the inputs. Name another file.")
+        require_csv(out)
+        check_writable(out.parent)
+    scoring = Scoring(
+        arguments.instruments,
+        arguments.metrics,
+        arguments.leave_out,
+        arguments.comments,
+        arguments.min_comments,
+        paired=not arguments.unpaired,
+        predictor=arguments.predictor,
+    )
+    table = scoring.gaps(threads, against) if against else scoring.scores(threads)
+    print(*scoring.notes, sep="\n", file=sys.stderr)
+    if out:
+        write_table(table, out)
+    if against:
+        table = table[["metric", "cliffs_delta", "low", "high", "verdict", "n", "threads_needed"]]
+        table = table.astype({"threads_needed": "string"}).fillna({"threads_needed": ""})
+    if against or not out:
+        print(table.to_string(index=False, float_format="{:.3f}".format, na_rep="n/a"))
+    return 0

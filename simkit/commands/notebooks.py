@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from simkit.copies import is_set_aside, warn_if_outdated
 from simkit.core.manifests import MANIFEST, located
 from simkit.core.params import Params, assigned_names
 from simkit.core.predictors import is_imported
@@ -41,8 +42,8 @@ class Notebook:
         tagged = [cell for cell in code if "parameters" in cell["metadata"].get("tags", [])]
         source = "\n".join("".join(cell["source"]) for cell in tagged)
         schema = _schema(content["metadata"].get("simkit", {}).get("params", ""), path)
-        own = any(re.search(r"^@(\w+\.)?predictor\b", "".join(c["source"]), re.M) for c in code)
-        return cls(path, _literals(source), assigned_names(source), schema, own)
+        defines = any(re.search(r"^@(\w+\.)?predictor\b", "".join(c["source"]), re.M) for c in code)
+        return cls(path, _literals(source), assigned_names(source), schema, defines)
 
     @property
     def saves_as(self) -> str | None:
@@ -53,13 +54,11 @@ class Notebook:
 def _schema(named: str, path: Path) -> type[Params] | None:
     """Only simkit's own parameter classes are imported, because the notebook may be anyone's."""
     if not (
-        found := re.fullmatch(
-            r"(simkit\.(?:core|evaluation|explore|runs|studies)[\w.]*):(\w+)", named
-        )
+        match := re.fullmatch(r"(simkit\.(?:core|evaluation|explore|studies)[\w.]*):(\w+)", named)
     ):
         return None
     with suppress(ImportError, AttributeError, TypeError):
-        if issubclass(schema := getattr(import_module(found[1]), found[2]), Params):
+        if issubclass(schema := getattr(import_module(match[1]), match[2]), Params):
             return schema
     raise InputError(f"{path}: simkit.params: no class of parameters is '{named}'. Correct it.")
 
@@ -80,15 +79,21 @@ def notebook_paths() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled("notebooks").glob("*.ipynb"))}
 
 
+def _opened(path: Path) -> Notebook:
+    """The warning comes first, because it may be the reason why the notebook cannot be read."""
+    warn_if_outdated(path)
+    return Notebook.read(path)
+
+
 def find_notebook(file: Path, parameters: Mapping[str, Any], named: str | None = None) -> Notebook:
     """The notebook that is `named`, or that the file's folder names, or that its content fits."""
     paths = notebook_paths()
     if named and named.endswith(".ipynb"):
-        return Notebook.read(Path(named))
+        return _opened(Path(named))
     if named and named not in paths:
         raise InputError(f"--notebook: none is named '{named}'. {suggest(named, paths)}")
     if (name := named or file.absolute().parent.name) in paths:
-        return Notebook.read(paths[name])
+        return _opened(paths[name])
 
     listed = parameters.get("predictors")
     wanted = (
@@ -96,10 +101,12 @@ def find_notebook(file: Path, parameters: Mapping[str, Any], named: str | None =
     )
 
     def fit(notebook: Notebook) -> tuple[int, int]:
-        own = [entry for entry in notebook.defaults.get("predictors", []) if isinstance(entry, str)]
-        return len(parameters.keys() & set(notebook.declared)), len(wanted.intersection(own))
+        usual = [
+            entry for entry in notebook.defaults.get("predictors", []) if isinstance(entry, str)
+        ]
+        return len(parameters.keys() & set(notebook.declared)), len(wanted.intersection(usual))
 
-    notebooks = [Notebook.read(path) for path in paths.values()]
+    notebooks = [_opened(path) for path in paths.values() if not is_set_aside(path)]
     best = [notebook for notebook in notebooks if fit(notebook) == max(map(fit, notebooks))]
     if len(best) != 1:
         raise InputError(

@@ -1,20 +1,28 @@
-"""`simkit run`: one params file, a batch of them, or the manifest of a run to replay."""
+"""`simkit run` and `simkit evaluate`: one job, a batch, a replay, or a pilot for the cost."""
 
 import argparse
 import sys
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from simkit.commands import batch, estimate
+from simkit.commands import batch
+from simkit.commands.batch import Entry
 from simkit.commands.execute import environment, execute
-from simkit.commands.index import Entry, write_index
-from simkit.commands.notebooks import Job
+from simkit.commands.notebooks import Job, find_notebook
 from simkit.core.manifests import MANIFEST, read_manifest
+from simkit.core.params import StudyParams
 from simkit.errors import InputError, SimkitError
-from simkit.io.files import parse_yaml
+from simkit.io.files import parse_yaml, stem_of
+from simkit.io.records import field_name
 from simkit.llm.names import OFFLINE
 from simkit.report.html import render_report
 from simkit.settings import resolve
+
+PILOT_CASES = 3
+
+FLAGS = ("id", "weight", "questions", "profile", "groups")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -29,7 +37,7 @@ def _run_all(arguments: argparse.Namespace) -> int:
     jobs = [(job, folder) for job, folder in planned if isinstance(job, Job)]
     if arguments.dry_run:
         for job, folder in planned:
-            print(f"{folder}: {estimate.dry_run(job) if isinstance(job, Job) else job}", flush=True)
+            print(f"{folder}: {dry_run(job) if isinstance(job, Job) else job}", flush=True)
         return int(len(jobs) < len(planned))
     if len(planned) == 1:
         if not jobs:
@@ -41,7 +49,7 @@ def _run_all(arguments: argparse.Namespace) -> int:
     entries = [_attempt(job, folder, arguments.force) for job, folder in planned]
     _summarize(entries)
     if jobs:
-        write_index(entries, index := (arguments.out or resolve("outputs")) / "index.html")
+        batch.write_index(entries, index := (arguments.out or resolve("outputs")) / "index.html")
         print(f"\nIndex: {index}")
     return int(any(entry.state == "failed" for entry in entries))
 
@@ -79,3 +87,41 @@ def _summarize(entries: Sequence[Entry]) -> None:
     notes = {"skipped": " (finished before; --force runs it again)"}
     for entry in entries:
         print(f"{entry.state:9} {entry.folder}{notes.get(entry.state, '')}")
+
+
+def dry_run(job: Job) -> str:
+    """Runs a few cases once, on an empty cache, and scales up what they spent."""
+    sizes = {name: PILOT_CASES for name in ("n_cases", "n_dev") if name in job.notebook.declared}
+    small = replace(job, parameters=job.parameters | sizes | {"runs": 1})
+    whole = job.params
+    if not isinstance(whole, StudyParams) or not isinstance(part := small.params, StudyParams):
+        return "this notebook is not a study, so there is nothing to estimate."
+    with tempfile.TemporaryDirectory(prefix="simkit-") as name:
+        with environment({"SIMKIT_CACHE": str(Path(name, "cache"))}):
+            execute(small, folder := Path(name, "run"), lambda *_: "")
+        spent = read_manifest(folder)
+    scale = whole.runs * whole.case_count() / part.case_count()
+    tokens = {kind: scale * count for kind, count in spent.get("tokens", {}).items()}
+    # Calls to a server overlap, so their seconds can add up to more than the clock's.
+    minutes = scale * min(spent.get("model_seconds", 0), spent.get("seconds", 0)) / 60
+    money = f"${scale * spent['dollars']:,.2f}, " if "dollars" in spent else ""
+    return (
+        f"about {money}{scale * spent.get('calls', 0):,.0f} calls, "
+        f"{tokens.get('prompt', 0):,.0f} prompt and {tokens.get('output', 0):,.0f} output tokens, "
+        f"and {minutes:,.1f} minutes in the model. That is {scale:,.1f} times a pilot; what is "
+        "cached already costs nothing."
+    )
+
+
+def evaluate(arguments: argparse.Namespace) -> int:
+    given = {"human": arguments.human, "synthetic": arguments.synthetic}
+    given |= {name: value for name in FLAGS if (value := getattr(arguments, name))}
+    given |= {field_name(n): parse_yaml(value, f"-p {n}") for n, value in arguments.parameters}
+    source = Path(arguments.human)
+    job = Job(source, notebook := find_notebook(source, given, "evaluate"), given)
+    if notebook.schema:
+        notebook.schema.parse(given, "parameters").check()
+    run_one(
+        job, arguments.out or resolve("outputs/evaluate") / stem_of(Path(arguments.synthetic[0]))
+    )
+    return 0

@@ -9,7 +9,7 @@ from simkit.core.predictors import Predictor, name_of
 from simkit.errors import InputError
 from simkit.llm import Cache, Call, Model
 from simkit.llm.backend import NoBackend
-from simkit.llm.meter import FREE, Meter, Price
+from simkit.llm.source import FREE, Meter, Price
 
 EVERY_MODEL = "*"
 

@@ -10,8 +10,8 @@ from simkit.core.models import Models
 from simkit.core.predictors import Predictor
 from simkit.core.trials import Trial
 from simkit.llm import ModelInfo
-from simkit.llm.meter import NO_USAGE, dollars
 from simkit.llm.model import SAMPLED
+from simkit.llm.source import NO_USAGE, dollars
 from simkit.seeds import derive_seed
 
 _CONSEQUENCES = {

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from simkit.llm import Call
-from simkit.llm.activity import Activity
+from simkit.llm.model import Activity
 from simkit.llm.retries import TRIES
 from simkit.progress import notify
 

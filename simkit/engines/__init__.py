@@ -1,12 +1,11 @@
 """Drivers for the real engines, which the reaction and thread studies share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-from simkit.core.predictors import F, Predictor
+from simkit.core.predictors import F
 from simkit.engines import mirofish, oasis
 from simkit.engines.simulation import Simulation
-from simkit.llm import Model
 
 _NEEDS: dict[str, dict[str, Any]] = {
     "oasis": {"setup": oasis.check, "caveat": oasis.CAVEAT},
@@ -22,16 +21,3 @@ def engine(name: str) -> Callable[[F], F]:
         return function
 
     return mark
-
-
-def check_engines(predictors: Iterable[Predictor], model: Model) -> None:
-    """Raises, before any long work, if an engine that these predictors need cannot run."""
-    for check in {each.declared("setup") for each in predictors if each.declared("engine")} - {
-        None
-    }:
-        check(model)
-
-
-def engine_caveats(predictors: Iterable[Predictor]) -> list[str]:
-    """What a report must say of the engines that it ran."""
-    return list(dict.fromkeys(filter(None, (each.declared("caveat") for each in predictors))))

@@ -1,27 +1,35 @@
-"""Running the real OASIS package in a subprocess, on the study's model."""
+"""Running the real OASIS package in a subprocess, on the study's model.
+
+It has an environment of its own, since its pins, of pandas and more, rule out sharing ours.
+"""
 
 import json
 import os
 import re
+import shutil
 import socket
 import sqlite3
 import subprocess
+import sys
+import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from simkit.core.context import Context
 from simkit.core.personas import draw_panel
-from simkit.engines import oasis_install
 from simkit.engines.simulation import Simulation
-from simkit.errors import TrialFailed
+from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
-from simkit.io.forum import Forum, read_forum
+from simkit.io.threads.oasis import Forum, read_forum
 from simkit.llm import Model
 from simkit.processes import socket_folder, supervised_process
+from simkit.settings import resolve, setting, user_cache
 
 WORKER = Path(__file__).with_name("oasis_worker.py")
 SILENCE_SECONDS = 300.0
@@ -35,9 +43,18 @@ CAVEAT = (
     "through tool calls, and a model that makes none is held to a schema of the valid ones."
 )
 
+VERSION = "0.2.5"
+# camel-ai sets no upper bound on mcp, and cannot be imported with version 2.
+REQUIREMENTS = (f"camel-oasis=={VERSION}", "mcp<2")
+# On Linux, plain `torch` is a CUDA build of several GB, and a Reddit simulation never uses it.
+CPU_TORCH = (
+    ["torch==2.13.0+cpu"],
+    ["--retries", "1", "torch", "--index-url", "https://download.pytorch.org/whl/cpu"],
+)
+
 
 def check(model: Model) -> None:
-    oasis_install.python()
+    python()
 
 
 def simulate(
@@ -65,9 +82,7 @@ def simulate(
     }
     if comment_first:  # left out otherwise, so that cached simulations are still found
         job["comment_first"] = True
-    result = context.model.remembered(
-        [oasis_install.VERSION, job], lambda: _run(job, context.model)
-    )
+    result = context.model.remembered([VERSION, job], lambda: _run(job, context.model))
     forum = Forum.parse(result["forum"], "OASIS")
     simulation = Simulation(forum, frozenset({forum.posts[0].post_id}), agents)
     context.notes.update(personas=personas, agents_acted=result["acted"])
@@ -110,7 +125,7 @@ def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:
         listener.listen(1)
         environment = {key: os.environ[key] for key in INHERITED if key in os.environ}
         environment["OASIS_DB_PATH"] = str(database)
-        command = [str(oasis_install.python()), "-I", str(WORKER), "job.json"]
+        command = [str(python()), "-I", str(WORKER), "job.json"]
         with (
             log.open("wb") as output,
             supervised_process(
@@ -168,3 +183,83 @@ def _acted(database: Path) -> int:
     query = "SELECT COUNT(DISTINCT user_id) FROM trace WHERE action LIKE '%like%' OR action = ?"
     with closing(sqlite3.connect(database)) as connection:
         return int(connection.execute(query, ("create_comment",)).fetchone()[0])
+
+
+def folder() -> Path:
+    """Under `SIMKIT_ENGINES`, or else in the user's cache."""
+    return resolve(setting("SIMKIT_ENGINES") or user_cache() / "engines").absolute() / "oasis"
+
+
+def _mark() -> Path:
+    return folder() / "simkit-installed.txt"
+
+
+def _installed() -> bool:
+    whole = _mark().is_file() and (folder() / "bin" / "python").exists()
+    return whole and _mark().read_text() == "\n".join(REQUIREMENTS)
+
+
+def python() -> Path:
+    """The interpreter that can import OASIS."""
+    if not _installed():
+        raise ModelUnavailable("OASIS is not installed. Run `simkit engines install oasis`.")
+    return folder() / "bin" / "python"
+
+
+def install(tell: Callable[[str], object] = print) -> Path:
+    """Builds the environment, unless it is whole already. An interrupted build is continued."""
+    try:
+        folder().parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder().with_suffix(".lock")):
+            if not _installed():
+                tell(f"Installing OASIS {VERSION} in {folder()}. This takes a few minutes.")
+                _build()
+    except OSError as error:
+        raise ModelUnavailable(
+            f"{folder()}: OASIS cannot be installed there ({error.strerror}). "
+            "Set SIMKIT_ENGINES to another folder."
+        ) from None
+    return folder()
+
+
+def _build() -> None:
+    interpreter = str(folder() / "bin" / "python")
+    pip = [interpreter, "-I", "-m", "pip", "install", "--no-compile", "--disable-pip-version-check"]
+    if not Path(interpreter).exists() or _failure([interpreter, "-I", "-m", "pip", "--version"]):
+        _require(_creator())
+    if sys.platform == "linux":
+        any(not _failure([*pip, *source]) for source in CPU_TORCH)
+    _require([*pip, *REQUIREMENTS])
+    _require([interpreter, "-I", "-c", "import oasis"])
+    _mark().write_text("\n".join(REQUIREMENTS))
+
+
+def _creator() -> list[str]:
+    """The command that makes an empty environment on Python 3.10 or 3.11."""
+    this_python = sys.executable if sys.version_info < (3, 12) else None
+    if base := this_python or shutil.which("python3.11") or shutil.which("python3.10"):
+        return [base, "-m", "venv", str(folder())]
+    for tool in filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))):
+        packages = ["-c", "conda-forge", "python=3.11", "pip"]
+        return [tool, "create", "-y", "-p", str(folder()), *packages]
+    raise ModelUnavailable(
+        "OASIS needs Python 3.10 or 3.11. Put python3.11, micromamba or conda on PATH."
+    )
+
+
+def _failure(command: Sequence[str]) -> str:
+    """The end of what the command said, if it failed."""
+    # Importing OASIS makes a log folder wherever it runs.
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
+        with supervised_process(
+            command, cwd=scratch, stdout=log, stderr=subprocess.STDOUT
+        ) as process:
+            status = process.wait()
+        log.seek(0)
+        said = log.read().decode(errors="replace").strip()[-600:]
+    return (said or f"exit status {status}") if status else ""
+
+
+def _require(command: Sequence[str]) -> None:
+    if said := _failure(command):
+        raise ModelUnavailable(f"Installing OASIS failed. Fix this and run it again:\n{said}")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from simkit.errors import TrialFailed
-from simkit.io.forum import CommentRow, Forum, PostRow
+from simkit.io.threads.oasis import CommentRow, Forum, PostRow
 
 
 @dataclass(frozen=True)

@@ -20,12 +20,10 @@ from simkit.io.files import stem_of
 from simkit.io.frames import Frame, as_source, place, row_name
 from simkit.io.options import in_order, plain, seems_graded
 from simkit.io.questionnaire import Question, Questionnaire
-from simkit.io.questionnaire.amending import amended, without_columns
 from simkit.io.questionnaire.answers import OFF_SCALE, columns_of, items_of, read_answers
-from simkit.io.questionnaire.description import missing_in
+from simkit.io.questionnaire.description import amended, missing_in, without_columns
 from simkit.io.questionnaire.export import MIN_PEOPLE, Export
-from simkit.io.questionnaire.inference import describe
-from simkit.io.questionnaire.layout import WEIGHTS, not_asked
+from simkit.io.questionnaire.inference import WEIGHTS, describe, not_asked
 from simkit.io.questionnaire.question import OTHER
 from simkit.io.records import field_name
 from simkit.io.values import MISSING, numbers

@@ -69,15 +69,15 @@ class Items:
     def plots(self) -> dict[str, Points]:
         """By the name in the menu. Scores are averaged over seeds."""
         keys, plots = ["predictor", "case"], {}
-        for metric, own in self.scores.groupby("metric", sort=False):
-            means = own.groupby(keys, sort=False, as_index=False).agg(y=("value", "mean"))
+        for metric, values in self.scores.groupby("metric", sort=False):
+            means = values.groupby(keys, sort=False, as_index=False).agg(y=("value", "mean"))
             theirs = means[means["predictor"] == self.reference].set_index("case")["y"]
             rows, name = means.assign(x=means["case"].map(theirs)), label(metric)
             plots[name] = Points(rows, f"{name} of {self.reference}", name)
         if "ranks" not in self.run.table_names:
             return plots
-        for metric, own in self.run.table("ranks").groupby("metric", sort=False):
-            means = own.groupby(keys, sort=False, as_index=False)
+        for metric, values in self.run.table("ranks").groupby("metric", sort=False):
+            means = values.groupby(keys, sort=False, as_index=False)
             rows = means.agg(x=("true", "mean"), y=("predicted", "mean"))
             plots[label(metric)] = Points(rows, "real value", "predicted value", same_scale=False)
         return plots
@@ -98,8 +98,8 @@ class Items:
 
     def scored(self, case: str) -> pd.DataFrame:
         """Each predictor's scores on that case, with the longer side running down the page."""
-        own = self.scores[self.scores["case"] == case]
-        wide = own.pivot_table("value", "predictor", "metric", sort=False).rename(columns=label)
+        scores = self.scores[self.scores["case"] == case]
+        wide = scores.pivot_table("value", "predictor", "metric", sort=False).rename(columns=label)
         return (wide.T if wide.shape[1] > 5 else wide).rename_axis(index="scores").reset_index()
 
 
@@ -132,9 +132,9 @@ class PollItems(Items):
         return [*filter(None, [str(row["context"])]), f"{row['n']:,.0f} people answered."]
 
     def answers(self, case: str) -> pd.DataFrame:
-        own = self.run.table("shares").query("case == @case")
-        real = own.assign(predictor="Real people", share=own["real"])
-        return _percentages(pd.concat([real, own.assign(share=own["predicted"])]))
+        rows = self.run.table("shares").query("case == @case")
+        real = rows.assign(predictor="Real people", share=rows["real"])
+        return _percentages(pd.concat([real, rows.assign(share=rows["predicted"])]))
 
 
 class ExperimentItems(Items):
@@ -146,7 +146,7 @@ class ExperimentItems(Items):
     def _texts(self) -> dict[str, dict[str, str]]:
         """Each experiment's texts by arm. Those that the run withheld come from its cases."""
         if "text" in (arms := self.run.table("arms")):
-            return {c: dict(own[["arm", "text"]].to_numpy()) for c, own in arms.groupby("case")}
+            return {c: dict(rows[["arm", "text"]].to_numpy()) for c, rows in arms.groupby("case")}
         plan, digests = located(self.run.manifest), self.run.manifest["cases"]
         terms = {name: plan[name] for name in ("cases", "columns", "context", "outcome", "n_cases")}
         try:
@@ -158,7 +158,9 @@ class ExperimentItems(Items):
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        first = {case: f"{next(iter(own.values()))} ({case})" for case, own in self._texts.items()}
+        first = {
+            case: f"{next(iter(arms.values()))} ({case})" for case, arms in self._texts.items()
+        }
         return {case: first.get(case, case) for case in self.run.table("cases")["case"]}
 
     @cached_property
@@ -174,18 +176,18 @@ class ExperimentItems(Items):
         outcome = (
             self.run.table("cases").set_index("case").astype(object).fillna("").at[case, "outcome"]
         )
-        lines = [f"Outcome: {outcome}."] * bool(outcome)
+        lines = [f"Outcome: {outcome}."] if outcome else []
         arms = [f"Arm {arm}: {text}" for arm, text in self._texts.get(case, {}).items()]
         lines += arms or ["This run withheld the text of the arms, and its cases are not here."]
         return [*lines, "▲ marks the arm that did best, and the arm that each predictor picked."]
 
     def answers(self, case: str) -> pd.DataFrame:
-        own = self.run.table("arms").query("case == @case")
-        arms = own.drop_duplicates("arm").set_index("arm")
-        values = own.pivot_table("predicted", "arm", "predictor", sort=False)
+        rows = self.run.table("arms").query("case == @case")
+        arms = rows.drop_duplicates("arm").set_index("arm")
+        values = rows.pivot_table("predicted", "arm", "predictor", sort=False)
         values.insert(0, "real outcome", arms["real"])
         best = (values == values.max()) & (values.max() > values.min())
-        shown = values.map("{:.3g}".format) + best.map(lambda top: "\N{NBSP}▲" * top)
+        shown = values.map("{:.3g}".format) + best.map(lambda top: "\N{NBSP}▲" if top else "")
         shown.insert(1, "standard error", arms["se"].map("{:.2g}".format))
         return shown.T.add_prefix("arm ").rename_axis(index="").reset_index()
 

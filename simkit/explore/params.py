@@ -15,7 +15,7 @@ from simkit.core.params import AboveZero, ModelName, Params, PathText, Positive
 from simkit.core.run import Run
 from simkit.errors import InputError
 from simkit.io.records import Number
-from simkit.io.scores import read_scores
+from simkit.io.tables import read_scores
 from simkit.settings import resolve
 from simkit.studies.reactions.data.decisions import DECISIONS
 

@@ -13,7 +13,7 @@ from simkit.errors import InputError
 from simkit.io.case_records import Case
 from simkit.io.cases import YAML_SUFFIXES, case_files, read_case
 from simkit.io.datasets import find_dataset
-from simkit.io.sheets import has_column
+from simkit.io.tables import has_column
 from simkit.io.threads import Thread, iter_threads
 from simkit.settings import resolve
 from simkit.studies.reactions.data.case_set import gather
@@ -98,17 +98,21 @@ def simulated_threads(run: Run) -> dict[str, dict[str, Thread]]:
 def real_threads(run: Run) -> dict[str, Thread]:
     """The run's real threads, cut to its size, where their text is available."""
     wanted, given = run.manifest["cases"], located(run.manifest)["cases"]
-    found = {
+    threads = {
         name: real.thread
         for name, real in (run.study.cases if run.study else {}).items()
         if real.thread and real.profile is None
     }
     places = [resolve(name) for name in ([given] if isinstance(given, str) else given)]
     for source in [*filter(_holds_threads, places), *filter(None, map(find_dataset, PLATFORMS))]:
-        if missing := wanted.keys() - found.keys():
-            found |= {thread.id: thread for thread in iter_threads(source) if thread.id in missing}
+        if missing := wanted.keys() - threads.keys():
+            threads |= {
+                thread.id: thread for thread in iter_threads(source) if thread.id in missing
+            }
     size = run.manifest["parameters"]["comments"]
-    return {name: found[name].as_first_posted().earliest(size) for name in wanted if name in found}
+    return {
+        name: threads[name].as_first_posted().earliest(size) for name in wanted if name in threads
+    }
 
 
 def _holds_threads(path: Path) -> bool:

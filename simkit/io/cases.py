@@ -11,8 +11,14 @@ from simkit.io.case_records import Announcement, Case
 from simkit.io.files import read_yaml, stem_of
 from simkit.io.frames import Frame, TableSource, as_source, place
 from simkit.io.records import field_name
-from simkit.io.sheets import has_column, objections_in, refuse_misspelt
-from simkit.io.tables import blank_missing, is_table, read_table
+from simkit.io.tables import (
+    blank_missing,
+    has_column,
+    is_table,
+    objections_in,
+    read_table,
+    refuse_misspelt,
+)
 from simkit.io.values import numbers, settled_times
 
 YAML_SUFFIXES = (".yaml", ".yml")

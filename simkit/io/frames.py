@@ -44,7 +44,7 @@ def row_name(source: object, *lines: int) -> str:
         if lines == (1,):
             return "the header"
         word, names = "row", [source.labels[line - 2] for line in lines]
-    return f"{word}{'s' * (len(lines) > 1)} {' and '.join(map(str, names))}"
+    return f"{word}{'s' if len(lines) > 1 else ''} {' and '.join(map(str, names))}"
 
 
 def place(source: object, line: int) -> str:

@@ -80,8 +80,8 @@ def plain(label: object) -> str:
 
 def code_and_words(label: str) -> tuple[float | None, str]:
     """4 and `agree`, for `4 = Agree` or `Agree (4)`. Other labels have no code."""
-    found = next(filter(None, (pattern.fullmatch(plain(label)) for pattern in _CODED)), None)
-    return (float(found["code"]), found["words"]) if found else (None, plain(label))
+    coded = next(filter(None, (pattern.fullmatch(plain(label)) for pattern in _CODED)), None)
+    return (float(coded["code"]), coded["words"]) if coded else (None, plain(label))
 
 
 def is_no_answer(label: str) -> bool:
@@ -92,24 +92,24 @@ def is_dont_know(label: str) -> bool:
     return bool(re.fullmatch(_DONT_KNOW + _MORE, code_and_words(label)[1]))
 
 
-def missing_codes(found: set[float]) -> set[float]:
+def missing_codes(answers: set[float]) -> set[float]:
     """Usual codes for no answer, such as −9 and 99, where they stand apart from the rest."""
-    rest = {each for each in found if not _USUAL_CODE.fullmatch(f"{each:g}")}
-    mirrored = {each for each in found if -each in rest and len(rest) > 1}  # as on −2, −1, 1, 2
+    rest = {n for n in answers if not _USUAL_CODE.fullmatch(f"{n:g}")}
+    mirrored = {n for n in answers if -n in rest and len(rest) > 1}  # as on −2, −1, 1, 2
     rest |= mirrored if len(mirrored) == len(rest - {0}) else set()
-    while joining := {each for each in found - rest if {each - 1, each + 1} & rest}:
+    while joining := {n for n in answers - rest if {n - 1, n + 1} & rest}:
         rest |= joining
     if min(rest, default=0) == -1 and max(rest) > 5:  # no scale runs from −1 to 10
         rest.remove(-1)
     low, high = min(rest, default=-math.inf), max(rest, default=math.inf)
     step = max((b - a for a, b in pairwise(sorted(rest))), default=1)
     above = max(1.25 * high, high + 3 * (step - 1))  # 99 is one more price beside 19, 29 and 49
-    return {each for each in found - rest if each < min(3 * low, 0) or each > above >= high >= 0}
+    return {n for n in answers - rest if n < min(3 * low, 0) or n > above >= high >= 0}
 
 
 def seems_graded(labels: Collection[str]) -> bool:
     """Whether the labels speak of degrees or amounts, as a scale's do, whatever their order."""
-    return sum(bool(_GRADE.search(code_and_words(each)[1])) for each in labels) >= len(labels) / 2
+    return sum(bool(_GRADE.search(code_and_words(label)[1])) for label in labels) >= len(labels) / 2
 
 
 def has_off_scale(labels: Collection[str]) -> bool:
@@ -135,26 +135,26 @@ def _ranks_in_series(words: list[str]) -> list[float]:
 
 def _ranks_of_amounts(words: list[str]) -> list[float]:
     """For bands in one unit, such as "under 18", "18-29 years" and "65+"."""
-    amounts = [re.search(r"(^-)?\d[\d,]*(\.\d+)?", each) for each in words]
-    units = {_RANGE.sub("", each) for each in words} - {""}
+    amounts = [re.search(r"(^-)?\d[\d,]*(\.\d+)?", band) for band in words]
+    units = {_RANGE.sub("", band) for band in words} - {""}
     named = any(re.match(r"[^\W\d]", re.sub(rf"{_BELOW}|{_ABOVE}|up to", "", w)) for w in words)
     if not all(amounts) or len(units) > 1 or named:  # "Concept 2" is a name
         return []
     return [
         float(amount[0].replace(",", ""))
-        + (bool(re.match(_ABOVE, each)) - bool(re.match(f"{_BELOW}|up to", each))) / 1000
-        for amount, each in zip(amounts, words, strict=True)
+        + (bool(re.match(_ABOVE, band)) - bool(re.match(f"{_BELOW}|up to", band))) / 1000
+        for amount, band in zip(amounts, words, strict=True)
         if amount
     ]
 
 
 def _ranks_of_degrees(words: list[str]) -> list[float]:
     """For degrees of one quality, or of two opposite ones with perhaps a middle."""
-    graded = {each: _GRADED.fullmatch(each) for each in words if not _MIDDLE.fullmatch(each)}
-    parts = {each: (m[2], _DEGREES[m[1] or m[3] or ""]) for each, m in graded.items() if m}
+    graded = {label: _GRADED.fullmatch(label) for label in words if not _MIDDLE.fullmatch(label)}
+    parts = {label: (m[2], _DEGREES[m[1] or m[3] or ""]) for label, m in graded.items() if m}
     stems = {stem for stem, _ in parts.values()} - {""}
     lower = {low for low in stems for high in stems if _OPPOSITES.fullmatch(f"{low} {high}")}
     if len(stems) > 1 + bool(lower) or (len(parts) < len(words) and not lower):
         return []
-    ranks = {each: -rank if stem in lower else rank for each, (stem, rank) in parts.items()}
-    return [ranks.get(each, 0) for each in words]
+    ranks = {label: -rank if stem in lower else rank for label, (stem, rank) in parts.items()}
+    return [ranks.get(label, 0) for label in words]

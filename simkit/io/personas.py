@@ -52,7 +52,7 @@ def read_personas(given: Any, columns: Sequence[str] = ()) -> tuple[tuple[Person
     """
     if isinstance(given, list | tuple):
         given = pd.DataFrame(
-            each if isinstance(each, dict) else {"persona": each} for each in given
+            entry if isinstance(entry, dict) else {"persona": entry} for entry in given
         )
     if not isinstance(given, str | os.PathLike | pd.DataFrame | Frame):
         raise InputError(f"personas: found {given!r:.60}. Give a path, a DataFrame or a list.")

@@ -7,8 +7,7 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.frames import TableSource, place
-from simkit.io.sheets import has_column
-from simkit.io.tables import SPELLING, read_table, write_table
+from simkit.io.tables import SPELLING, has_column, read_table, write_table
 from simkit.io.values import numbers
 from simkit.seeds import derive_seed
 from simkit.settings import shipped

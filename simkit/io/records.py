@@ -118,7 +118,7 @@ def _as_html(value: Any) -> str:
         )
         return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
     if isinstance(value, list):
-        more = [f"and {len(value) - SHOWN_ITEMS:,} more"] * (len(value) > SHOWN_ITEMS)
+        more = [f"and {len(value) - SHOWN_ITEMS:,} more"] if len(value) > SHOWN_ITEMS else []
         items = "".join(f"<li>{_as_html(item)}</li>" for item in [*value[:SHOWN_ITEMS], *more])
         return f"<ul>{items}</ul>" if items else "none"
     return escape(str(round(value, 3) if isinstance(value, float) else value))
@@ -126,7 +126,7 @@ def _as_html(value: Any) -> str:
 
 def explain(error: ValidationError) -> list[str]:
     """One line for each wrong field."""
-    lines, told = [], set()
+    lines, reported = [], set()
     for problem in error.errors():
         # Where a field may be of several types, each type fails under a name of pydantic's own.
         path = [part for part in problem["loc"] if not _TYPE_NAME.search(str(part))]
@@ -135,9 +135,9 @@ def explain(error: ValidationError) -> list[str]:
             others = (
                 other["loc"] for other in error.errors() if other["loc"][: len(path)] == tuple(path)
             )
-            if field in told or max(map(len, others)) > len(problem["loc"]):
+            if field in reported or max(map(len, others)) > len(problem["loc"]):
                 continue
-        told.add(field)
+        reported.add(field)
         if problem["type"] == "missing":
             message = "missing. Add this field."
         elif problem["type"] == "value_error":

@@ -1,4 +1,4 @@
-"""Tables of the shares that chose each option: long or wide, as counts, fractions or percent."""
+"""Tables of the shares that chose each option: long, wide or a crosstab, as counts or shares."""
 
 import math
 import re
@@ -8,13 +8,25 @@ from typing import Any
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.crosstabs import is_crosstab, read_crosstab
 from simkit.io.frames import TableSource, place
 from simkit.io.options import folded
 from simkit.io.records import field_name
-from simkit.io.sheets import has_column, refuse_misspelt
-from simkit.io.tables import SPELLING, blank_missing, read_table
+from simkit.io.tables import (
+    SPELLING,
+    blank_missing,
+    has_column,
+    is_table,
+    read_rows,
+    read_table,
+    refuse_misspelt,
+)
 from simkit.io.values import NUMERAL, numbers
+
+# A share may be followed by the letters of a significance test, and a base stand in brackets.
+_FIGURE = re.compile(r"\(?(<?\d[\d.,]*)\)?(?: ?% ?[A-Za-z ]{0,8})?|[*–-]")
+_BASE = re.compile(r"\(?((un)?weighted )?(base|n|sample size)\b.*|unweighted.*", re.IGNORECASE)
+_EVERYONE = re.compile(r"^(all|total)( (adults|respondents|voters|sample))?$", re.IGNORECASE)
+_SUM = re.compile(r"totals?|sum|net\b.*|.*\(net\)", re.IGNORECASE)
 
 # Rounded shares may miss their total by this part of it.
 ROUNDING = 0.03
@@ -23,6 +35,47 @@ SIZE_NAMES = ("n", "total", "base", "samplesize", "sample", "respondents", "unwe
 ABOUT_100 = (90, 103)
 _NO_OPTION = re.compile(r"year|month|wave|round|moe|margin.*|.*_id")
 _NUMERIC = re.compile(rf"{NUMERAL}\s*%?")
+
+
+def is_crosstab(source: TableSource) -> bool:
+    """Whether it holds percentages, under a first row with gaps that names no items."""
+    rows = [cells for _, cells in read_rows(source, set(), 30)[0]] if is_table(source) else []
+    has_shares = any(cell.endswith("%") for cells in rows for cell in cells)
+    has_gaps = any(not all(cells) or len(cells) == 1 for cells in rows[:1])
+    return has_shares and has_gaps and not has_column(source, "question", "option", "id")
+
+
+def read_crosstab(source: TableSource) -> pd.DataFrame:
+    """A long table of text by line, with `question`, `group`, `option`, `share` and `n`.
+
+    The lowest heading above a column names its group, and the whole sample's group is blank.
+    """
+    rows = read_rows(source, set())[0]
+    starts = (next((at for at, c in enumerate(cells) if c.endswith("%")), 0) for _, cells in rows)
+    first = min(filter(None, starts), default=1)
+    question, groups, bases = "", dict[int, str](), dict[tuple[str, int], str]()
+    records: list[tuple[Any, ...]] = []
+    for line, cells in rows:
+        labels = [cell for cell in cells[:first] if cell]
+        figures = {at: cell for at, cell in enumerate(cells) if cell and at >= first}
+        if not (labels and figures and all(map(_FIGURE.fullmatch, figures.values()))):
+            groups |= figures
+            question = labels[0] if labels else question
+            continue
+        numbers = {at: _FIGURE.sub(r"\1", cell) for at, cell in figures.items()}
+        if _BASE.fullmatch(labels[-1]) and "%" not in "".join(figures.values()):
+            known = {} if labels[-1].lower().startswith("unw") else bases  # the unweighted counts
+            for key in [question] if records else [question, ""]:  # one above all serves them all
+                bases |= {(key, at): known.get((key, at), n) for at, n in numbers.items()}
+        elif not _SUM.fullmatch(labels[-1]):
+            question = labels[0] if labels[1:] else question
+            for at, number in numbers.items():
+                group = _EVERYONE.sub("", groups.get(at, ""))
+                share = number if number[:1].isdigit() else "0"
+                records.append((line, question, group, labels[-1], share, at))
+    table = pd.DataFrame(records, columns=["line", "question", "group", "option", "share", "n"])
+    table["n"] = [bases.get((row[1], row[-1]), bases.get(("", row[-1]), "")) for row in records]
+    return table.set_index("line").astype(object)
 
 
 def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) -> pd.DataFrame:
@@ -53,7 +106,7 @@ def read_shares(source: TableSource, keys: Sequence[str], about: Sequence[str]) 
         refuse_misspelt(table, list(rows), source)
         for line in rows.index[rows["option"] == ""]:
             raise InputError(f"{place(source, line)}: option: missing. Name it on every row.")
-        rows = rows.assign(**{name: own.to_numpy() for name, own in figures.items()})
+        rows = rows.assign(**{name: column.to_numpy() for name, column in figures.items()})
     else:
         rows = _lengthened(source, table, rows.assign(**figures))
     for name in ("option", key):
@@ -145,16 +198,16 @@ def each_item(
     """
     texts = rows.select_dtypes(exclude="number").columns.drop("option")
     rows = rows.assign(**{name: _spelt_once(rows[name]) for name in [*texts, "option"]})
-    for _, own in rows.groupby(list(keys), sort=False):
-        where, columns = place(source, own.index[0]), own.to_dict("list")
-        for line, option in own.loc[own["option"].duplicated(), "option"].items():
+    for _, item in rows.groupby(list(keys), sort=False):
+        where, columns = place(source, item.index[0]), item.to_dict("list")
+        for line, option in item.loc[item["option"].duplicated(), "option"].items():
             raise InputError(
                 f"{place(source, line)}: option: '{option}' is repeated. Remove one, or tell the "
                 f"items apart by {', '.join(keys)}."
             )
         for name in (name for name in texts if len(set(columns[name]) - {""}) > 1):
             raise InputError(f"{where}: {name}: it differs between the item's options. Give one.")
-        yield where, {name: next(filter(None, columns[name]), "") for name in texts}, own
+        yield where, {name: next(filter(None, columns[name]), "") for name in texts}, item
 
 
 def votes_of(rows: pd.DataFrame, options: Sequence[str]) -> tuple[dict[str, float], float]:

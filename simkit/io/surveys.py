@@ -70,11 +70,11 @@ def non_respondents(table: pd.DataFrame) -> dict[int, str]:
     A number in `status` counts only in Qualtrics' own export: elsewhere 1 may mean married.
     """
     is_export = table.attrs.get(EXPORT) or table.columns.isin(_QUALTRICS_COLUMNS).any()
-    found: dict[int, str] = {}
+    lines: dict[int, str] = {}
     for name in table.columns.intersection(["distributionchannel", "status"]):
         kinds = {cell: _kind(cell.lower(), is_export) for cell in table[name].unique()}
-        found |= {line: kinds[cell] for line, cell in table[name].items() if kinds[cell]}
-    return found
+        lines |= {line: kinds[cell] for line, cell in table[name].items() if kinds[cell]}
+    return lines
 
 
 def _kind(status: str, is_export: bool) -> str:

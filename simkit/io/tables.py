@@ -1,5 +1,6 @@
-"""Reading tables as spreadsheets save them, and writing ones that spreadsheets open safely."""
+"""Reading tables as spreadsheets, SPSS and Stata save them, and writing ones that open safely."""
 
+import ast
 import csv
 import io
 import json
@@ -7,19 +8,21 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.files import MAX_FILE_BYTES, read_bytes, read_jsonl, read_text, suffix_of, write_text
-from simkit.io.frames import Frame, TableSource, row_name
-from simkit.io.labelled import READERS, is_labelled, read_labelled
+from simkit.io.frames import Frame, TableSource, as_texts, place, row_name
+from simkit.io.options import plain
 from simkit.io.records import field_name
 from simkit.io.surveys import EXPORT, WORDING, survey_header
-from simkit.io.values import DELIMITER, MISSING, POINT_IN_DOUBT
+from simkit.io.values import DELIMITER, MISSING, POINT_IN_DOUBT, numbers
 
 MAX_TITLE_ROWS = 20
 # In a table's `attrs`: each column's name as the file spells it.
@@ -28,10 +31,18 @@ SPELLING = "spelling"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ESCAPED = re.compile(r"'[=+\-@\t\r]")
 _DECIMAL_POINT = re.compile(r"[+-]?(0?\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))(e[+-]?\d+)?%?")
+READERS = {".sav": "read_sav", ".zsav": "read_sav", ".por": "read_por", ".dta": "read_dta"}
 _FOREIGN = {".xls", ".ods", ".numbers"}
 _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *READERS, *_FOREIGN}
 
 Rows = list[tuple[int, list[str]]]
+
+
+_NO_OBJECTION = {*MISSING, "none", "-"}
+_OBJECTIONS = re.compile(r"objections?_?\d*(\.\d+)?")
+
+SCORE_KEYS = ["case", "predictor", "metric"]
+SCORE_EXTRAS = ["seed", "direction", "cluster", "status", "platform"]
 
 
 def read_table(
@@ -103,8 +114,10 @@ def columns_among(path: TableSource, names: Sequence[str]) -> set[str]:
         rows = read_rows(path, set(names), MAX_TITLE_ROWS + 1)[0] if is_table(path) else []
     except InputError:
         return set()
-    found = (set(names).intersection(map(field_name, row)) for _, row in rows[: MAX_TITLE_ROWS + 1])
-    return max(found, key=len, default=set())
+    by_row = (
+        set(names).intersection(map(field_name, row)) for _, row in rows[: MAX_TITLE_ROWS + 1]
+    )
+    return max(by_row, key=len, default=set())
 
 
 def read_rows(path: TableSource, wanted: set[str], enough: int | None = None) -> tuple[Rows, str]:
@@ -254,3 +267,86 @@ def _escape(cell: object) -> object:
 
 def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def is_labelled(path: Path) -> bool:
+    return suffix_of(path) in READERS
+
+
+def read_labelled(path: Path, keep_missing: bool) -> tuple[pd.DataFrame, dict[str, dict[str, Any]]]:
+    """The codes as text, and each column's `text`, `labels`, `missing` codes and if `ordinal`.
+
+    The codes that the file declares missing are blank, unless the caller would `keep_missing`.
+    """
+    import pyreadstat
+
+    reader = READERS[suffix_of(path)]
+    options = {} if reader == "read_por" else {"user_missing": keep_missing}
+    try:
+        table, stored = getattr(pyreadstat, reader)(io.BytesIO(read_bytes(path)), **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(
+            f"{path}: not readable as an SPSS or Stata file ({error}). Save it again, or as .csv."
+        ) from None
+    about = {}
+    for name, values in table.items():
+        declared = values.isin(stored.missing_user_values.get(name, []))
+        for span in stored.missing_ranges.get(name, []):
+            declared |= values.between(span["lo"], span["hi"])
+        labels = stored.variable_value_labels.get(name, {})
+        table[name] = cells = as_texts(values)
+        spelt = {plain(cell): cell for cell in cells.unique()} if labels else {}
+        about[field_name(name)] = {
+            "text": stored.column_names_to_labels.get(name) or "",
+            "labels": {spelt.get(plain(code), plain(code)): of for code, of in labels.items()},
+            "missing": list(cells[declared].unique()),
+            "ordinal": stored.variable_measure.get(name) == "ordinal",
+        }
+    return table, about
+
+
+def has_column(path: TableSource, *names: str) -> bool:
+    """Whether the file is a table with one of those columns."""
+    return bool(columns_among(path, names))
+
+
+def refuse_misspelt(table: pd.DataFrame, known: Sequence[str], path: object) -> None:
+    """Other columns are the author's own notes, unless one looks like a field that is absent."""
+    absent = [name for name in known if name not in table]
+    for name in table:
+        if name not in known and not _OBJECTIONS.fullmatch(name):
+            for meant in get_close_matches(name, absent, n=1, cutoff=0.8):
+                raise InputError(f"{path}: {name}: unknown column. Did you mean '{meant}'?")
+
+
+def objections_in(cells: pd.Series) -> list[str] | None:
+    """From the columns objection_1, objection_2 ..., or one that separates them by line or by |."""
+    texts = [text for name, text in cells.items() if _OBJECTIONS.fullmatch(name)]
+    parts = (part.strip() for text in texts for part in _parts(text))
+    return [part for part in parts if part.lower() not in _NO_OBJECTION] if texts else None
+
+
+def _parts(text: str) -> list[str]:
+    """pandas writes a list into a cell as Python would."""
+    if text.startswith("["):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return [str(part) for part in ast.literal_eval(text)]
+    return re.split(r"[\n|]", text)
+
+
+def read_scores(path: str | Path | pd.DataFrame) -> pd.DataFrame:
+    """Columns case, predictor, metric and value, and any of seed, direction, cluster and status."""
+    source = Frame(path, "scores") if isinstance(path, pd.DataFrame) else Path(path)
+    table = read_table(source, [*SCORE_KEYS, "value"], optional=SCORE_EXTRAS)
+    if table.empty:
+        raise InputError(f"{source}: has a header but no scores. Add a row for each score.")
+    for key in SCORE_KEYS:
+        if (blank := table.index[table[key] == ""]).size:
+            raise InputError(f"{place(source, blank[0])}: {key}: blank. Fill it in on every row.")
+        spellings = pd.Series(table[key].unique())
+        if key != "case" and (twins := spellings[spellings.str.lower().duplicated(False)]).size:
+            raise InputError(
+                f"{source}: {key}: {' and '.join(map(repr, twins))} differ only in letter case. "
+                "Spell each name one way."
+            )
+    return table.assign(value=numbers(table["value"], source))

@@ -96,10 +96,10 @@ def settled_times(column: pd.Series) -> list[Any]:
     if counts.between(*_EXCEL_DAYS).all():
         seconds = (counts * 86_400).round()
         times = {line: _EXCEL_EPOCH + dt.timedelta(seconds=s) for line, s in seconds.items()}
-    dated = {line: found for line, cell in column.items() if (found := _YEAR_LAST.match(cell))}
-    days = [part for part in (1, 2) if any(int(found[part]) > 12 for found in dated.values())]
+    dated = {line: date for line, cell in column.items() if (date := _YEAR_LAST.match(cell))}
+    days = [part for part in (1, 2) if any(int(date[part]) > 12 for date in dated.values())]
     if len(days) == 1:
         day, month = days[0], 3 - days[0]
-        for line, found in dated.items():
-            times[line] = f"{found[3]}/{found[month]}/{found[day]}{column[line][found.end() :]}"
+        for line, date in dated.items():
+            times[line] = f"{date[3]}/{date[month]}/{date[day]}{column[line][date.end() :]}"
     return [times.get(line, cell) for line, cell in column.items()]

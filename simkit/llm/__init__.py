@@ -2,7 +2,7 @@
 
 from simkit.llm.backend import Backend, ModelInfo, Reply, Request
 from simkit.llm.cache import Cache
-from simkit.llm.local.encoder import Encoder, get_encoder
+from simkit.llm.local.networks import Encoder, get_encoder
 from simkit.llm.model import Call, Model
 from simkit.llm.names import EMBEDDED, QUANTISED, RECOMMENDED, open_model
 

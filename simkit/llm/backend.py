@@ -32,8 +32,8 @@ class Request:
     @property
     def prompt_with_schema(self) -> str:
         """For a server that will not enforce the schema."""
-        told = f"\nReply with JSON only, in this schema: {json.dumps(self.schema)}"
-        return self.prompt.removesuffix(told) + told if self.schema else self.prompt
+        ending = f"\nReply with JSON only, in this schema: {json.dumps(self.schema)}"
+        return self.prompt.removesuffix(ending) + ending if self.schema else self.prompt
 
 
 # Any model that works can answer this.

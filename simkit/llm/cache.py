@@ -55,7 +55,7 @@ class Cache:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or cache_path()
-        self._lock, self._told = threading.Lock(), set[str]()
+        self._lock, self._notices = threading.Lock(), set[str]()
         self._use(self._open)
         self._use(self._prepare)
 
@@ -93,8 +93,8 @@ class Cache:
             time.sleep(0.05)  # SQLite itself does not wait when it changes the journal mode
 
     def _tell_once(self, text: str) -> None:
-        if text not in self._told:
-            self._told.add(text)
+        if text not in self._notices:
+            self._notices.add(text)
             notify(f"{self.path}: {text}")
 
     def get(self, key: bytes, build: Callable[[Any], Any] = lambda value: value) -> Any:

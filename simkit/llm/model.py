@@ -2,9 +2,11 @@
 
 import json
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -13,12 +15,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from simkit.errors import InputError, ModelUnavailable, TrialFailed
-from simkit.llm import replies, tool_calls
-from simkit.llm.activity import Activity
+from simkit.llm import replies
 from simkit.llm.backend import Backend, Continuation, ModelInfo, Reply, Request, ToolRequest
 from simkit.llm.cache import Cache, cache_key
-from simkit.llm.meter import FREE, Meter, Price
-from simkit.llm.source import Source
+from simkit.llm.source import FREE, Meter, Price, Source
 from simkit.seeds import derive_seed
 
 P = TypeVar("P")
@@ -28,6 +28,35 @@ SAMPLES = 16
 LABEL_TOKENS = 4
 SAMPLED = "choose_by_name"
 GO_ON = "Continue this text from where it stops. Reply with the continuation only.\n\n"
+
+
+class Activity:
+    """One trial's use of its models. Once it is `abandoned`, it can spend no more."""
+
+    def __init__(self) -> None:
+        self.abandoned = False
+        self._calls, self._since, self._lock = 0, time.monotonic(), threading.Lock()
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Surrounds a wait for a model, which has time limits of its own."""
+        if self.abandoned:
+            raise TrialFailed("The trial has been abandoned.")
+        self._count(1)
+        try:
+            yield
+        finally:
+            self._count(-1)
+
+    def _count(self, change: int) -> None:
+        with self._lock:
+            self._calls, self._since = self._calls + change, time.monotonic()
+
+    @property
+    def idle(self) -> float:
+        """The seconds since it began, or last waited for a model."""
+        with self._lock:
+            return 0.0 if self._calls else time.monotonic() - self._since
 
 
 @dataclass(frozen=True)
@@ -278,10 +307,10 @@ class Model:
         )
         picks, read = [], partial(replies.choice, labels=labels)
         if self.use_logprobs:
-            if isinstance(found := self._ask("choose", request, read, named), list):
-                return dict(zip(options, found, strict=True))
+            if isinstance(answer := self._ask("choose", request, read, named), list):
+                return dict(zip(options, answer, strict=True))
             self.calls[-1] = replace(self.calls[-1], verb=SAMPLED)
-            picks.append(found)
+            picks.append(answer)
         while len(picks) < self.samples:
             drawn: Any = {"temperature": 1.0, "seed": derive_seed(seed, after, len(picks))}
             sample = Request(request.prompt, LABEL_TOKENS, **drawn)
@@ -342,8 +371,8 @@ class Model:
             reply = self._ask("act", request, replies.turn_of)
             if reply.tool_calls or not tools:
                 return reply
-        read = partial(tool_calls.calls_of, request=request)
-        return self._ask("act", tool_calls.constrained(request), read)
+        read = partial(replies.calls_of, request=request)
+        return self._ask("act", replies.constrained(request), read)
 
     def remembered(self, key: object, work: Callable[[], Any]) -> Any:
         """What `work()` returns, cached with the calls that it made. Both must suit JSON."""

@@ -9,9 +9,8 @@ from functools import partial
 from simkit.errors import InputError, ModelUnavailable, suggest
 from simkit.llm.backend import Backend, ModelInfo, OfflineBackend
 from simkit.llm.cache import Cache, cache_key
-from simkit.llm.cluster import ClusterBackend
+from simkit.llm.cluster import ClusterBackend, Pool
 from simkit.llm.model import Model
-from simkit.llm.pool import Pool
 from simkit.settings import setting
 
 RECOMMENDED = "ollama/qwen2.5:7b"

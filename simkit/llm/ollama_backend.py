@@ -1,9 +1,18 @@
-"""`ollama/NAME`: a model served by Ollama."""
+"""`ollama/NAME`: a model on an Ollama server, or on a private one that ends with this process."""
 
 import json
-from contextlib import ExitStack
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -21,14 +30,89 @@ from simkit.llm.backend import (
     Request,
     ToolRequest,
 )
-from simkit.llm.deadlines import hang_up_when_late
-from simkit.llm.ollama_server import configured_url, is_local, ollama_server
 from simkit.llm.replies import reasoned, until_stop
-from simkit.llm.retries import CONNECT_TIMEOUT, Retries, raise_if_busy, without_secrets
+from simkit.llm.retries import (
+    CONNECT_TIMEOUT,
+    Retries,
+    answers,
+    hang_up_when_late,
+    is_local,
+    raise_if_busy,
+    without_secrets,
+)
 from simkit.privacy import redacted
+from simkit.processes import supervised_process
 from simkit.settings import setting
 
+DEFAULT_PORT = 11434
+START_TIMEOUT = 60
+
 MAX_LOGPROBS = 20
+
+
+def ollama_program() -> str | None:
+    """The `ollama` beside this Python, else the one on PATH."""
+    beside = shutil.which("ollama", path=Path(sys.executable).parent)
+    return beside or shutil.which("ollama")
+
+
+def configured_url(host: str | None = None) -> str:
+    """`host` or `OLLAMA_HOST` as a URL, without any `/api` or `/v1` that was pasted with it."""
+    where = "hosts: an entry" if host else "OLLAMA_HOST"
+    host = (host or setting("OLLAMA_HOST") or "127.0.0.1").rstrip("/")
+    host = host.removesuffix("/api").removesuffix("/v1")
+    try:
+        if "://" in host:
+            return str(httpx.URL(host))
+        if host == "ollama.com":
+            return "https://ollama.com"
+        url = httpx.URL(f"http://{host}")
+        return str(url.copy_with(host=url.host or "127.0.0.1", port=url.port or DEFAULT_PORT))
+    except httpx.InvalidURL:
+        raise ModelUnavailable(f"{where} is not an address. Write it as host:port.") from None
+
+
+@contextmanager
+def ollama_server() -> Iterator[str]:
+    """The URL of the configured server or, if none runs on this machine, of a private one."""
+    url = configured_url()
+    if answers(url):
+        yield url
+    elif is_local(url) and ollama_program():
+        with private_server() as private:
+            yield private
+    else:
+        fix = "Start it there" if not is_local(url) else "Install Ollama (ollama.com)"
+        raise ModelUnavailable(
+            f"No Ollama server answers at {without_secrets(url)}. {fix}, correct OLLAMA_HOST, "
+            "or choose another model."
+        )
+
+
+@contextmanager
+def private_server(models: Path | None = None) -> Iterator[str]:
+    """Serves on a free loopback port, so that stopping it never disturbs another run."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    environment = os.environ | {"OLLAMA_HOST": address, "OLLAMA_NOPRUNE": "1"}
+    if folder := models or setting("OLLAMA_MODELS"):
+        environment["OLLAMA_MODELS"] = str(folder)
+    command = [ollama_program() or "ollama", "serve"]
+    with (
+        tempfile.TemporaryFile() as log,
+        supervised_process(
+            command, env=environment, stdout=log, stderr=subprocess.STDOUT
+        ) as server,
+    ):
+        deadline = time.monotonic() + START_TIMEOUT
+        while not answers(f"http://{address}"):
+            if server.poll() is not None or time.monotonic() > deadline:
+                log.seek(0)
+                said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise ModelUnavailable(f"Ollama did not start: {said[:300]}. Try `ollama serve`.")
+            time.sleep(0.1)
+        yield f"http://{address}"
 
 
 class _Client(ollama.Client):
@@ -118,7 +202,7 @@ class OllamaBackend(Backend):
             "think": think,
             "options": {
                 "num_ctx": self.context_tokens,
-                "num_predict": request.max_tokens + THINKING_TOKENS * bool(think),
+                "num_predict": request.max_tokens + (THINKING_TOKENS if think else 0),
                 "temperature": request.temperature,
                 "seed": request.seed,
                 "top_k": TOP_K,

@@ -10,12 +10,18 @@ import httpx
 from simkit.errors import ModelUnavailable, SimkitError, TrialFailed, suggest
 from simkit.llm import dialect
 from simkit.llm.backend import HELLO, THINKING_TOKENS, Backend, ModelInfo, Reply, Request
-from simkit.llm.chat_reply import FILTERED, read_reply, unmasked
-from simkit.llm.deadlines import hang_up_when_late
-from simkit.llm.endpoint import Endpoint
-from simkit.llm.ollama_server import answers, is_local
+from simkit.llm.dialect import FILTERED, Endpoint, read_reply, unmasked
 from simkit.llm.replies import add_cost, reasoned, until_stop
-from simkit.llm.retries import BUSY_TRIES, CONNECT_TIMEOUT, Retries, raise_if_busy, without_secrets
+from simkit.llm.retries import (
+    BUSY_TRIES,
+    CONNECT_TIMEOUT,
+    Retries,
+    answers,
+    hang_up_when_late,
+    is_local,
+    raise_if_busy,
+    without_secrets,
+)
 
 HOSTED_CONCURRENCY = 4
 # Ollama keeps a prompt's first few tokens when it cuts the rest to half the context.
@@ -221,5 +227,5 @@ class OpenAIBackend(Backend):
 
 def _size_in_name(name: str) -> int | None:
     """The parameter count in a name such as `qwen2.5:1.5b` or `SmolLM2-360M-Instruct`."""
-    found = re.search(r"(?:^|[-_:/])(\d+(?:\.\d+)?)([bm])(?![a-z])", name.lower())
-    return int(float(found[1]) * {"b": 1e9, "m": 1e6}[found[2]]) if found else None
+    size = re.search(r"(?:^|[-_:/])(\d+(?:\.\d+)?)([bm])(?![a-z])", name.lower())
+    return int(float(size[1]) * {"b": 1e9, "m": 1e6}[size[2]]) if size else None

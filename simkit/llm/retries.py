@@ -1,16 +1,21 @@
-"""Bounded retries for the back ends that speak HTTP."""
+"""Time limits and bounded retries for whatever speaks HTTP.
 
+httpx limits only the wait for each piece of a reply, so a server that sends a byte now and then
+could hold a request for ever.
+"""
+
+import queue
 import re
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from simkit.errors import ModelUnavailable, TrialFailed
-from simkit.llm.deadlines import within
 from simkit.progress import notify
 
 # For a server that is silent, and for one that answers with an error. Where 30% of requests fail
@@ -19,8 +24,49 @@ TRIES, BUSY_TRIES = 4, 12
 FIRST_WAIT = 1.0
 LONGEST_WAIT, ALL_WAITS = 60.0, 300.0
 CONNECT_TIMEOUT = 5.0
+THIS_MACHINE = {"127.0.0.1", "localhost", "::1", "0.0.0.0"}
 
 T = TypeVar("T")
+
+
+def within(seconds: float, send: Callable[[], T]) -> T:
+    """What `send` returns or raises, or `httpx.ReadTimeout` once those seconds have passed."""
+    outcome: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
+
+    def work() -> None:
+        try:
+            outcome.put((send(), None))
+        except BaseException as error:
+            outcome.put((None, error))
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        result, error = outcome.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+    except queue.Empty:
+        raise httpx.ReadTimeout(f"no whole reply in {seconds:g} s") from None
+    if error:
+        raise error
+    return result
+
+
+def hang_up_when_late(response: httpx.Response) -> None:
+    """An httpx response hook, which frees the connection of a request that `within` has left."""
+    seconds = response.request.extensions["timeout"]["read"]
+    response.stream = _LimitedStream(response.stream, time.monotonic() + seconds)
+
+
+class _LimitedStream(httpx.SyncByteStream):
+    def __init__(self, stream: Any, end: float) -> None:
+        self._stream, self._end = stream, end
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self._stream:
+            if time.monotonic() > self._end:
+                raise httpx.ReadTimeout("the reply did not end in time")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
 
 
 class Busy(Exception):
@@ -58,7 +104,7 @@ class Retries:
 
     def __init__(self, server: str, timeout: float) -> None:
         self._server, self._timeout = server, timeout
-        self._told = False
+        self._notified = False
 
     def __call__(self, send: Callable[[], T]) -> tuple[T, float]:
         """What `send` returns, and the seconds that its successful try took."""
@@ -90,8 +136,8 @@ class Retries:
 
     def _tell_once(self, state: RetryCallState) -> None:
         """The server's own words are left out, because they may quote a key or a prompt."""
-        if not self._told:
-            self._told, error = True, state.outcome and state.outcome.exception()
+        if not self._notified:
+            self._notified, error = True, state.outcome and state.outcome.exception()
             cause = f"HTTP {error.status}" if isinstance(error, Busy) else type(error).__name__
             notify(f"{self._server}: a request failed ({cause}), and is tried again.")
 
@@ -99,3 +145,22 @@ class Retries:
 def without_secrets(url: str) -> str:
     """The address without any user name, password or query, fit for messages and manifests."""
     return str(httpx.URL(url).copy_with(userinfo=b"", query=None)).rstrip("/")
+
+
+def is_local(url: str) -> bool:
+    return httpx.URL(url).host in THIS_MACHINE
+
+
+def answers(url: str) -> bool:
+    """Whether anything speaks HTTP there."""
+
+    def ask() -> None:
+        address, proxied = f"{url}/api/version", not is_local(url)
+        with httpx.stream("GET", address, timeout=CONNECT_TIMEOUT, trust_env=proxied):
+            pass  # the body does not matter, and might never end
+
+    try:
+        within(2 * CONNECT_TIMEOUT, ask)
+    except httpx.RequestError:
+        return False
+    return True

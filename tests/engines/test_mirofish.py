@@ -6,9 +6,9 @@ import pytest
 from support.inputs import free_port, write_cases
 from support.mirofish import OPENER, MiroFishServer, ok
 
-from simkit.commands.doctor import examine
+from simkit.commands.setup import examine
 from simkit.core.trials import cost_table
-from simkit.engines import mirofish_client
+from simkit.engines import mirofish
 from simkit.errors import ModelUnavailable
 from simkit.studies.reactions import ReactionParams, ReactionStudy
 from simkit.studies.threads import ThreadParams, ThreadStudy
@@ -19,7 +19,7 @@ PAID_FOR = ["graph/ontology/generate", "graph/build", "simulation/prepare", "sim
 @pytest.fixture
 def fish(monkeypatch):
     write_cases(Path("cases"), 1)
-    monkeypatch.setattr(mirofish_client, "POLL_SECONDS", 0.001)
+    monkeypatch.setattr(mirofish, "POLL_SECONDS", 0.001)
     server = MiroFishServer()
     monkeypatch.setenv("MIROFISH_URL", server.url)
     yield server

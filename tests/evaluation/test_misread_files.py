@@ -15,7 +15,7 @@ from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.files import read_bytes, read_text
 from simkit.io.frames import Frame
-from simkit.io.scores import read_scores
+from simkit.io.tables import read_scores
 from simkit.studies.experiments.data import read_tests
 from simkit.studies.people.data.loading import tasks_in
 from simkit.studies.polls.data import read_polls

@@ -12,7 +12,7 @@ from support.inputs import ROOT
 import simkit
 from simkit.core import outputs
 from simkit.explore.sources import Reactions
-from simkit.explore.widgets.matches import ticks_of
+from simkit.explore.widgets.corrections import ticks_of
 from simkit.studies.reactions.data.review import correct_case
 
 

@@ -9,8 +9,7 @@ from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.files import read_text
 from simkit.io.personas import read_personas
-from simkit.io.scores import read_scores
-from simkit.io.tables import read_table
+from simkit.io.tables import read_scores, read_table
 from simkit.io.values import numbers
 from simkit.studies.people.data import load_task
 

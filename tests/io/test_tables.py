@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simkit.errors import InputError
-from simkit.io.scores import read_scores
-from simkit.io.tables import read_table, write_table
+from simkit.io.tables import read_scores, read_table, write_table
 from simkit.io.values import numbers
 
 CLEAN = "case,predictor,metric,value\na,one,mae,0.25\nb,one,mae,1234.5\nc,one,mae,\n"

@@ -10,9 +10,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from simkit.llm import Request
+from simkit.llm.local.engine import suits_tree
 from simkit.llm.local.hf_backend import HFBackend
-from simkit.llm.local.padded_attention import PaddedAttention
-from simkit.llm.local.plain_forward import suits_tree
+from simkit.llm.local.prefix_tree import PaddedAttention
 
 WORDS = 100
 TINY = {"vocab_size": WORDS, "hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}

@@ -18,7 +18,7 @@ from support.inputs import SMALLEST
 
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.llm import Request, open_model
-from simkit.llm.local import hub, quantise
+from simkit.llm.local import gguf_backend, hub
 from simkit.llm.local.hub import model_folder
 
 NAME = f"gguf/{SMALLEST}"
@@ -38,7 +38,7 @@ def cache_home(tmp_path_factory):
 def file(cache_home, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache_home))
     model_folder(SMALLEST)
-    return quantise.quantised_file(SMALLEST)
+    return gguf_backend.quantised_file(SMALLEST)
 
 
 @pytest.fixture
@@ -156,7 +156,7 @@ def test_bad_files_and_other_architectures_are_named(tmp_path, monkeypatch):
         with pytest.raises(ModelUnavailable, match="is not a GGUF model"):
             open_model(name)
     Path("config.json").write_text('{"model_type": "qwen2"}')
-    monkeypatch.setattr(quantise, "settings_folder", lambda _: tmp_path)
+    monkeypatch.setattr(gguf_backend, "settings_folder", lambda _: tmp_path)
     with pytest.raises(ModelUnavailable, match="only SmolLM2"):
         open_model("gguf/some/model")
 
@@ -170,19 +170,19 @@ def resaved(tmp_path, monkeypatch):
     AutoConfig.from_pretrained(source).save_pretrained(folder)
     for name in ("model.safetensors", "tokenizer.json", "tokenizer_config.json"):
         (folder / name).symlink_to(source / name)
-    monkeypatch.setattr(quantise, "settings_folder", lambda _: folder)
+    monkeypatch.setattr(gguf_backend, "settings_folder", lambda _: folder)
     return folder
 
 
 def test_a_configuration_from_transformers_5_gives_the_same_file(file, resaved):
     config = json.loads((resaved / "config.json").read_text())
     assert "rope_theta" not in config
-    assert hub.file_hash(quantise.quantised_file("re/saved")) == hub.file_hash(file)
+    assert hub.file_hash(gguf_backend.quantised_file("re/saved")) == hub.file_hash(file)
 
     config["rope_parameters"] |= {"rope_type": "linear", "factor": 2.0}
     (resaved / "config.json").write_text(json.dumps(config))
     with pytest.raises(ModelUnavailable, match="only SmolLM2"):
-        quantise.quantised_file("re/scaled")
+        gguf_backend.quantised_file("re/scaled")
 
 
 def test_a_template_gets_the_fixed_date(resaved):
@@ -201,7 +201,9 @@ def test_a_missing_library_is_named_before_any_download(file, tmp_path, monkeypa
     missing = "libgomp.so.1: cannot open shared object file: No such file or directory"
     Path("xllamacpp.py").write_text(f"raise ImportError({missing!r})")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setattr(quantise, "settings_folder", lambda _: pytest.fail("It began to download."))
+    monkeypatch.setattr(
+        gguf_backend, "settings_folder", lambda _: pytest.fail("It began to download.")
+    )
     for name in ("gguf/not/yet-here", f"gguf/{file}"):
         with pytest.raises(ModelUnavailable, match="Install libgomp1"), open_model(name) as model:
             model.write("Hi")
@@ -216,12 +218,12 @@ def test_a_model_is_converted_once_and_never_by_halves(monkeypatch):
         if len(attempts) == 1:
             raise OSError("No space left on device")
 
-    monkeypatch.setattr(quantise, "convert", convert)
+    monkeypatch.setattr(gguf_backend, "convert", convert)
     with pytest.raises(ModelUnavailable, match="disk space"):
-        quantise.quantised_file(SMALLEST)
-    assert quantise.converted(SMALLEST) is None
+        gguf_backend.quantised_file(SMALLEST)
+    assert gguf_backend.converted(SMALLEST) is None
     with ThreadPoolExecutor(3) as pool:
-        assert len(set(pool.map(quantise.quantised_file, [SMALLEST] * 3))) == 1
+        assert len(set(pool.map(gguf_backend.quantised_file, [SMALLEST] * 3))) == 1
     assert len(attempts) == 2
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from support.inputs import free_port
 
 from simkit.errors import InputError, ModelUnavailable, TrialFailed
-from simkit.llm import QUANTISED, names, ollama_server, open_model, retries
+from simkit.llm import QUANTISED, names, ollama_backend, open_model, retries
 from simkit.llm.backend import ModelInfo, OfflineBackend
 from simkit.settings import setting
 
@@ -76,7 +76,7 @@ def test_a_missing_model_is_reported_on_opening(server, name, message):
 
 
 def test_a_dead_server_is_reported_on_opening(monkeypatch):
-    monkeypatch.setattr(ollama_server, "ollama_program", lambda: None)
+    monkeypatch.setattr(ollama_backend, "ollama_program", lambda: None)
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{free_port()}/v1")
     with pytest.raises(ModelUnavailable, match=r"No Ollama server answers.*Install Ollama"):
         open_model("ollama/tiny")

@@ -12,7 +12,7 @@ from support.mishaps import asking, lengths
 from support.scripted import _Handler, answer
 
 from simkit.core import workers
-from simkit.engines.mirofish_client import Client, Overdue
+from simkit.engines.mirofish import Client, Overdue
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.llm import Cache, cache, open_model, retries
 

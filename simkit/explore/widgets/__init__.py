@@ -1,9 +1,172 @@
-"""The explorer and its panels. Each returns a widget, and is handed all that it shows."""
+"""The explorer: the panels that suit a run, under tabs, and a menu of runs."""
 
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+import ipywidgets as widgets
+
+from simkit import stats
+from simkit.api import load_run
+from simkit.core.manifests import located
+from simkit.core.run import Run, find_runs
+from simkit.errors import InputError, SimkitError
+from simkit.explore import sources
+from simkit.explore.items import items_of
 from simkit.explore.widgets.cases import case_browser, opinion_graph
-from simkit.explore.widgets.explorer import explore, run_picker
-from simkit.explore.widgets.game import guessing_game
-from simkit.explore.widgets.labels import label_review
-from simkit.explore.widgets.matches import match_review
-from simkit.explore.widgets.planning import forecast_form, power_sliders
-from simkit.explore.widgets.threads import needs_text, thread_reader
+from simkit.explore.widgets.corrections import label_review, match_review, score_again
+from simkit.explore.widgets.items import item_browser
+from simkit.explore.widgets.parts import Panel, follow, say, sentences_html
+from simkit.explore.widgets.planning import power_sliders
+from simkit.explore.widgets.threads import guessing_game, needs_text, thread_reader
+from simkit.io.datasets import fetch
+from simkit.report.sentences import label
+from simkit.settings import bundled, resolve
+from simkit.studies.reactions.data.decisions import DECISIONS
+
+OUTPUTS, REFERENCE = Path("outputs"), Path("outputs/reference")
+Builders = dict[str, Callable[[], widgets.Widget]]
+
+
+def explore(run: Run, decisions: str | Path | None = None) -> widgets.VBox:
+    """The widget that `Run.explore` gives."""
+    if "scores" not in run.table_names:
+        raise InputError(
+            f"{run.name}: it has no scores, so it is not the run of a study. Choose another."
+        )
+    builders: Builders = {"Plot": lambda: item_browser(items_of(run))}
+    lines = [run.overview.answer]
+    if run.notebook == "reactions":
+        file = str(decisions or located(run.manifest).get("decisions") or DECISIONS)
+        try:
+            study = sources.Reactions.of(run)
+        except InputError as error:
+            lines.append(f"⚠ Its cases cannot be shown or corrected. {error}")
+        else:
+            builders = _reaction_panels(study, file)
+            if study.changed:
+                lines.append(f"⚠ {len(study.changed)} of its cases have changed since this run.")
+    elif run.notebook == "threads":
+        builders |= _thread_panels(run)
+    return Panel(
+        "explorer", widgets.HTML(sentences_html(lines)), _tabs(builders | _planning_panel(run))
+    )
+
+
+def _reaction_panels(study: sources.Reactions, decisions: str) -> Builders:
+    cases, trials, file = study.cases, study.trials, resolve(decisions)
+    return {
+        "Cases": partial(case_browser, cases, trials, file),
+        "Opinion graph": partial(opinion_graph, cases, trials),
+        "Correct a case": partial(
+            label_review, cases, study.files, lambda case: cases.update({case.id: case})
+        ),
+        "Correct the judge": partial(match_review, cases, trials, file),
+        "Score again": partial(score_again, study.run, decisions),
+    }
+
+
+def _thread_panels(run: Run) -> Builders:
+    simulated, revealed = sources.simulated_threads(run), set[str]()
+    real = cache(partial(sources.real_threads, run))
+
+    def fetch_text() -> None:
+        fetch("reddit")
+        real.cache_clear()
+
+    game, reader = (
+        partial(p, simulated, revealed=revealed) for p in (guessing_game, thread_reader)
+    )
+    return {
+        "Real or simulated?": partial(needs_text, real, fetch_text, game),
+        "Side by side": partial(needs_text, real, fetch_text, reader, meanwhile=True),
+    }
+
+
+def _planning_panel(run: Run) -> Builders:
+    """Sliders for the leading contrast that is a mean over cases, if there is one."""
+    rows = run.contrasts[run.contrasts["metric"].isin(run.scores["metric"])].dropna(subset="p")
+    # Threads are compared by gaps between distributions, and `evaluate` samples people.
+    if rows.empty or run.notebook in ("threads", "evaluate"):
+        return {}
+    row = rows.sort_values("primary", ascending=False, kind="stable").iloc[0]
+    name, baseline, metric = row[["predictor", "baseline", "metric"]]
+    return {
+        "Sample size": lambda: power_sliders(
+            stats.variance_parts(run.scores, name, baseline, metric),
+            f"{label(metric)} between {name} and {baseline}",
+        )
+    }
+
+
+def _or_its_error(build: Callable[[], widgets.Widget]) -> widgets.Widget:
+    try:
+        return build()
+    except (SimkitError, OSError) as error:
+        return widgets.HTML(sentences_html([f"⚠ {error}"]))
+
+
+def _tabs(builders: Mapping[str, Callable[[], widgets.Widget]]) -> widgets.Tab:
+    """Each panel is built when its tab is first opened, and refreshed when it is opened again."""
+    tabs = widgets.Tab([widgets.VBox() for _ in builders], titles=list(builders))
+
+    def show(_: object = None) -> None:
+        holder = tabs.children[tabs.selected_index]
+        if holder.children and isinstance(holder.children[0], Panel):
+            holder.children[0].refresh()
+        else:
+            holder.children = [say("Opening…")]
+            holder.children = [_or_its_error(builders[tabs.titles[tabs.selected_index]])]
+
+    tabs.observe(show, "selected_index")
+    show()
+    return tabs
+
+
+def run_picker(folders: Sequence[str], decisions: str | None = None) -> widgets.VBox:
+    """The explorer, under a menu of the workspace's runs and a box for any other folder.
+
+    Args:
+        folders: Runs to put first in the menu. The first one is opened.
+        decisions: As for `Run.explore`. The usual file gives way to one that a run names.
+    """
+    chosen = widgets.Dropdown(description="Run", layout={"width": "32em"})
+    typed = widgets.Text(
+        description="or a folder", placeholder="a path, then Enter", continuous_update=False
+    )
+    search, holder = widgets.Button(description="Look for new runs"), widgets.VBox()
+    named = list(folders)
+
+    # Explorers are kept, so that what is unsaved in one is there on coming back to it.
+    @cache
+    def opened(folder: str, finished: str) -> widgets.Widget:
+        return explore(load_run(folder), None if decisions == DECISIONS else decisions)
+
+    def show() -> None:
+        if folder := chosen.value:
+            holder.children = [_or_its_error(lambda: opened(folder, load_run(folder).finished))]
+
+    def list_runs(select: str) -> None:
+        chosen.options = list(dict.fromkeys([*named, select, *_workspace_runs()]))
+        chosen.value = select
+
+    def add_typed(_: object) -> None:
+        if folder := typed.value.strip():
+            named.append(folder)
+            list_runs(folder)
+
+    list_runs(named[0])
+    follow(show, chosen)
+    typed.observe(add_typed, "value")
+    search.on_click(lambda _: list_runs(chosen.value))
+    return Panel("runs", [chosen, typed, search], holder)
+
+
+def _workspace_runs() -> list[str]:
+    """The studies under outputs/, and the reference runs, by the paths that open them."""
+    return [
+        (place / run.path().relative_to(root)).as_posix()
+        for place, root in [(OUTPUTS, resolve(OUTPUTS)), (REFERENCE, bundled(str(REFERENCE)))]
+        for run in find_runs([root], missing_ok=True)[0]
+        if "scores" in run.table_names
+    ]

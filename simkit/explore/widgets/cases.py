@@ -11,9 +11,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from simkit.explore.items import Items
-from simkit.explore.widgets.calls import CallReader
-from simkit.explore.widgets.matches import as_reviewed
-from simkit.explore.widgets.parts import Panel, case_menu, follow, menu, say
+from simkit.explore.widgets.corrections import as_reviewed
+from simkit.explore.widgets.parts import CallReader, Panel, case_menu, follow, menu, say
 from simkit.io.case_records import Case
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.plots import PALETTE, panels, png
@@ -42,15 +41,17 @@ def case_browser(
 
     def draw() -> None:
         chosen, decisions = cases[case.value], read_decisions(file or resolve(DECISIONS))
-        own = [t for t in trials if (t.case, t.seed) == (case.value, seed.value)]
-        table = side_by_side(chosen, [as_reviewed(t, chosen, decisions) for t in own], names)
-        failures = [f"{trial.predictor} failed: {trial.error}" for trial in own if trial.error]
+        shown = [t for t in trials if (t.case, t.seed) == (case.value, seed.value)]
+        table = side_by_side(chosen, [as_reviewed(t, chosen, decisions) for t in shown], names)
+        failures = [f"{trial.predictor} failed: {trial.error}" for trial in shown if trial.error]
         answers.value = (
             paragraphs_html([chosen.as_stimulus().text, *failures], chosen.title)
             + table_html(table.set_index("").T.rename_axis(index="").reset_index())
             + paragraphs_html(["✓ marks an objection that matches a real one."])
         )
-        calls.show([c for trial in own if trial.predictor == predictor.value for c in trial.calls])
+        calls.show(
+            [c for trial in shown if trial.predictor == predictor.value for c in trial.calls]
+        )
 
     follow(draw, case, seed, predictor)
     return Panel("cases", [case, seed], answers, predictor, calls, refresh=draw)

@@ -1,16 +1,56 @@
 """From a point on a plot to its case, each predictor's answer, and the prompts."""
 
+import base64
+from pathlib import Path
+from typing import Any
+
+import anywidget
 import ipywidgets as widgets
+import traitlets
 
 from simkit.core.calibrated import CALIBRATED
-from simkit.explore.items import Items
-from simkit.explore.widgets.calls import CallReader
-from simkit.explore.widgets.parts import COLUMN, Panel, follow, menu, numbered_menu, say
-from simkit.explore.widgets.scatter import Scatter
+from simkit.explore.items import Items, Points
+from simkit.explore.widgets.parts import COLUMN, CallReader, Panel, follow, menu, numbered_menu, say
 from simkit.report.display import paragraphs_html, table_html
+from simkit.report.plots import GREY, panels, png
 from simkit.report.sentences import label
 
-HOW = "Click a point, or use the menu. Where points lie on one another, click again for the next."
+HOW_TO_BROWSE = (
+    "Click a point, or use the menu. Where points lie on one another, click again for the next."
+)
+
+
+class Scatter(anywidget.AnyWidget):
+    """matplotlib draws the axes, and the browser the points. `value` is the chosen case."""
+
+    _esm = Path(__file__).with_name("scatter.js").read_text(encoding="utf-8")
+    plot: Any = traitlets.Dict({"image": "", "description": "", "points": []}).tag(sync=True)
+    value = traitlets.Unicode().tag(sync=True)
+
+    def show(self, points: Points, predictor: str, titles: dict[str, str]) -> None:
+        """Draws one predictor's points. Each shows its case's title under the pointer."""
+        rows = points.rows[points.rows["predictor"] == predictor].dropna(subset=["x", "y"])
+        title = predictor if len(rows) else f"{predictor} has nothing to plot here"
+        with panels(title) as (figure, (ax,)):
+            figure.set_size_inches(4.6, 4.2)
+            ax.scatter(rows["x"], rows["y"], alpha=0)
+            if points.same_scale:
+                ends = [*ax.get_xlim(), *ax.get_ylim()]
+                ax.set(xlim=(min(ends), max(ends)), ylim=(min(ends), max(ends)))
+                ax.axline((0, 0), slope=1, color=GREY, lw=1)
+            ax.set(xlabel=points.xlabel, ylabel=points.ylabel)
+            ax.locator_params(nbins=5)
+            image = base64.b64encode(png(figure)).decode()
+            to_figure = ax.transData + figure.transFigure.inverted()
+            places = to_figure.transform(rows[["x", "y"]].to_numpy(float))
+        tips = rows["case"].map(titles)
+        if "detail" in rows:
+            tips = [f"{tip}: {detail}" for tip, detail in zip(tips, rows["detail"], strict=True)]
+        self.plot = {
+            "image": f"data:image/png;base64,{image}",
+            "description": f"{predictor}: {points.ylabel} against {points.xlabel}",
+            "points": list(zip(*places.T.tolist(), rows["case"], tips, strict=True)),
+        }
 
 
 def item_browser(items: Items) -> Panel:
@@ -40,9 +80,9 @@ def item_browser(items: Items) -> Panel:
     def draw_calls() -> None:
         # A calibrated twin reworks the answers of its predictor, and asks nothing itself.
         name = predictor.value.removeprefix(CALIBRATED)
-        own = (trial for trial in items.trials.get(case.value, []) if trial.predictor == name)
+        trials = (trial for trial in items.trials.get(case.value, []) if trial.predictor == name)
         heading.value = paragraphs_html([], f"Model calls of {name}")
-        calls.show([call for trial in own for call in trial.calls])
+        calls.show([call for trial in trials for call in trial.calls])
 
     widgets.link((case, "value"), (scatter, "value"))
     follow(draw_plot, predictor, plot)
@@ -52,7 +92,7 @@ def item_browser(items: Items) -> Panel:
     return Panel(
         "items",
         menus,
-        say(HOW),
+        say(HOW_TO_BROWSE),
         [widgets.VBox([scatter], layout=COLUMN | {"max_width": "34em"}), about],
         heading,
         calls,

@@ -1,6 +1,7 @@
 """What the panels are made of."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import ipywidgets as widgets
 
 from simkit.errors import SimkitError
 from simkit.io.case_records import Case
+from simkit.llm import Call
 from simkit.report.display import paragraphs_html, plain_html, prose_html
 
 WIDE = {"width": "96%"}
@@ -84,3 +86,38 @@ class Panel(widgets.VBox):
         super().__init__([widgets.HTML(_STYLE, layout={"display": "none"}), *shown])
         self.add_class("simkit").add_class(f"simkit-{name}")
         self.refresh = refresh
+
+
+class CallReader(widgets.VBox):
+    """A list of model calls, and the whole of the chosen one. `if_none` is for an empty list."""
+
+    def __init__(self, if_none: str) -> None:
+        self._list, self._text = widgets.Select(layout=WIDE), widgets.HTML()
+        self._if_none = if_none
+        super().__init__([self._list, self._text])
+        follow(self._draw, self._list)
+
+    def show(self, calls: Sequence[Call]) -> None:
+        self._list.options = [
+            (f"{i}. {_who(call.agent)}, {call.verb}: {call.reply[:120]}", call)
+            for i, call in enumerate(calls, 1)
+        ]
+        self._list.index = 0 if calls else None
+        self._list.rows = min(max(len(calls), 2), 7)
+        self._list.layout.display = None if len(calls) > 1 else "none"
+
+    def _draw(self) -> None:
+        if (call := self._list.value) is None:
+            self._text.value = paragraphs_html([self._if_none])
+            return
+        parts = {"Prompt": call.prompt, "Reply": call.reply or call.error}
+        self._text.value = plain_html(
+            "".join(
+                f'<h4>{name}</h4><div class="verbatim">{escape(text)}</div>'
+                for name, text in parts.items()
+            )
+        )
+
+
+def _who(agent: str) -> str:
+    return f"agent {agent}" if agent.isdecimal() else agent or "the predictor"

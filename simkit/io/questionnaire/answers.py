@@ -16,8 +16,7 @@ import pandas as pd
 
 from simkit.io.options import code_and_words, in_order, is_dont_know, missing_codes, plain
 from simkit.io.questionnaire.export import Answer, Column, Export
-from simkit.io.questionnaire.inference import SEPARATORS, parts_of
-from simkit.io.questionnaire.layout import TICKED, UNTICKED
+from simkit.io.questionnaire.inference import SEPARATORS, TICKED, UNTICKED, parts_of
 from simkit.io.questionnaire.question import OTHER, Question
 from simkit.io.values import as_number
 
@@ -53,17 +52,17 @@ def items_of(question: Question) -> list[Item]:
             ["not ticked", "ticked"] if kind == "multi" else [f"{n + 1}" for n in range(count)]
         )
         names = question.columns or [f"{name}_{option}" for option in question.options]
-        return [Item(each, name, kind, options, _even(len(options))) for each in names]
+        return [Item(entry, name, kind, options, _even(len(options))) for entry in names]
     if kind == "number" and question.range:
         options = [f"about {value:.4g}" for value in np.linspace(*question.range, 11)]
         options = options if len(set(options)) == 11 else [f"{n / 10:.0%} up" for n in range(11)]
         return [Item(name, name, kind, options, _even(11), list(question.range))]
     if kind == "scale" and (figures := question.figures):
-        points = [(each - figures[0]) / (figures[-1] - figures[0]) for each in figures]
+        points = [(entry - figures[0]) / (figures[-1] - figures[0]) for entry in figures]
         ends = [figures[0], figures[-1]]
         return [Item(name, name, kind, question.options, points, ends, question.summary)]
     even = _even(count) if kind == "scale" or count < 3 else None
-    return [Item(name, name, kind, question.options, even, None, question.summary)] * bool(count)
+    return [Item(name, name, kind, question.options, even, None, question.summary)] if count else []
 
 
 def _even(count: int) -> list[float]:
@@ -86,21 +85,21 @@ def columns_of(question: Question, export: Export) -> list[Column | None]:
 def read_answers(question: Question, export: Export) -> dict[str, pd.Series]:
     """The values of each item that the table has, by line."""
     items, columns = items_of(question), columns_of(question, export)
-    found = {at: column for at, column in enumerate(columns[: len(items)]) if column}
+    present = {at: column for at, column in enumerate(columns[: len(items)]) if column}
     if question.type not in ("multi", "rank"):
-        return {items[at].name: _single(question, items[at], found[at]) for at in found}
-    if found and (columns[0] is columns[-1] if columns[1:] else not question.columns):
-        values = dict(enumerate(_listed(question, found[0])))
+        return {items[at].name: _single(question, items[at], present[at]) for at in present}
+    if present and (columns[0] is columns[-1] if columns[1:] else not question.columns):
+        values = dict(enumerate(_listed(question, present[0])))
     elif question.type == "rank":
         places = Question(id=question.id, type="scale", options=items[0].options)
         places = places.model_copy(update={"no_answer": question.no_answer})
-        values = {at: _single(places, items[at], column) for at, column in found.items()}
+        values = {at: _single(places, items[at], column) for at, column in present.items()}
     else:
-        values = _boxes(question, found)
+        values = _boxes(question, present)
     if "" in question.no_answer and values:
         asked = pd.concat(values, axis=1).eq(1).any(axis=1)
-        values = {at: own.where(asked | (own != 0)) for at, own in values.items()}
-    return {items[at].name: own for at, own in values.items()}
+        values = {at: series.where(asked | (series != 0)) for at, series in values.items()}
+    return {items[at].name: series for at, series in values.items()}
 
 
 def _none(answer: Answer, question: Question) -> float:
@@ -158,15 +157,17 @@ def _further_points(question: Question, column: Column) -> dict[str, float]:
 
 def _boxes(question: Question, columns: dict[int, Column]) -> dict[int, pd.Series]:
     """A blank is a box that is not ticked, unless the table has a mark for that."""
-    own = {at: plain(question.options[at]) for at in columns}
-    marks = [a for at, c in columns.items() for a in c.answers if a.people and a.words != own[at]]
+    labels = {at: plain(question.options[at]) for at in columns}
+    marks = [
+        a for at, c in columns.items() for a in c.answers if a.people and a.words != labels[at]
+    ]
     # Where none is marked 0 or the like, a negative code is the mark of an unticked box.
     negative = BLANK if any(a.words in UNTICKED for a in marks) else 0.0
     blank = BLANK if any((a.number or 0) < 0 for a in marks) else negative
     ticks = TICKED | {*map(plain, question.codes or ())}
 
     def value(answer: Answer, at: int) -> float:
-        if {answer.words, plain(answer.label)} & {own[at], *ticks} or answer.number == 1:
+        if {answer.words, plain(answer.label)} & {labels[at], *ticks} or answer.number == 1:
             return 1.0
         if answer.words in UNTICKED or answer.number == 0:
             return 0.0

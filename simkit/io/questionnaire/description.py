@@ -1,7 +1,7 @@
-"""`simkit.Questionnaire`: the one description of a survey."""
+"""`simkit.Questionnaire`, the one description of a survey, and a user's overrides of it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -10,8 +10,9 @@ import yaml
 
 from simkit.errors import InputError
 from simkit.io.files import read_yaml, write_text
+from simkit.io.options import code_and_words, plain
 from simkit.io.questionnaire.export import Export
-from simkit.io.questionnaire.layout import not_asked, questions_in
+from simkit.io.questionnaire.inference import Fields, describe, in_parts, not_asked, questions_in
 from simkit.io.questionnaire.question import Question
 from simkit.io.records import Record, Whole, field_name, format_up_to
 from simkit.settings import resolve
@@ -19,11 +20,15 @@ from simkit.settings import resolve
 FORMAT = 1
 Missing = Sequence[Any] | Mapping[str, Sequence[Any]]
 
+_OF_ANY_TYPE = ("id", "text", "no_answer", "summary")
+
 
 def missing_in(missing: Missing, name: str) -> list[str]:
     """The codes and labels that are declared to be no answer to that question."""
     if isinstance(missing, Mapping):
-        missing = {field_name(key): own for key, own in missing.items()}.get(field_name(name), [])
+        missing = {field_name(key): codes for key, codes in missing.items()}.get(
+            field_name(name), []
+        )
     return list(map(str, missing))
 
 
@@ -86,7 +91,7 @@ class Questionnaire(Record):
         if isinstance(given, str | Path):
             where, given = str(given), read_yaml(resolve(given), words=True)
         read = cls.parse({"questions": given} if isinstance(given, list) else given, where)
-        for name, count in Counter(field_name(each.id) for each in read.questions).most_common(1):
+        for name, count in Counter(field_name(q.id) for q in read.questions).most_common(1):
             if count > 1:
                 raise InputError(f"{where}: id: '{name}' names two questions. Rename one.")
         return read
@@ -112,11 +117,18 @@ class Questionnaire(Record):
     def table(self) -> pd.DataFrame:
         """A row for each question, with its `text`, `type`, `options`, `no_answer` and `doubt`."""
         rows = []
-        for each in self.questions:
-            options = (" < " if each.type == "scale" else " | ").join(each.options)
-            span = "{:g} to {:g}".format(*each.range) if each.range else options
+        for question in self.questions:
+            options = (" < " if question.type == "scale" else " | ").join(question.options)
+            span = "{:g} to {:g}".format(*question.range) if question.range else options
             rows.append(
-                (each.id, each.text, each.type, span, ", ".join(each.no_answer), each.doubt)
+                (
+                    question.id,
+                    question.text,
+                    question.type,
+                    span,
+                    ", ".join(question.no_answer),
+                    question.doubt,
+                )
             )
         columns = ["question", "text", "type", "options", "no_answer", "doubt"]
         return pd.DataFrame(rows, columns=columns)
@@ -125,3 +137,79 @@ class Questionnaire(Record):
         ignored = pd.DataFrame({"question": [*self.ignored], "text": [*self.ignored.values()]})
         rows = pd.concat([self.table, ignored.assign(type="not a question")]).fillna("")
         return f'<div class="tex2jax_ignore mathjax_ignore">{rows.to_html(index=False)}</div>'
+
+
+def without_columns(question: Question, names: Collection[str]) -> list[Question]:
+    """What is left of a select-all or a ranking without those columns, if anything."""
+    kept = [at for at, name in enumerate(question.columns) if field_name(name) not in names]
+    if len(kept) == len(question.columns):
+        return [question]
+    parts = {key: [getattr(question, key)[at] for at in kept] for key in ("columns", "options")}
+    if question.type == "rank":  # its places still run to the number of all the options
+        places = list(map(str, range(1, len(question.options) + 1)))
+        return [Question(id=name, type="scale", options=places) for name in parts["columns"]]
+    codes = {code: of for code, of in (question.codes or {}).items() if of in parts["options"]}
+    return [question.model_copy(update=parts | {"codes": codes or None})] if kept else []
+
+
+def amended(
+    questions: Sequence[Question],
+    export: Export,
+    changes: Mapping[str, Mapping[str, Any]],
+    missing: Callable[[str], list[str]],
+) -> list[Question]:
+    """The questions with those fields changed, by name. A name that is new adds a question."""
+    ids = {field_name(q.id) for q in questions}
+    keys = {n: n if n in ids else field_name(export.column(n, "questions").name) for n in changes}
+    apart = {keys[name] for name in changes if changes[name]} - ids
+    questions = [rest for q in questions for rest in without_columns(q, apart)]
+    fields = {field_name(q.id): q.model_dump(exclude_defaults=True) for q in questions}
+    parts = {field_name(name) for q in questions for name in q.columns}
+    for name, key in keys.items():
+        if changes[name] or not (key in fields or key in parts):
+            old = fields.get(key) or {"id": export.column(name, "questions").name}
+            fields[key] = _changed(old, changes[name])
+    return [_completed(given, export, missing(given["id"])) for given in fields.values()]
+
+
+def _changed(old: Fields, changed: Mapping[str, Any]) -> Fields:
+    """Options outlast a change of type only where it asks less of them. A declaration is sure."""
+    kinds = old.get("type"), changed.get("type")
+    if "options" not in changed and (kinds[0] == kinds[1] or kinds == ("scale", "choice")):
+        return {k: v for k, v in old.items() if k not in ("unsure", "doubt")} | dict(changed)
+    given = changed.get("options", [])
+    listed = {*map(plain, given), *map(plain, given.values() if isinstance(given, dict) else ())}
+    absent = [a for a in old.get("no_answer", []) if not {plain(a), code_and_words(a)[1]} & listed]
+    return {k: old[k] for k in _OF_ANY_TYPE if k in old} | {"no_answer": absent} | dict(changed)
+
+
+def _completed(fields: Fields, export: Export, missing: list[str]) -> Question:
+    """Infers the options or the range where they are not given, or `missing` may have set them."""
+    kind, listed = fields.get("type"), fields.get("no_answer", [])
+    further = {*map(plain, missing)} - {*map(plain, listed)}
+    fields = fields | {"no_answer": [*dict.fromkeys([*listed, *missing])]}
+    if further and fields.get("doubt"):
+        fields, kind = {key: fields[key] for key in _OF_ANY_TYPE if key in fields}, None
+    elif kind == "number" and (further or "range" not in fields):
+        fields = {key: fields[key] for key in _OF_ANY_TYPE if key in fields}
+    elif (
+        kind == "scale" and fields.get("options") and Question.parse(fields, export.source).figures
+    ):
+        fields["options"] = [option for option in fields["options"] if plain(option) not in further]
+    if not (
+        kind == "text"
+        or fields.get("doubt")
+        or ("range" if kind == "number" else "options") in fields
+    ):
+        stem = field_name(fields["id"])
+        parts = [c for c in export.columns.values() if field_name(c.parts[0]) == stem]
+        if kind in ("multi", "rank") and parts and not export.find(stem):
+            inferred = in_parts(kind, fields["id"], parts, fields["no_answer"])
+        else:
+            inferred = describe(
+                export.column(fields["id"], "questionnaire"), kind, fields["no_answer"]
+            )
+        fields = inferred.model_dump() | {
+            k: fields[k] for k in ("id", "text", "summary") if k in fields
+        }
+    return Question.parse(fields, "questionnaire")

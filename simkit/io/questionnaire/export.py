@@ -13,11 +13,10 @@ import pandas as pd
 
 from simkit.errors import InputError, suggest
 from simkit.io.frames import Frame, TableSource, as_source, as_texts
-from simkit.io.labelled import is_labelled, read_labelled
 from simkit.io.options import code_and_words, is_no_answer, missing_codes
 from simkit.io.records import field_name
 from simkit.io.surveys import WORDING, non_respondents
-from simkit.io.tables import SPELLING, read_table
+from simkit.io.tables import SPELLING, is_labelled, read_labelled, read_table
 from simkit.io.values import MISSING, NUMERAL, as_number, numbers
 
 # An answer that fewer people gave may be a write-in, and is never listed.
@@ -47,14 +46,16 @@ class Answer(NamedTuple):
 
 def _anchored(answers: list[Answer]) -> list[Answer]:
     """Gives "1 (not at all)" its number, among plain numbers or in a run of such labels."""
-    found = {a: float(m[2]) for a in answers if (m := _ANCHORED.fullmatch(a.words))}
-    found = {a: number for a, number in found.items() if a.number is None and not a.is_missing}
-    leading = sorted({number for a, number in found.items() if a.words[0].isdigit()})
+    numbered = {a: float(m[2]) for a in answers if (m := _ANCHORED.fullmatch(a.words))}
+    numbered = {
+        a: number for a, number in numbered.items() if a.number is None and not a.is_missing
+    }
+    leading = sorted({number for a, number in numbered.items() if a.words[0].isdigit()})
     in_a_run = len(leading) > 2 and all(b - a == 1 for a, b in pairwise(leading))
     if not in_a_run and sum(a.number is not None for a in answers) < 2:
         return answers
     # A write-in may hold a number too, so an anchor must be common or short.
-    anchors = {a: n for a, n in found.items() if a.people >= MIN_PEOPLE or len(a.words) < 25}
+    anchors = {a: n for a, n in numbered.items() if a.people >= MIN_PEOPLE or len(a.words) < 25}
     return [a._replace(number=anchors.get(a, a.number)) for a in answers]
 
 
@@ -75,7 +76,7 @@ class Column:
         """Those that are not blank, the commonest first, and then any unused ones with a label."""
         counts = dict(sorted(self.cells.value_counts().items(), key=lambda c: (-c[1], c[0])))
         counts |= {cell: 0 for cell in self.labels if cell not in counts}
-        numerals = {cell: found[1] for cell in counts if (found := NUMBER.fullmatch(cell))}
+        numerals = {cell: match[1] for cell in counts if (match := NUMBER.fullmatch(cell))}
         values = {cell: float(text) for cell, text in numerals.items() if text.isdecimal()}
         if len(values) < len(numerals):
             texts = pd.Series(numerals, dtype=object)
@@ -101,7 +102,7 @@ class Column:
     def parts(self) -> tuple[str, str]:
         """The question that its name says it belongs to, and the part of it that it holds."""
         forms = (form.fullmatch(self.name) for form in (*_PARTS, _SUFFIXED))
-        stem, part = found.groups() if (found := next(filter(None, forms), None)) else ("", "")
+        stem, part = match.groups() if (match := next(filter(None, forms), None)) else ("", "")
         worded = re.split(r" - |\[|: ", self.text.removesuffix("]"))[-1]
         return stem or self.name, (worded or part or self.name).strip()
 

@@ -1,11 +1,13 @@
-"""What one column holds, from what its file says and then from its values."""
+"""What each column holds, which columns are no questions, and which belong together as one."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from simkit.io.options import (
     has_off_scale,
@@ -17,6 +19,7 @@ from simkit.io.options import (
 )
 from simkit.io.questionnaire.export import MIN_PEOPLE, NUMBER, Answer, Column
 from simkit.io.questionnaire.question import OTHER, Question
+from simkit.io.records import field_name
 from simkit.io.surveys import holds_choices
 
 MAX_POINTS = 11
@@ -28,11 +31,31 @@ _EDGES |= {(0, 7): [0], (-1, 2): [-1], (-1, 3): [-1], (-1, 4): [-1], (-1, 5): [-
 
 Fields = dict[str, Any]
 
+WEIGHTS = "It seems to hold survey weights."
+TICKED = {"1", "yes", "y", "x", "checked", "selected", "marked", "mentioned"}
+UNTICKED = {"0", "no", "n", "unchecked", "not selected", "not marked", "not mentioned"}
+
+_PLATFORM = re.compile(
+    r"unnamed:\d+|timestamp|(start|end|recorded|completion|submit)(date|time)|ipaddress|collectorid"
+    r"|duration\(inseconds\)|recipient(lastname|firstname|email)|external(data)?reference"
+    r"|location(latitude|longitude|accuracy)|distributionchannel|userlanguage|customdata\d*"
+    r"|q(recaptcha|relevantid|ballotbox).*|.*(firstclick|lastclick|pagesubmit|clickcount)"
+)
+# What Qualtrics' row of wordings calls its own columns, whose names may be a question's elsewhere.
+_RECORDED = re.compile(r"Response Type|Progress|Finished|.*Display Order.*|Browser Meta Info.*")
+# Such as RespId, QKEY and record_number, and not price_paid or miles_number.
+_ID = re.compile(
+    r"((?<![abcklov])id|_id|key|identifier|serial|record|respondent|person|participant|case|row)"
+    r"(_?(number|num|no|nr|\d+))?$"
+)
+_WEIGHT = re.compile(r"([a-z\d]+_)?(weights?|wgt|wt)(_?[a-z\d]+){0,2}|\w{1,12}(weight|wgt|wt)")
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b.*")
+
 
 def parts_of(cell: str, separator: str) -> list[str]:
     """The entries of a list such as `Bus;Tram;` or `['Bus', 'Tram']`. Brackets are kept whole."""
     parts = re.split(rf"[{separator}](?![^(]*\))", re.sub(r"^\[|\]$", "", cell))
-    return [part for each in parts if (part := each.strip(" '\""))]
+    return [part for entry in parts if (part := entry.strip(" '\""))]
 
 
 def describe(
@@ -61,7 +84,7 @@ def describe(
         lists = kind in (None, "multi", "rank") and _lists(column, kept, kind)
         fields = lists or (numeric and _coded(column, kept, kind, shared)) or _worded(kept, kind)
     if len(column.order) > 2 and worded and kind in (None, "scale"):
-        order = [each for each in column.order if each not in absent and not is_no_answer(each)]
+        order = [label for label in column.order if label not in absent and not is_no_answer(label)]
         fields = {"type": "scale", "options": order, "codes": {}}
     fields |= {"no_answer": list(dict.fromkeys([*missing, *absent]))}
     return Question(id=column.name, text=column.text, **fields)
@@ -88,7 +111,7 @@ def _lists(column: Column, answers: list[Answer], kind: str | None) -> Fields | 
     counts = _spellings([(part, a.people) for a, parts in lists.items() for part in parts])
     common = {plain(part): part for part, people in counts.items() if people >= MIN_PEOPLE}
     ticked = {a: [plain(p) for p in parts if plain(p) in common] for a, parts in lists.items()}
-    if len(common) > 1 and len({tuple(each) for each in ticked.values()}) > 1:
+    if len(common) > 1 and len({tuple(parts) for parts in ticked.values()}) > 1:
         whole = sum(a.people for a, parts in ticked.items() if len(parts) == len(common))
         if kind == "rank" or (not kind and whole > 0.95 * sum(a.people for a in answers)):
             return {"type": "rank", "options": sorted(common.values()), "codes": {}, "strays": True}
@@ -185,7 +208,9 @@ def _worded(answers: list[Answer], kind: str | None) -> Fields:
     if order and (len(order) > 2 or len(order) == len(counts) > 1) and kind != "choice":
         ordered = len(order) > 2 or kind == "scale"
         fields = {"type": "scale" if ordered else "choice", "strays": len(order) < len(counts)}
-        flags = {str(int(each.lower() == "true")): each for each in order if _FLAG.fullmatch(each)}
+        flags = {
+            str(int(label.lower() == "true")): label for label in order if _FLAG.fullmatch(label)
+        }
         return fields | {"options": order, "codes": flags}
     if kind in ("scale", "number", "rank"):
         return {"type": kind, "doubt": "Its order is not known. Give its options in `scales`."}
@@ -193,3 +218,102 @@ def _worded(answers: list[Answer], kind: str | None) -> Fields:
         return {"type": "text"}
     options = sorted(common, key=plain) + ([OTHER] if len(common) < len(counts) else [])
     return {"type": "choice", "options": options, "codes": {}}
+
+
+def not_asked(column: Column) -> str:
+    """Why the column is no question, if it is not."""
+    key, answers = field_name(column.name), [a for a in column.answers if a.people]
+    figures = np.array([a.number for a in answers if a.number is not None])
+    if not answers:
+        return "It is blank."
+    recorded = _RECORDED.fullmatch(column.text) or re.search(r"\d_DO(_|$)", column.name)
+    if recorded or _PLATFORM.fullmatch(key.replace("_", "")):
+        return "The survey tool recorded it."
+    if all(_DATE.fullmatch(a.cell) for a in answers):
+        return "It holds dates."
+    if re.search(r"(\b|_)(zip|post(al)?)_?code|^zip$", key) and len(answers) > MIN_PEOPLE:
+        return "It holds postal codes."
+    if _WEIGHT.fullmatch(key) and ((figures % 1).any() or key in ("weight", "weights")):
+        return WEIGHTS if len(figures) == len(answers) else ""
+    distinct = len(answers) > 0.95 * len(column.cells) >= MIN_PEOPLE
+    whole = distinct and len(figures) == len(answers) and not (figures % 1).any()
+    # Amounts that all differ are not packed so close, nor all so long.
+    if whole and (np.ptp(figures) < 2 * len(figures) or figures.min() > 10**8):
+        return "It holds ids."
+    many = distinct or (len(answers) > 30 and key.endswith("_id"))
+    return "It holds ids." if many and _ID.search(key) and len(key) < 30 else ""
+
+
+def _given(column: Column, missing: Sequence[str]) -> list[Answer]:
+    return [answer for answer in column.marks if not answer.is_among(missing)]
+
+
+def _is_box(column: Column, missing: Sequence[str], alone: bool) -> bool:
+    """Whether it holds one mark, and is otherwise blank or, beside others, marked as unticked."""
+    answers = _given(column, missing)
+    marks = {a.words: a.people for a in answers if alone or a.words not in UNTICKED - {"no", "n"}}
+    said = plain(f"{column.name} {column.text}")
+    is_write_in = any(
+        n < MIN_PEOPLE and m not in TICKED and m not in said for m, n in marks.items()
+    )
+    if alone:  # a lone number is the only answer that anyone gave to a scale
+        unmarked = sum(marks.values()) < len(column.cells) - sum(
+            a.people for a in column.answers if a.is_missing
+        )
+        is_tick = all(a.number in (None, 1) for a in answers)
+        return len(marks) == 1 and not is_write_in and unmarked and is_tick
+    return len(marks) <= 1 and not is_write_in
+
+
+def _is_ranking(columns: Sequence[Column]) -> bool:
+    """Whether each person gave the columns different places, from 1 to their number."""
+    if len(columns) < 3:
+        return False
+    rows = pd.concat(
+        [c.cells.map({a.cell: a.number for a in c.answers}).astype(float) for c in columns], axis=1
+    )
+    rows = rows.where(rows.isin(range(1, len(columns) + 1)))
+    rows = rows[rows.count(axis=1) > 1]
+    return len(rows) >= MIN_PEOPLE and (rows.nunique(axis=1) == rows.count(axis=1)).mean() > 0.95
+
+
+def in_parts(kind: str, name: str, columns: Sequence[Column], missing: Sequence[str]) -> Question:
+    """A select-all or a ranking with a column for each option. `codes` has any unusual ticks."""
+    names, options, ticks = [column.name for column in columns], [], dict[str, int]()
+    for at, column in enumerate(columns):
+        marks = [a for a in _given(column, missing) if a.words not in TICKED | UNTICKED]
+        marks = [a for a in marks if kind == "multi" and a.number not in (0, 1)]
+        worded = (a.label for a in marks if a.people >= MIN_PEOPLE and a.number is None)
+        options.append(next(worded, column.parts[1]))
+        ticks |= {a.label: at for a in marks[:1]}
+    options = options if len(set(map(plain, options))) == len(options) else names
+    text = columns[0].text.removesuffix("]").removesuffix(columns[0].parts[1]).strip(" -[:")
+    return Question(
+        id=name,
+        type=kind,
+        text=text,
+        options=options,
+        codes={tick: options[at] for tick, at in ticks.items() if tick != options[at]} or None,
+        columns=names,
+        no_answer=list(missing),
+        unsure=[""] if kind == "multi" else [],
+    )
+
+
+def questions_in(
+    columns: Sequence[Column], missing: Callable[[str], Sequence[str]]
+) -> Iterator[Question]:
+    """The questions in those columns. Neighbours with one stem may be its boxes, or its places."""
+    batteries = Counter(str(column.labels) for column in columns if column.labels)
+    stems = Counter(stem for stem, _ in groupby(column.parts[0] for column in columns))
+    for stem, neighbours in groupby(columns, lambda column: column.parts[0]):
+        rest, absent = list(neighbours), missing(stem)
+        boxes = [column for column in rest if _is_box(column, absent, alone=len(rest) == 1)]
+        places = [c for c in rest if any(a.number is not None for a in c.answers)]
+        kind, parts = ("rank", places) if _is_ranking(places) else ("multi", boxes)
+        if any(column.answers for column in parts):
+            rest = [column for column in rest if all(column is not part for part in parts)]
+            taken = stems[stem] > 1 or len(parts) == 1 or any(c.name == stem for c in rest)
+            yield in_parts(kind, parts[0].name if taken else stem, parts, absent)
+        for column in (column for column in rest if any(a.people for a in column.answers)):
+            yield describe(column, None, missing(column.name), batteries[str(column.labels)] > 2)

@@ -66,7 +66,7 @@ class Question(Record):
     @property
     def figures(self) -> list[float]:
         """The options as numbers, if all of them are."""
-        numbers = [number for each in self.options if (number := as_number(each)) is not None]
+        numbers = [number for option in self.options if (number := as_number(option)) is not None]
         return numbers if len(numbers) == len(self.options) else []
 
     @property

@@ -11,8 +11,7 @@ from simkit.errors import InputError
 from simkit.io.files import suffix_of
 from simkit.io.frames import Frame, TableSource, as_source
 from simkit.io.threads import convokit, hackernews, mirobench, native, oasis, reddit, table
-from simkit.io.threads.links import lost_parents, relinked
-from simkit.io.threads.records import Thread
+from simkit.io.threads.records import Thread, lost_parents, relinked
 from simkit.io.threads.source import Source
 
 
@@ -52,7 +51,7 @@ def detect(source: Source) -> Format | None:
     zipped = source.head.startswith(b"PK\x03\x04") and not table.is_table(source)
     if zipped or source.head.startswith(_PACKED):
         raise InputError(f"{source.path}: an archive. Unpack it, or compress it with gzip.")
-    return next((each for each in FORMATS if each.detects(source)), None)
+    return next((layout for layout in FORMATS if layout.detects(source)), None)
 
 
 def iter_threads(path: str | TableSource | pd.DataFrame) -> Iterator[Thread]:
@@ -107,27 +106,27 @@ def one_simulator(path: TableSource, name: str | None) -> Iterator[Thread]:
 
 def is_predictions(path: Path) -> bool:
     """Whether the file is a thread study's `predictions.jsonl`."""
-    found = detect(Source(path)) if path.is_file() else None
-    return found is not None and found.read is native.read_predictions
+    layout = detect(Source(path)) if path.is_file() else None
+    return layout is not None and layout.read is native.read_predictions
 
 
 def _in_file(source: Source) -> Iterable[Thread]:
-    if found := detect(source):
-        return found.read(source)
+    if layout := detect(source):
+        return layout.read(source)
     if not source.text.strip():
         raise InputError(f"{source.path}: the file is empty. Put one thread on each line.")
     fields = f" Its fields are {', '.join(source.first)[:200]}." if source.first else ""
     raise InputError(
         f"{source.path}: not a known format of threads.{fields} Give each line an id and a list "
-        f"of comments, or use one of: {'; '.join(each.name for each in FORMATS)}."
+        f"of comments, or use one of: {'; '.join(known.name for known in FORMATS)}."
     )
 
 
 def _in_folder(folder: Path) -> Iterator[Thread]:
     """A thread that is in several files is read once. Two that only share an id are both kept."""
     openings: dict[str, object] = {}
-    for found, source in _sources(folder):
-        for thread in found.read(source):
+    for layout, source in _sources(folder):
+        for thread in layout.read(source):
             opening = [(comment.id, comment.text) for comment in thread.comments[:3]]
             if thread.id not in openings:
                 openings[thread.id] = opening
@@ -157,10 +156,10 @@ def _sources(folder: Path) -> Iterator[tuple[Format, Source]]:
         known = FOLDER_SUFFIXES & {suffix.lower() for suffix in file.suffixes[-2:]}
         if hidden or not file.is_file() or not (known or is_archive(file)):
             continue
-        if found := detect(source := Source(file)):
-            if found.pooled:
-                pools.setdefault(found, []).append(file)
+        if layout := detect(source := Source(file)):
+            if layout.pooled:
+                pools.setdefault(layout, []).append(file)
             else:
-                yield found, source
-    for found, (file, *others) in pools.items():
-        yield found, Source(file, others)
+                yield layout, source
+    for layout, (file, *others) in pools.items():
+        yield layout, Source(file, others)

@@ -8,8 +8,7 @@ from pathlib import Path
 from simkit.errors import InputError
 from simkit.io.files import write_text
 from simkit.io.threads import reddit
-from simkit.io.threads.links import bare
-from simkit.io.threads.records import POST, POSTER, Thread
+from simkit.io.threads.records import POST, POSTER, Thread, bare
 from simkit.io.threads.source import Row, Source, descend, expecting, first_of
 
 SIMULATED, REAL = "MiroBench's discussion.json", "MiroBench's real layout"

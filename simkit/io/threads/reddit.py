@@ -4,8 +4,7 @@ import html
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from simkit.io.threads.links import bare, base36
-from simkit.io.threads.records import POSTER, Thread
+from simkit.io.threads.records import POSTER, Thread, bare, base36
 from simkit.io.threads.source import Row, Source, by_id, descend, expecting
 
 PAGE, DUMP = "a Reddit page", "a Reddit dump"
@@ -35,13 +34,13 @@ def as_thread(post: Row, comments: Sequence[Row], where: object, **more: object)
 def _comment(row: Row, post: Row, lettered: bool) -> Row:
     """Where ids are `lettered`, a parent that is a number stands for its base-36 id."""
     author = None if row.get("author") == "[deleted]" else row.get("author")
-    own = row.get("is_submitter") or (author and author == post.get("author"))
+    by_poster = row.get("is_submitter") or (author and author == post.get("author"))
     parent = row["parent_id"] or ""
     parent = base36(parent) if lettered and isinstance(parent, int) else str(parent)
     return {
         "id": bare(row["id"]),
         "parent": None if parent.startswith("t3_") or parent == post["id"] else bare(parent),
-        "author": POSTER if own else author,
+        "author": POSTER if by_poster else author,
         "created": row.get("created_utc"),
         "score": row.get("score"),
         "text": html.unescape(row["body"] or ""),

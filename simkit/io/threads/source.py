@@ -1,4 +1,4 @@
-"""A file as the readers see it, and what they share."""
+"""A file of JSON or a table as the readers of threads see it, and what those readers share."""
 
 import json
 import re
@@ -8,13 +8,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from simkit.errors import InputError
 from simkit.io.files import read_text, suffix_of
-from simkit.io.frames import place
+from simkit.io.frames import TableSource, place
 from simkit.io.records import field_name
-from simkit.io.tables import columns_among, is_table, read_table
-from simkit.io.threads.cells import typed_rows
-from simkit.io.threads.links import bare
+from simkit.io.tables import blank_missing, columns_among, is_table, read_table
+from simkit.io.threads.records import bare
+from simkit.io.values import as_id, numbers, settled_times
+
+THREAD_COLUMNS = (
+    *("thread", "thread_id", "post_id", "post", "submission_id", "link_id"),
+    *("story_id", "conversation_id"),
+)
+_TIMES = ("created", "created_utc", "created_at_i", "created_at", "time", "timestamp")
+_IDS = ("id", "objectid", "parent", "parent_id", *THREAD_COLUMNS)
+_TEXTS = ("text", "body", "selftext", "comment_text", "story_text")
+_FIGURES = ("score", "points", "upvote_ratio", "dead", "is_submitter")
 
 Row = dict[str, Any]
 # A table with one of these sets of columns holds an archive's items, as its JSON would.
@@ -27,6 +38,28 @@ _ARCHIVE_COLUMNS = (
 # Search services wrap a page of results: Pushshift and its successors, and Hacker News's.
 _ENVELOPES = ("data", "hits")
 _SPACE = re.compile(r"\s*")
+
+
+def typed_rows(table: pd.DataFrame, source: TableSource) -> dict[int, dict[str, Any]]:
+    """Each line's fields. Ids stay text, and any blank cell is None."""
+    table = blank_missing(table, keep=[*_IDS, *_TEXTS])
+    columns = {name: table[name].to_list() for name in table}
+    for name in table.columns.intersection(_IDS):
+        columns[name] = list(map(as_id, columns[name]))
+        for line in table.index[table[name].str.fullmatch(r"\d[.,]\d+E\+\d+").astype(bool)]:
+            raise InputError(
+                f"{place(source, line)}: {name}: a spreadsheet has rounded this id to "
+                f"'{table.at[line, name]}'. Export it again, and open that column as text."
+            )
+    for name in table.columns.intersection(_FIGURES):
+        figures = numbers(table[name], source, counts=name != "upvote_ratio")
+        columns[name] = figures.astype(object).fillna("").to_list()
+    for name in table.columns.intersection(_TIMES):
+        columns[name] = settled_times(table[name])
+    return {
+        line: {name: None if cells[at] == "" else cells[at] for name, cells in columns.items()}
+        for at, line in enumerate(table.index)
+    }
 
 
 class Source:
@@ -71,8 +104,8 @@ class Source:
     def _table_rows(self) -> list[tuple[str, Row]]:
         """Its rows, if it is a table with an archive's columns."""
         known = sum(_ARCHIVE_COLUMNS, ())
-        found = columns_among(self.path, known)
-        if not any(map(found.issuperset, _ARCHIVE_COLUMNS)):
+        columns = columns_among(self.path, known)
+        if not any(map(columns.issuperset, _ARCHIVE_COLUMNS)):
             return []
         table = read_table(self.path, [], known, optional=())
         return [(place(self.path, line), row) for line, row in typed_rows(table, self.path).items()]
@@ -155,18 +188,18 @@ def first_of(row: Row, *names: str) -> Any:
 
 def roots(parents: dict[str, str | None], where: object) -> dict[str, str]:
     """For each item, its topmost ancestor: an item with no parent, or an id that is missing."""
-    found: dict[str, str] = {}
+    tops: dict[str, str] = {}
     for start in parents:
         path, at = {}, start
-        while at not in found and (parent := parents.get(at)) is not None:
+        while at not in tops and (parent := parents.get(at)) is not None:
             if at in path:
                 raise InputError(
                     f"{where}: parent: '{at}' is its own ancestor, which makes a cycle. "
                     "Correct its parent."
                 )
             path[at], at = True, parent
-        found |= dict.fromkeys([*path, at], found.get(at, at))
-    return found
+        tops |= dict.fromkeys([*path, at], tops.get(at, at))
+    return tops
 
 
 def by_id(rows: Iterable[tuple[str, Row]], layout: str) -> dict[str, Row]:

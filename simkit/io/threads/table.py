@@ -8,12 +8,9 @@ import pandas as pd
 from simkit.errors import InputError
 from simkit.io import tables
 from simkit.io.frames import TableSource, place
-from simkit.io.sheets import has_column
-from simkit.io.tables import read_table
-from simkit.io.threads.cells import THREAD_COLUMNS, typed_rows
-from simkit.io.threads.links import NO_PARENT, bare, respelt
-from simkit.io.threads.records import POSTER, Comment, Thread
-from simkit.io.threads.source import Row, Source, first_of, roots
+from simkit.io.tables import has_column, read_table
+from simkit.io.threads.records import NO_PARENT, POSTER, Comment, Thread, bare, respelt
+from simkit.io.threads.source import THREAD_COLUMNS, Row, Source, first_of, roots, typed_rows
 
 # Each field, and the names that exports give it. The first that a table has is read.
 _NAMES = {
@@ -44,10 +41,10 @@ def _read(source: TableSource) -> pd.DataFrame:
     """The columns that are used, under our names."""
     others = [*THREAD_COLUMNS, *_SHARED, *_OF_POST]
     table = read_table(source, [], sum(_NAMES.values(), ()), optional=others)
-    found = {next((n for n in names if n in table), ours): ours for ours, names in _NAMES.items()}
-    if not all(name in table for name in list(found)[:3]):
-        read_table(source, list(found)[:3], optional=())  # its error names the missing column
-    table = table.rename(columns=found)
+    renamed = {next((n for n in names if n in table), ours): ours for ours, names in _NAMES.items()}
+    if not all(name in table for name in list(renamed)[:3]):
+        read_table(source, list(renamed)[:3], optional=())  # its error names the missing column
+    table = table.rename(columns=renamed)
     return table[table.columns.intersection([*_NAMES, *others])]
 
 
@@ -93,8 +90,8 @@ def _top_rows(rows: list[Row], source: TableSource) -> dict[str, str]:
 def _thread(name: str, rows: list[Row], source: TableSource) -> Thread:
     tops = [row for row in rows if not row["parent"]]
     titled = [row for row in tops if row.get("title")]
-    own = (row for row in tops if bare(row["id"]) == name)
-    post = next(own, titled[0] if len(titled) == 1 else {})
+    named = (row for row in tops if bare(row["id"]) == name)
+    post = next(named, titled[0] if len(titled) == 1 else {})
     replies = [row for row in rows if row is not post]
     parents = (row["parent"] for row in replies if row["parent"] and row["parent"][:3] != "t3_")
     meant = respelt(parents, [row["id"] for row in replies], post.get("id", ""))

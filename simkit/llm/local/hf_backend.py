@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from simkit.errors import ModelUnavailable
 from simkit.llm.backend import Backend, ModelInfo, Reply, Request
-from simkit.llm.local.hub import LOADING, model_folder, revision
-from simkit.llm.local.template import template_tag
+from simkit.llm.local.hub import LOADING, model_folder, revision, template_tag
 
 if TYPE_CHECKING:
     from simkit.llm.local.engine import Engine

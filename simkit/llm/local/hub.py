@@ -1,9 +1,15 @@
-"""Finding a Hugging Face model on disk, and downloading it once if it is not there."""
+"""A Hugging Face model's files: finding them, downloading them once, and its chat template.
 
+A template is given a fixed date and no thinking, so that a prompt never changes.
+"""
+
+import datetime as dt
 import hashlib
 import math
+import re
 import threading
 from pathlib import Path
+from typing import Any
 
 import httpx
 
@@ -18,6 +24,9 @@ MB = 10**6
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
 _OLDER_WEIGHTS = "pytorch_model.bin"
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*", "runs/*"]
+
+TODAY = dt.datetime(2025, 7, 1)
+TEMPLATE_SETTINGS: dict[str, Any] = {"enable_thinking": False, "reasoning_effort": "low"}
 
 
 def downloaded(name: str) -> Path | None:
@@ -145,3 +154,27 @@ def quiet_transformers() -> None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+
+
+def with_fixed_date(template: str) -> str:
+    """The template with each call for today's date replaced by what it gives on `TODAY`."""
+    call = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    return re.sub(call, lambda match: repr(TODAY.strftime(match[2])), template)
+
+
+def template_tag(folder: Path) -> str:
+    """The part of a model's digest that holds those settings, if its template reads any."""
+    files = [*folder.glob("chat_template.*"), *folder.glob("tokenizer_config.json")]
+    template = b"".join(file.read_bytes() for file in files)
+    reads_any = any(name.encode() in template for name in ("strftime_now", "reasoning_effort"))
+    return f"-{TODAY:%Y%m%d}-unthinking" if reads_any else ""
+
+
+def for_llama_cpp(template: str) -> str:
+    """The template with a fixed date, or "" if it reads none.
+
+    llama.cpp also hands every template today's date in two variables.
+    """
+    dates = f"{{% set date_string, datetime = ['{TODAY:%d %b %Y}', '{TODAY:%b %d %Y}'] %}}"
+    reads_any = re.search(r"\b(strftime_now|date_string|datetime)\b", template)
+    return dates + with_fixed_date(template) if reads_any else ""

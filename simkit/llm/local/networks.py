@@ -1,9 +1,10 @@
-"""Encoder networks that measure text: token vectors, and class probabilities."""
+"""Encoder networks that measure text: sentence embeddings, token vectors and classes."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,53 @@ from simkit.errors import ModelUnavailable
 from simkit.llm.cache import Cache, cache_key
 from simkit.llm.local.hub import LOADING, model_folder, quiet_transformers, revision
 
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MAX_TOKENS = 256
+
 BATCH_TOKENS = 1024
 MAX_PADDING = 1.15
+
+
+class Encoder:
+    """Downloads at once, so that a missing model shows early, and loads at the first use."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.folder = model_folder(name)
+        self.digest = revision(self.folder)
+        self._lock = threading.RLock()
+        self._model: Any = None
+
+    @property
+    def model(self) -> Any:
+        """The `SentenceTransformer`."""
+        with self._lock:
+            if self._model is None:
+                with LOADING:
+                    from sentence_transformers import SentenceTransformer
+
+                    quiet_transformers()
+                    self._model = SentenceTransformer(str(self.folder))
+                self._model.max_seq_length = MAX_TOKENS
+            return self._model
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """One unit vector a row, read from each text's first 256 tokens."""
+        with self._lock:
+            return self.model.encode(
+                list(texts), normalize_embeddings=True, show_progress_bar=False
+            )
+
+    def count_cut(self, texts: Sequence[str]) -> int:
+        """How many of the texts are longer than `embed` reads."""
+        with self._lock:
+            return sum(len(self.model.tokenizer.encode(text)) > MAX_TOKENS for text in texts)
+
+
+@cache
+def get_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
+    """The process's one copy of that encoder."""
+    return Encoder(name)
 
 
 class Network:
@@ -55,11 +101,11 @@ class Network:
         """By item, what `work` makes of it. It gets only those that the reply cache lacks."""
         keys = {item: cache_key(self.digest, self.max_tokens, kind, item) for item in items}
         with closing(Cache()) as cache:
-            found = {item: cache.get(key) for item, key in keys.items()}
-            if new := [item for item, value in found.items() if value is None]:
-                found.update(zip(new, work(new), strict=True))
-                cache.put({keys[item]: found[item] for item in new})
-        return found
+            values = {item: cache.get(key) for item, key in keys.items()}
+            if new := [item for item, value in values.items() if value is None]:
+                values.update(zip(new, work(new), strict=True))
+                cache.put({keys[item]: values[item] for item in new})
+        return values
 
     def too_long(self, texts: Sequence[str]) -> list[bool]:
         """For each text, whether only its first `max_tokens` are read."""
@@ -107,14 +153,14 @@ class TokenEncoder(Network):
         self.layer = layer
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        found = {}
+        encoded = {}
         for batch, mask, output in self.batches(texts, output_hidden_states=True):
             states = [layer.cpu().numpy() for layer in output.hidden_states]
             weights = (mask / mask.sum(axis=1, keepdims=True)).astype(np.float32)
             means = np.stack([np.einsum("bt,btd->bd", weights, s) for s in states], axis=1)
             for row, at in enumerate(batch):
-                found[at] = Encoded(unit(states[self.layer][row, mask[row] == 1]), means[row])
-        return [found[at] for at in range(len(texts))]
+                encoded[at] = Encoded(unit(states[self.layer][row, mask[row] == 1]), means[row])
+        return [encoded[at] for at in range(len(texts))]
 
 
 class Classifier(Network):
@@ -133,14 +179,14 @@ class Classifier(Network):
 
     def classify(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """For each text, the probability of each class."""
-        found = {}
+        by_position = {}
         for batch, _, output in self.batches(texts):
             probabilities = (
                 output.logits.sigmoid() if self.multi_label else output.logits.softmax(-1)
             )
             for at, row in zip(batch, probabilities.tolist(), strict=True):
-                found[at] = dict(zip(self.classes, row, strict=True))
-        return [found[at] for at in range(len(texts))]
+                by_position[at] = dict(zip(self.classes, row, strict=True))
+        return [by_position[at] for at in range(len(texts))]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

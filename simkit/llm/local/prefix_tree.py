@@ -4,15 +4,15 @@ The keys and values of each token live in a slot. A sequence is a path of slots 
 One forward pass takes the new tokens of every sequence as a single row, with no padding.
 """
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 
-from simkit.llm.local.padded_attention import PaddedAttention
-from simkit.llm.local.sparse_attention import SparseAttention
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
 ATTENTION = "simkit_tree"
 ROOT = -1
@@ -20,6 +20,69 @@ ROOT = -1
 # In units of one query attending to one key: the cost of an attention call, and of fetching a key.
 _CPU_CALL_COST, _GPU_CALL_COST = 1500, 1_000_000
 _FETCH_COST = 4
+
+
+class PaddedAttention:
+    """On a GPU, one step in which each query sees the slots of one of the `paths`.
+
+    There a call costs more than its arithmetic, so every sequence's keys are copied side by side,
+    padded to one length, and served by a single call.
+    """
+
+    def __init__(self, paths: list[list[int]], device: torch.device) -> None:
+        lengths = np.array([len(path) for path in paths])
+        # Padding repeats a real slot, since an unused one may hold NaN, which no mask hides.
+        slots = np.full((len(paths), lengths.max()), paths[0][0])
+        seen = np.arange(lengths.max()) < lengths[:, None]
+        slots[seen] = np.concatenate(paths)
+        self._slots = torch.as_tensor(slots, device=device)
+        self._seen = torch.as_tensor(seen, device=device)[:, None, None]
+
+    def __call__(self, query: torch.Tensor, store: torch.Tensor, scale: float) -> torch.Tensor:
+        """`query` is (tokens, heads, size), and `store` (2, key heads, capacity, size)."""
+        fetched = store.index_select(2, self._slots.ravel()).unflatten(2, self._slots.shape)
+        keys, values = fetched.transpose(1, 2)
+        stacked = query.unflatten(1, (keys.shape[1], -1))
+        attended = scaled_dot_product_attention(stacked, keys, values, self._seen, scale=scale)
+        return attended.reshape(query.shape)
+
+
+class SparseAttention:
+    """On a CPU, one step in which each query sees the slots of one of the `paths`.
+
+    Such a query reads each of its keys once, so copying them side by side costs more than the
+    arithmetic. Sparse products read them where they lie.
+    """
+
+    def __init__(self, paths: list[list[int]], heads: int, kv_heads: int, capacity: int) -> None:
+        first_slot = np.arange(heads)[:, None] // (heads // kv_heads) * capacity
+        slots = np.concatenate([(first_slot + np.sort(path)).ravel() for path in paths])
+        lengths = np.repeat([len(path) for path in paths], heads)
+        self._slots = torch.as_tensor(slots)
+        self._starts = torch.as_tensor(np.cumsum([0, *lengths]))
+        self._pattern = torch.sparse_csr_tensor(
+            self._starts,
+            self._slots,
+            torch.zeros(len(slots)),
+            (len(lengths), kv_heads * capacity),
+            check_invariants=False,
+        )
+        # Softmax needs rows of one length.
+        self._padded = torch.full((len(lengths), int(lengths.max())), -torch.inf)
+        self._cells = torch.as_tensor(np.flatnonzero(np.arange(lengths.max()) < lengths[:, None]))
+
+    def __call__(self, query: torch.Tensor, store: torch.Tensor, scale: float) -> torch.Tensor:
+        """`query` is (tokens, heads, size), and `store` (2, key heads, capacity, size)."""
+        keys, values = store.flatten(1, 2)
+        scores = torch.sparse.sampled_addmm(
+            self._pattern, query.flatten(0, 1), keys.T, beta=0, alpha=scale
+        )
+        self._padded.view(-1).index_copy_(0, self._cells, scores.values())
+        weights = self._padded.softmax(-1).view(-1).index_select(0, self._cells)
+        sums = embedding_bag(
+            self._slots, values, self._starts[:-1], mode="sum", per_sample_weights=weights
+        )
+        return sums.view(query.shape)
 
 
 @dataclass
@@ -114,9 +177,9 @@ class PrefixTree:
         for group in groups:
             keys, mask = group.keys_and_mask()
             bias = torch.where(tensor(mask), 0.0, -torch.inf).to(self.model.dtype)
-            own = [row_of[path[at]] for path, positions in group.members for at in positions]
+            queries = [row_of[path[at]] for path, positions in group.members for at in positions]
             bias = bias.repeat(self._heads // self._kv_heads, 1)
-            self._calls.append((tensor(own), tensor((stored + keys).ravel()), bias))
+            self._calls.append((tensor(queries), tensor((stored + keys).ravel()), bias))
         if lone:
             attention = (
                 PaddedAttention(lone, self.device)
@@ -176,8 +239,8 @@ class PrefixTree:
             keys, values = fetched.view(2, 1, self._kv_heads, -1, size)
             # Heads that share keys are stacked as extra queries, so that keys are read once.
             stacked = query.index_select(1, rows).view(1, self._kv_heads, -1, size)
-            found = scaled_dot_product_attention(stacked, keys, values, bias, scale=scale)
-            output[rows] = found.reshape(heads, -1, size).transpose(0, 1)
+            attended = scaled_dot_product_attention(stacked, keys, values, bias, scale=scale)
+            output[rows] = attended.reshape(heads, -1, size).transpose(0, 1)
         if self._lone:
             rows, attention = self._lone
             output[rows] = attention(query.transpose(0, 1).index_select(0, rows), store, scale)

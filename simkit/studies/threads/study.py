@@ -21,9 +21,8 @@ from simkit.io.files import stem_of
 from simkit.io.frames import Frame, TableSource
 from simkit.io.threads import Thread, census
 from simkit.io.threads.formats import is_predictions, one_simulator
-from simkit.io.threads.links import lost_parents
 from simkit.io.threads.native import as_row
-from simkit.io.threads.records import WITHHELD
+from simkit.io.threads.records import WITHHELD, lost_parents
 from simkit.progress import progress
 from simkit.report.glossary import Glossary
 from simkit.report.overview import Overview

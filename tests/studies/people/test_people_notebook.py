@@ -12,7 +12,7 @@ from support.people import survey, write_tasks
 
 from simkit import stats
 from simkit.commands.notebooks import plan
-from simkit.io.scores import read_scores
+from simkit.io.tables import read_scores
 from simkit.studies.people import sentences
 from simkit.studies.people.data.stored import read_people_predictions
 

@@ -9,7 +9,7 @@ from support.inputs import case_fields, write_cases, write_yaml
 
 import simkit
 from simkit.errors import InputError
-from simkit.explore.widgets.rescoring import score_again
+from simkit.explore.widgets.corrections import score_again
 from simkit.io.cases import read_case
 from simkit.stats.verdicts import is_withheld
 from simkit.studies.reactions.data.decisions import DECISIONS, save_decisions

@@ -13,8 +13,8 @@ from support.inputs import free_port
 from support.threads import random_threads, thread_of
 
 from simkit.commands.cli import main
-from simkit.io import datasets
-from simkit.io.threads import load_threads, upstream, write_threads
+from simkit.io import datasets, upstream
+from simkit.io.threads import load_threads, write_threads
 
 NO_MODEL = "structure,length_cv"
 MIROBENCH = """\

@@ -22,8 +22,7 @@ from support.threads import (
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.threads import load_threads, write_threads
 from simkit.llm import get_encoder
-from simkit.llm.local.encoder import DEFAULT_ENCODER
-from simkit.llm.local.networks import Classifier, Network
+from simkit.llm.local.networks import DEFAULT_ENCODER, Classifier, Network
 from simkit.studies.threads.metrics import METRICS, Instruments, repetition, score_threads, select
 from simkit.studies.threads.metrics.catalogue import HARMS
 from simkit.studies.threads.metrics.content import content_metrics, pairs_of

@@ -11,8 +11,7 @@ from simkit.errors import suggest
 from simkit.io.case_records import SENTIMENTS, Share
 from simkit.io.frames import TableSource
 from simkit.io.records import Record, Text, lower
-from simkit.io.sheets import objections_in, refuse_misspelt
-from simkit.io.tables import blank_missing, read_table
+from simkit.io.tables import blank_missing, objections_in, read_table, refuse_misspelt
 from simkit.io.values import numbers
 
 

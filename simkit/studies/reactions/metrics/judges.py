@@ -10,8 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, softmax
 
 from simkit.llm import Model, get_encoder
-from simkit.llm.local.encoder import MAX_TOKENS
-from simkit.llm.local.networks import Classifier
+from simkit.llm.local.networks import MAX_TOKENS, Classifier
 
 NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 # Pairs that are further apart seldom match, and the NLI model would spend most of its time on them.

@@ -8,8 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from simkit.io.case_records import SENTIMENTS, Case, Stances, Truth
-from simkit.io.sheets import objections_in
-from simkit.io.tables import read_table
+from simkit.io.tables import objections_in, read_table
 from simkit.io.values import numbers
 from simkit.studies.reactions.metrics.judges import Judge, match
 from simkit.studies.reactions.metrics.scores import RANKED, objection_scores

@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from simkit.llm.local.encoder import DEFAULT_ENCODER
-from simkit.llm.local.networks import TokenEncoder
+from simkit.llm.local.networks import DEFAULT_ENCODER, TokenEncoder
 
 STANCES = ("supportive", "critical", "neutral")
 WEIGHTS = Path(__file__).with_name("stance.npz")

@@ -13,9 +13,9 @@ from simkit.errors import InputError
 from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
 from simkit.io.datasets import find_dataset, locate_table
 from simkit.io.frames import Frame, TableSource
-from simkit.io.sheets import has_column
+from simkit.io.tables import has_column
 from simkit.io.threads import Post, Thread, load_threads
-from simkit.io.threads.links import lost_parents
+from simkit.io.threads.records import lost_parents
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
 from simkit.studies.threads.data.profiles import is_profiles, read_profiles

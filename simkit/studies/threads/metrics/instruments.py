@@ -9,8 +9,15 @@ from typing import Any
 import numpy as np
 
 from simkit.errors import InputError, ModelUnavailable, suggest
-from simkit.llm.local.encoder import DEFAULT_ENCODER, MAX_TOKENS
-from simkit.llm.local.networks import Classifier, Encoded, Network, TokenEncoder, unit
+from simkit.llm.local.networks import (
+    DEFAULT_ENCODER,
+    MAX_TOKENS,
+    Classifier,
+    Encoded,
+    Network,
+    TokenEncoder,
+    unit,
+)
 from simkit.studies.threads.metrics import heads
 from simkit.studies.threads.metrics.catalogue import METRICS, OFFENCE, select
 from simkit.studies.threads.metrics.detoxify import Toxicity, UnbiasedToxicity
