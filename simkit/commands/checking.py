@@ -16,7 +16,7 @@ from simkit.core.forecasts import Forecast, is_forecast, verified
 from simkit.core.manifests import MANIFEST
 from simkit.core.predictors import importing_nothing
 from simkit.core.run import Run, find_runs
-from simkit.errors import InputError
+from simkit.errors import InputError, placed
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
 from simkit.io.files import read_yaml
@@ -57,22 +57,21 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
     """What was found to be good, and the problems, in a file or in every file below a folder."""
     if not path.exists():
         return [], [f"{path}: no such file or folder. Check the path."]
-    counts: dict[str, int] = {}
+    counts: Counter[str] = Counter()
     problems, cases = _damaged_runs(path), []
     threads: Counter[str] = Counter()
     for file in _files_in(path) if path.is_dir() else [path]:
         try:
             if is_forecast(file):
                 _check_forecast(file)
-                counts["sealed forecast"] = counts.get("sealed forecast", 0) + 1
+                counts["sealed forecast"] += 1
             elif _holds_polls(file):
-                counts["poll item"] = counts.get("poll item", 0) + sum(map(len, read_polls(file)))
+                counts["poll item"] += sum(map(len, read_polls(file)))
             elif holds_tests(file):
-                count = sum(map(len, read_tests(file)))
-                counts["experiment"] = counts.get("experiment", 0) + count
+                counts["experiment"] += sum(map(len, read_tests(file)))
             elif is_people_file(file):
                 kind, count = check_people_file(file)
-                counts[kind] = counts.get(kind, 0) + count
+                counts[kind] += count
             elif _is_case(file) and file == path and (news := _announcements(file)):
                 counts["announcement"] = len(news)
             elif _is_case(file):
@@ -81,7 +80,7 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
                 threads.update(census(iter_threads(file)))
             else:
                 kind, count = _check_file(file)
-                counts[kind] = counts.get(kind, 0) + count
+                counts[kind] += count
         except InputError as error:
             problems.append(str(error))
     # A template is checked too, but a copy of it may keep its id.
@@ -89,9 +88,9 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
     real = [file for file in cases if file not in templates]
     for kind, group in [("case", real), *(("template", [file]) for file in templates)]:
         try:
-            counts[kind] = counts.get(kind, 0) + len(read := read_cases(group))
+            counts[kind] += len(read := read_cases(group))
             originals = find_originals(read) if kind == "case" else {}
-            counts["checked source"] = counts.get("checked source", 0) + len(originals)
+            counts["checked source"] += len(originals)
             for case in (case for case in read if case.id in originals):
                 mismatches = source_mismatches(case, originals[case.id])
                 problems += [f"{path}: the case {case.id}: {problem}" for problem in mismatches]
@@ -192,10 +191,8 @@ def _check_file(file: Path) -> tuple[str, int]:
         if columns.empty and file.with_name(MANIFEST).is_file():
             return "score", 0  # a run that only ranks has none
         scores = read_scores(file)
-        try:
+        with placed(file):
             checked(scores)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
         return "score", len(scores)
     raise InputError(
         f"{file}: simkit cannot read this kind of file. Give .yaml, .jsonl or .csv files."

@@ -10,7 +10,7 @@ from simkit.core.manifests import damage
 from simkit.core.outputs import check_writable
 from simkit.core.run import Run
 from simkit.core.soundness import Doubt, doubted
-from simkit.errors import InputError, suggest
+from simkit.errors import InputError, placed, suggest
 from simkit.io.datasets import locate
 from simkit.io.files import parse_yaml
 from simkit.io.tables import read_scores, require_csv, write_table
@@ -38,10 +38,8 @@ def compare(arguments: argparse.Namespace) -> int:
             )
         scores.loc[scores["metric"] == metric, "direction"] = direction
     margin = parse_yaml(arguments.margin, "--margin") if arguments.margin else MARGIN
-    try:
+    with placed(arguments.scores):
         contrasts = stats.contrast(scores, arguments.baseline, margin, arguments.primary)
-    except InputError as error:
-        raise InputError(f"{arguments.scores}: {error}") from None
     if contrasts.empty:
         raise InputError(f"{arguments.scores}: predictor: only the baseline is here. Add another.")
     if not arguments.margin:

@@ -17,7 +17,7 @@ from simkit.explore.widgets.cases import case_browser, opinion_graph
 from simkit.explore.widgets.corrections import label_review, match_review, score_again
 from simkit.explore.widgets.items import item_browser
 from simkit.explore.widgets.parts import Panel, follow, say, sentences_html
-from simkit.explore.widgets.planning import power_sliders
+from simkit.explore.widgets.planning import forecast_form, power_sliders
 from simkit.explore.widgets.threads import guessing_game, needs_text, thread_reader
 from simkit.io.datasets import fetch
 from simkit.report.sentences import label
@@ -26,47 +26,51 @@ from simkit.studies.reactions.data.decisions import DECISIONS
 
 OUTPUTS, REFERENCE = Path("outputs"), Path("outputs/reference")
 Builders = dict[str, Callable[[], widgets.Widget]]
+# The builder of each tab, and the warnings to show above the tabs.
+Panels = tuple[Builders, list[str]]
+Decisions = str | Path | None
 
 
-def explore(run: Run, decisions: str | Path | None = None) -> widgets.VBox:
+def explore(run: Run, decisions: Decisions = None) -> widgets.VBox:
     """The widget that `Run.explore` gives."""
     if "scores" not in run.table_names:
         raise InputError(
             f"{run.name}: it has no scores, so it is not the run of a study. Choose another."
         )
-    builders: Builders = {"Plot": lambda: item_browser(items_of(run))}
-    lines = [run.overview.answer]
-    if run.notebook == "reactions":
-        file = str(decisions or located(run.manifest).get("decisions") or DECISIONS)
-        try:
-            study = sources.Reactions.of(run)
-        except InputError as error:
-            lines.append(f"⚠ Its cases cannot be shown or corrected. {error}")
-        else:
-            builders = _reaction_panels(study, file)
-            if study.changed:
-                lines.append(f"⚠ {len(study.changed)} of its cases have changed since this run.")
-    elif run.notebook == "threads":
-        builders |= _thread_panels(run)
-    return Panel(
-        "explorer", widgets.HTML(sentences_html(lines)), _tabs(builders | _planning_panel(run))
-    )
+    builders, warnings = PANELS.get(run.notebook, _usual_panels)(run, decisions)
+    lines = [run.overview.answer, *(f"⚠ {warning}" for warning in warnings)]
+    return Panel("explorer", widgets.HTML(sentences_html(lines)), _tabs(builders))
 
 
-def _reaction_panels(study: sources.Reactions, decisions: str) -> Builders:
-    cases, trials, file = study.cases, study.trials, resolve(decisions)
-    return {
+def _plot_panel(run: Run, decisions: Decisions = None) -> Panels:
+    return {"Plot": lambda: item_browser(items_of(run))}, []
+
+
+def _usual_panels(run: Run, decisions: Decisions = None) -> Panels:
+    return _plot_panel(run)[0] | _planning_panel(run), []
+
+
+def _reaction_panels(run: Run, decisions: Decisions) -> Panels:
+    try:
+        study = sources.Reactions.of(run)
+    except InputError as error:
+        return _usual_panels(run)[0], [f"Its cases cannot be shown or corrected. {error}"]
+    table = str(decisions or located(run.manifest).get("decisions") or DECISIONS)
+    cases, trials, file = study.cases, study.trials, resolve(table)
+    builders: Builders = {
         "Cases": partial(case_browser, cases, trials, file),
         "Opinion graph": partial(opinion_graph, cases, trials),
         "Correct a case": partial(
             label_review, cases, study.files, lambda case: cases.update({case.id: case})
         ),
         "Correct the judge": partial(match_review, cases, trials, file),
-        "Score again": partial(score_again, study.run, decisions),
+        "Score again": partial(score_again, run, table),
     }
+    changed = f"{len(study.changed)} of its cases have changed since this run."
+    return builders | _planning_panel(run), [changed] if study.changed else []
 
 
-def _thread_panels(run: Run) -> Builders:
+def _thread_panels(run: Run, decisions: Decisions) -> Panels:
     simulated, revealed = sources.simulated_threads(run), set[str]()
     real = cache(partial(sources.real_threads, run))
 
@@ -77,17 +81,25 @@ def _thread_panels(run: Run) -> Builders:
     game, reader = (
         partial(p, simulated, revealed=revealed) for p in (guessing_game, thread_reader)
     )
-    return {
+    return _plot_panel(run)[0] | {
         "Real or simulated?": partial(needs_text, real, fetch_text, game),
         "Side by side": partial(needs_text, real, fetch_text, reader, meanwhile=True),
-    }
+    }, []
+
+
+# Threads are compared by gaps between distributions, and `evaluate` samples people, so the sample
+# size of neither is that of a mean over cases.
+PANELS: dict[str, Callable[[Run, Decisions], Panels]] = {
+    "reactions": _reaction_panels,
+    "threads": _thread_panels,
+    "evaluate": _plot_panel,
+}
 
 
 def _planning_panel(run: Run) -> Builders:
     """Sliders for the leading contrast that is a mean over cases, if there is one."""
     rows = run.contrasts[run.contrasts["metric"].isin(run.scores["metric"])].dropna(subset="p")
-    # Threads are compared by gaps between distributions, and `evaluate` samples people.
-    if rows.empty or run.notebook in ("threads", "evaluate"):
+    if rows.empty:
         return {}
     row = rows.sort_values("primary", ascending=False, kind="stable").iloc[0]
     name, baseline, metric = row[["predictor", "baseline", "metric"]]
