@@ -26,10 +26,10 @@ from simkit.llm.local.gguf_backend import GGUFBackend
 from simkit.llm.local.hardware import best_precision
 from simkit.llm.local.hub import model_folder
 from simkit.llm.names import CONTEXT_TOKENS
-from simkit.llm.ollama_server import private_server
+from simkit.llm.ollama_backend import private_server
 from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.reactions.predictors.swarm import COMMENT_TOKENS
+from simkit.studies.reactions.study import ReactionStudy
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.cluster import cluster_of

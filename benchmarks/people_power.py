@@ -16,14 +16,14 @@ import pandas as pd
 from scipy.special import expit
 
 from simkit import predictor, stats
+from simkit.core.run import Results
 from simkit.llm import Model
 from simkit.llm.backend import NoBackend
-from simkit.studies.people.params import PeopleParams
-from simkit.studies.people.study import PeopleStudy
 from simkit.studies.people import breakdowns
 from simkit.studies.people.data import Person, Question, Task
 from simkit.studies.people.metrics.pooled import bin_of
-from simkit.core.run import Results
+from simkit.studies.people.params import PeopleParams
+from simkit.studies.people.study import PeopleStudy
 
 OPTIONS = ("yes", "no")
 ARMS = ("control", "offer")

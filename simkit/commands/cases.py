@@ -15,17 +15,14 @@ from simkit.io.files import parse_yaml, write_text
 from simkit.llm import ModelInfo, open_model
 from simkit.report.sentences import model_line
 from simkit.settings import bundled
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions import imports
+from simkit.studies.reactions import forecast, imports
 from simkit.studies.reactions import forecast_tables as views
 from simkit.studies.reactions.data.forecasts import Sealed as SealedReactions
 from simkit.studies.reactions.data.forecasts import Wording, write_forecast
-from simkit.studies.reactions.forecast import as_table
-from simkit.studies.reactions import forecast
-from simkit.studies.reactions.forecast import track_record
-from simkit.studies.reactions.forecast import wording_gaps
+from simkit.studies.reactions.forecast import as_table, track_record, wording_gaps
 from simkit.studies.reactions.imports import NO_MODEL, import_cases
 from simkit.studies.reactions.labels import FEWEST, agreement_lines, label_agreement, trust_notes
+from simkit.studies.reactions.params import ReactionParams
 
 
 def seal(arguments: argparse.Namespace) -> int:
@@ -61,9 +58,9 @@ def seal(arguments: argparse.Namespace) -> int:
 def _show_reactions(sealed: SealedReactions, records: Sequence[str]) -> None:
     print(model_line(model := ModelInfo(**sealed.model)))
     table = as_table(sealed)
-    for each in sealed.announcements:
-        print(f"\n{each.id}: {each.subject}")
-        for row in views.forecast_table(table[table["case"] == each.id]).to_dict("records"):
+    for wording in sealed.announcements:
+        print(f"\n{wording.id}: {wording.subject}")
+        for row in views.forecast_table(table[table["case"] == wording.id]).to_dict("records"):
             name, listed = row.pop("predictor"), row.pop("objections")
             print(f"  {name}: {', '.join(f'{part} {value}' for part, value in row.items())}")
             print("      " + listed.replace("\n", "\n      "))

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from simkit import api, bundle
-from simkit.bundle.bundles import read_contents
 from simkit.api import Run
+from simkit.bundle.bundles import read_contents
 from simkit.errors import InputError
 from simkit.io.files import write_text
 from simkit.io.tables import write_table

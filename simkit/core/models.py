@@ -9,8 +9,8 @@ from simkit.core.predictors import Predictor, name_of
 from simkit.errors import InputError
 from simkit.llm import Cache, Call, Model
 from simkit.llm.backend import NoBackend
-from simkit.llm.meter import FREE, Meter, Price
 from simkit.llm.names import is_automatic
+from simkit.llm.source import FREE, Meter, Price
 
 EVERY_MODEL = "*"
 

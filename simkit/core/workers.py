@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any
 
 from simkit.llm import Call
-from simkit.llm.activity import Activity
+from simkit.llm.model import Activity
 from simkit.llm.retries import TRIES
 from simkit.progress import notify, progress
 

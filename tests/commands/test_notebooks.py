@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 from support.inputs import ROOT, SIMKIT, case_fields, simkit, write_cases, write_yaml
 
-from simkit.studies.catalogue import STUDIES
 from simkit.commands.notebooks import Notebook, plan
+from simkit.studies.catalogue import STUDIES
 
 TABLES = ["predictions.jsonl", "scores.csv", "ranks.csv", "summary.csv", "contrasts.csv"]
 SELF_CONTAINED = ["polls", "reactions", "experiments", "power", "audit", "leaderboard", "explore"]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from simkit.api import Run
 from simkit.core import outputs
 from simkit.core.params import Params
-from simkit.api import Run
 
 TABLE = pd.DataFrame({"arm": ["=A1", "-5 to 0"]})
 

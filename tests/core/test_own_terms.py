@@ -8,10 +8,10 @@ import pytest
 from support.inputs import ROOT, write_yaml
 
 import simkit
-from simkit.studies.catalogue import STUDIES
 from simkit.commands.cli import main
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.personas import read_personas
+from simkit.studies.catalogue import STUDIES
 
 SMALL = {
     "polls": {"n_cases": 2, "n_dev": 1},

@@ -13,9 +13,9 @@ from simkit.commands.cli import main
 from simkit.core.costs import cost_table
 from simkit.errors import InputError
 from simkit.io.threads import load_threads
+from simkit.studies.reactions.data.predictions import read_predictions
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.study import ReactionStudy
-from simkit.studies.reactions.data.predictions import read_predictions
 
 TABLE = """\
 case,positive,mixed,negative,objections,magnitude

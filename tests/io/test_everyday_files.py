@@ -12,11 +12,12 @@ from simkit.commands.checking import check_path
 from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.files import parse_yaml
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import read_table
 from simkit.io.threads import load_threads
+from simkit.io.values import numbers
 from simkit.studies.people.data import load_task
-from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.data.predictions import read_predictions
+from simkit.studies.reactions.params import ReactionParams
 
 
 def saved(name, *lines):

@@ -5,9 +5,9 @@ import nbformat
 import pytest
 from nbformat import v4
 
+from simkit.api import Run
 from simkit.commands import execute
 from simkit.core.folders import STAGING
-from simkit.api import Run
 from simkit.report import html, plots
 
 

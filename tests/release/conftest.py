@@ -18,8 +18,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from simkit.commands.cli import main
 from support.mirofish import MiroFishServer, ok
+
+from simkit.commands.cli import main
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

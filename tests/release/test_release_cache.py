@@ -13,14 +13,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from simkit.llm import Cache
 from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.study import PeopleStudy
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.params import ThreadParams
 from simkit.studies.threads.study import ThreadStudy
-
-from simkit.llm import Cache
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STUDIES = {

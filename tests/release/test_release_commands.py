@@ -12,10 +12,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from simkit.commands.cli import build_parser
-from simkit.commands.cli import main
 
 from simkit import load_cases
+from simkit.commands.cli import build_parser, main
 
 FIXTURES = Path(__file__).with_name("fixtures")
 COMMANDS = json.loads((FIXTURES / "commands.json").read_text())

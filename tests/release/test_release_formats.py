@@ -11,18 +11,18 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+
 from simkit.commands.cli import main
-from simkit.io.cases import load_cases
-from simkit.io.scores import read_scores
-from simkit.studies.people.data.loading import load_tasks
-from simkit.io.threads.formats import load_threads
+from simkit.errors import InputError
 from simkit.explore.leaderboard import LeaderboardParams
+from simkit.io.cases import load_cases
+from simkit.io.tables import read_scores
+from simkit.io.threads.formats import load_threads
+from simkit.studies.people.data.loading import load_tasks
 from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.study import PeopleStudy
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.study import ReactionStudy
-
-from simkit.errors import InputError
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STUDIES = ["reactions", "threads", "people"]

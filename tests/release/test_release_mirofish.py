@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.study import ReactionStudy
 

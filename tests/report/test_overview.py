@@ -14,10 +14,10 @@ from support.inputs import case_fields, write_yaml
 
 import simkit
 from simkit import report
-from simkit.studies.catalogue import STUDIES
 from simkit.report import display
 from simkit.report.html import render_report
 from simkit.report.plots import overview_plot
+from simkit.studies.catalogue import STUDIES
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.threads.metrics import METRICS
 

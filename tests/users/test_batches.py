@@ -14,11 +14,11 @@ from support.inputs import ROOT, case_fields, write_cases, write_yaml
 from support.mishaps import edit_manifest
 
 import simkit
-from simkit.studies.catalogue import STUDIES
 from simkit.commands.cli import main
 from simkit.core.manifests import checksum
 from simkit.explore.leaderboard import LeaderboardParams
 from simkit.report.export import latex, markdown
+from simkit.studies.catalogue import STUDIES
 from simkit.studies.reactions.labels import second_labels
 
 
@@ -143,7 +143,7 @@ def test_every_reference_run_is_fit_for_the_leaderboard():
 
 
 def test_the_audit(command):
-    fields = {"cases": str(ROOT / "cases"), "studies": 10, "thresholds": [0.3]}
+    fields = {"cases": str(ROOT / "cases"), "thresholds": [0.3]}
     fields["run"] = str(earlier_run("reactions-quick"))
     cases = simkit.load_cases(ROOT / "cases")
     true = {case.id: case.reaction.objections for case in cases}

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binom
-from simkit.commands.cli import main
 
 from simkit import stats
+from simkit.commands.cli import main
 from simkit.errors import InputError
 
 WINS = ["better", "worse"]

@@ -12,9 +12,9 @@ from support.threads import random_threads, thread_of, write_threads
 import simkit
 from simkit import stats
 from simkit.commands.cli import main
+from simkit.studies.evaluation.study import SHARES
 from simkit.studies.threads import WRITTEN
 from simkit.studies.threads.metrics import METRICS
-from simkit.studies.evaluation.study import SHARES
 
 MEASURED = ["structure", "length_cv", "self_bleu_2"]
 

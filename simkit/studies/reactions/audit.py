@@ -5,8 +5,8 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
-from simkit.core.params import Listed, ModelName, Params, PathText, Positive
 from simkit.api import Run
+from simkit.core.params import Listed, ModelName, Params, PathText, Positive
 from simkit.errors import InputError
 from simkit.io.case_records import Truth
 from simkit.io.cases import load_cases
@@ -29,7 +29,6 @@ class AuditParams(Params):
     cases_to_label: Positive = 15
     labelled_pairs: PathText | None = None
     instrument_labels: Annotated[Whole, Field(ge=0)] | None = None
-    studies: Annotated[Whole, Field(ge=10)] = 1000
 
     def check(self) -> None:
         self.second_labels()

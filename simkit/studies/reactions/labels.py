@@ -23,8 +23,8 @@ from simkit.io.case_records import (
 )
 from simkit.io.cases import load_cases, read_case
 from simkit.io.files import parse_yaml, read_text, write_text
-from simkit.io.sheets import objections_in
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import objections_in, read_table
+from simkit.io.values import numbers
 from simkit.report.sentences import with_interval
 from simkit.studies.reactions.metrics.judges import Judge, NLIJudge, match
 from simkit.studies.reactions.metrics.scores import RANKED, objection_scores

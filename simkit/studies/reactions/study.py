@@ -24,34 +24,16 @@ from simkit.report.sentences import capitalized, counted, joined
 from simkit.stats.shares import Unpicked
 from simkit.studies.reactions import controls, reader_control
 from simkit.studies.reactions.data.case_set import CaseSet, apart, gather
-from simkit.studies.reactions import ingredients, snapshot
-from simkit.studies.reactions.controls import Controls
-from simkit.studies.reactions.data import decisions
-from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import WITHHELD
 from simkit.studies.reactions.data.forecasts import Forecast
 from simkit.studies.reactions.data.originals import POST_WORDS, find_originals, post_fields
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.judging import Judging, score
-from simkit.studies.reactions.metrics.scores import FIELD_OF, METRICS, RANKED, WITHIN_TOPIC
-from simkit.studies.reactions.labels import ceiling_table, ceilings, correction_notes, trust_notes
-from simkit.studies.reactions.metrics.judges import (
-    EmbeddingJudge,
-    Judge,
-    LLMJudge,
-    NLIJudge,
-    read_ahead,
-)
-from simkit.studies.reactions.metrics.reviewed import Review, ReviewedJudge
 from simkit.studies.reactions.metrics.scores import (
     FIELD_OF,
     METRICS,
     RANKED,
     WITHIN_TOPIC,
-    likeliest,
-    metrics_for,
-    pairs_to_judge,
-    score_reaction,
 )
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN

@@ -15,13 +15,12 @@ from simkit.errors import InputError
 from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
 from simkit.io.datasets import find_dataset, locate_table
 from simkit.io.frames import Frame, TableSource
-from simkit.io.sheets import has_column
-from simkit.io.tables import numbers, read_table
+from simkit.io.tables import has_column, read_table
 from simkit.io.threads import Post, Thread, load_threads
-from simkit.io.threads.links import lost_parents
-from simkit.io.threads.records import WITHHELD
+from simkit.io.threads.records import WITHHELD, lost_parents
 from simkit.io.threads.source import Source
 from simkit.io.threads.table import is_table
+from simkit.io.values import numbers
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
 from simkit.studies.threads.metrics import METRICS

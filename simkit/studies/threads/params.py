@@ -19,8 +19,7 @@ from simkit.io.records import Number
 from simkit.io.threads import Comment, Thread
 from simkit.io.threads.formats import is_predictions, one_simulator
 from simkit.io.threads.records import WITHHELD
-from simkit.studies.threads.data import RealThread
-from simkit.studies.threads.data import in_drawn_order
+from simkit.studies.threads.data import RealThread, in_drawn_order
 from simkit.studies.threads.scoring import flat_note
 from simkit.studies.threads.terms import WRITTEN
 

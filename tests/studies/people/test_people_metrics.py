@@ -15,12 +15,12 @@ from simkit import predictor, stats
 from simkit.stats import pooled
 from simkit.stats.choice import TaskChoice
 from simkit.stats.verdicts import plan_gain
-from simkit.studies.people.params import PeopleParams
-from simkit.studies.people.study import PeopleStudy
 from simkit.studies.people import breakdowns
-from simkit.studies.people.predictors.personas import PERSON
-from simkit.studies.people.metrics.pooled import POPULATION
 from simkit.studies.people.metrics.answers import accuracy, score_choice
+from simkit.studies.people.metrics.pooled import POPULATION
+from simkit.studies.people.params import PeopleParams
+from simkit.studies.people.predictors.personas import PERSON
+from simkit.studies.people.study import PeopleStudy
 
 COUNT = 120
 TABLE = survey(COUNT).set_index("id")

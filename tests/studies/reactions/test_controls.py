@@ -15,12 +15,12 @@ from simkit import Case, Reaction, load_cases, stats
 from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.llm import Model, Reply
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.reactions.controls import Controls, shows_contamination
 from simkit.studies.reactions.data.cutoffs import cutoff_of
 from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.labels import ceilings, second_labels
+from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 
 WORDS = ["amber", "brisk", "cedar", "dune", "ember", "fjord", "glade", "heron", "inlet", "kelp"]
 

@@ -14,11 +14,11 @@ from simkit.commands.notebooks import plan
 from simkit.errors import InputError
 from simkit.io.threads import load_threads, write_threads
 from simkit.studies.reactions.data.originals import as_case
-from simkit.studies.threads.params import ThreadParams
-from simkit.studies.threads.study import ThreadStudy
 from simkit.studies.threads.data import STORED_SIZES, RealText
 from simkit.studies.threads.metrics import Instruments, score_threads
 from simkit.studies.threads.metrics.instruments import tag_of
+from simkit.studies.threads.params import ThreadParams
+from simkit.studies.threads.study import ThreadStudy
 
 STORED, REFERENCE = ROOT / "cases/threads", ROOT / "outputs/reference/threads"
 NO_MODEL = ["structure", "length_cv"]

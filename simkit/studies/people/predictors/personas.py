@@ -11,10 +11,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from simkit.core.context import Context, Prompt
-from simkit.core.predictors import predictor
-from simkit.core.context import Context
 from simkit.core.predictors import Budget, predictor
-from simkit.core.context import Prompt
 from simkit.llm import Call
 from simkit.studies.people.data import Question
 

@@ -22,8 +22,6 @@ from simkit.studies.reactions.data.originals import (
     case_id,
 )
 from simkit.studies.reactions.labels import second_labels
-from simkit.studies.reactions.data.predictions import PredictionRow
-from simkit.studies.reactions.labels import second_labels
 
 EARLIER_SHARE = 0.6
 

@@ -6,17 +6,11 @@ from typing import Literal
 import networkx as nx
 import numpy as np
 
+from simkit import engines
 from simkit.core.context import Context, Prompt
 from simkit.core.personas import ROLES, Agents, Rounds, draw_panel
 from simkit.core.predictors import predictor
 from simkit.core.prompts import post_text, whole_sentences
-from simkit.io.case_records import Stimulus
-from simkit import engines
-from simkit.core.context import Context
-from simkit.core.personas import ROLES, Agents, Rounds, draw_panel
-from simkit.core.predictors import predictor
-from simkit.core.prompts import post_text, whole_sentences
-from simkit.core.context import Prompt
 from simkit.engines import Simulation, engine
 from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
 from simkit.errors import TrialFailed

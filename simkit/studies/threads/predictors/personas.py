@@ -9,18 +9,14 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, create_model
 
 from simkit import engines
-from simkit.core.context import Context
-from simkit.core.personas import ROLES
-from simkit.core.personas import Agents
-from simkit.io.personas import Persona
-from simkit.core.personas import Rounds
-from simkit.core.personas import draw_panel
+from simkit.core.context import Context, Prompt
+from simkit.core.personas import ROLES, Agents, Rounds, draw_panel
 from simkit.core.predictors import predictor
 from simkit.core.prompts import post_text, whole_sentences
-from simkit.core.context import Prompt
 from simkit.engines import engine
 from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
 from simkit.errors import TrialFailed
+from simkit.io.personas import Persona
 from simkit.io.records import Whole
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.oasis import as_comment
