@@ -24,8 +24,8 @@ def rescore(folder: str, out: Path | None = None) -> int:
     name = f"{load_run(folder).notebook}.ipynb"
     notebook = nbformat.read(bundled(f"notebooks/{name}"), 4)
     for cell in notebook.cells:
-        again = f'run = simkit.rescore("{folder}", output_dir=output_dir)'
-        cell.source = re.sub(r"run = simkit\.run\(.*\)", again, cell.source)
+        again = f'run = simkit.rescore("{folder}", cases=cases, output_dir=output_dir)'
+        cell.source = re.sub(r"run = simkit\.from_notebook\(.*\)", again, cell.source)
     target = str(out / Path(folder).name) if out else folder
     with tempfile.TemporaryDirectory() as scratch:
         nbformat.write(notebook, changed := Path(scratch, name))

@@ -7,22 +7,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simkit.commands.notebooks import notebook_paths, plan
-from simkit.core.forecasts import Sealed, new_file
-from simkit.core.sealing import SealingParams
+from simkit.core import pipeline
+from simkit.core.forecasts import new_file
+from simkit.core.params import StudyParams
+from simkit.core.plan import Plan, study_for
 from simkit.errors import InputError
-from simkit.io.cases import load_as, load_cases
+from simkit.io.cases import load_cases
 from simkit.io.files import parse_yaml, write_text
 from simkit.llm import ModelInfo, open_model
 from simkit.report.sentences import model_line
 from simkit.settings import bundled
-from simkit.studies.reactions import forecast, imports
-from simkit.studies.reactions import forecast_tables as views
+from simkit.studies.reactions import forecast as views
+from simkit.studies.reactions import imports
 from simkit.studies.reactions.data.forecasts import Sealed as SealedReactions
-from simkit.studies.reactions.data.forecasts import Wording, write_forecast
 from simkit.studies.reactions.forecast import as_table, track_record, wording_gaps
 from simkit.studies.reactions.imports import NO_MODEL, import_cases
 from simkit.studies.reactions.labels import FEWEST, agreement_lines, label_agreement, trust_notes
-from simkit.studies.reactions.params import ReactionParams
 
 
 def seal(arguments: argparse.Namespace) -> int:
@@ -31,20 +31,18 @@ def seal(arguments: argparse.Namespace) -> int:
     file = arguments.params or bundled("params/reactions/quick.yaml")
     named = None if file.absolute().parent.name in notebook_paths() else "reactions"
     params = plan(file, overrides, arguments.notebook or named, check=False).params
-    sealed: Sealed
-    if isinstance(params, ReactionParams):
-        sealed = reactions = forecast(load_as(Wording, arguments.announcements), params)
-        digest = write_forecast(reactions, out)
-        _show_reactions(reactions, arguments.record)
-    elif isinstance(params, SealingParams):
-        whole = {"cases": str(arguments.announcements), "n_cases": overrides.get("n_cases")}
-        sealed = params.study.seal(params.parse(params.model_dump() | whole, file))
-        digest = sealed.write(out, params.study.outcome_form)
-        print(model_line(ModelInfo(**sealed.model)))
+    if not isinstance(params, StudyParams):
+        raise InputError(f"{file}: it is not of a study with predictors, so it cannot forecast.")
+    whole = {"cases": str(arguments.announcements), "n_cases": overrides.get("n_cases")}
+    study = study_for(params.study, params.parse(params.model_dump() | whole, file), sealing=True)
+    sealed = pipeline.seal(Plan(study))
+    digest = sealed.write(out, study.outcome_form)
+    print(model_line(ModelInfo(**sealed.model)))
+    if isinstance(sealed, SealedReactions):
+        _show_reactions(sealed, arguments.record)
+    else:
         for row in (row for row in sealed.predictions if row.status == "ok"):
             print(f"{row.case}: {row.predictor}: {json.dumps(row.prediction, ensure_ascii=False)}")
-    else:
-        raise InputError(f"{file}: this study cannot seal forecasts. Polls and reactions can.")
     if failed := [row for row in sealed.predictions if row.status != "ok"]:
         print(
             f"\n{len(failed)} trials failed, and will count as such. The first: {failed[0].error}"
@@ -56,9 +54,8 @@ def seal(arguments: argparse.Namespace) -> int:
 
 
 def _show_reactions(sealed: SealedReactions, records: Sequence[str]) -> None:
-    print(model_line(model := ModelInfo(**sealed.model)))
     table = as_table(sealed)
-    for wording in sealed.announcements:
+    for wording in sealed.cases:
         print(f"\n{wording.id}: {wording.subject}")
         for row in views.forecast_table(table[table["case"] == wording.id]).to_dict("records"):
             name, listed = row.pop("predictor"), row.pop("objections")
@@ -68,7 +65,7 @@ def _show_reactions(sealed: SealedReactions, records: Sequence[str]) -> None:
         shown = views.gap_table(gaps)
         print("\nEach variant minus its first wording, on the same personas:")
         print(shown.to_string(index=False) if len(shown) else "No forecast changed.")
-    record = track_record(model, records)
+    record = track_record(ModelInfo(**sealed.model), records)
     print("", *views.record_lines(list(table["predictor"].unique()), record), sep="\n")
 
 

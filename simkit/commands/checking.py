@@ -12,10 +12,12 @@ import pandas as pd
 from simkit.api import Run
 from simkit.commands.notebooks import plan
 from simkit.core.entries import StoredTrial
-from simkit.core.forecasts import Forecast, is_forecast, verified
+from simkit.core.forecasts import is_forecast, verified
 from simkit.core.manifests import MANIFEST
+from simkit.core.plan import check_params
 from simkit.core.predictors import importing_nothing
 from simkit.core.run import find_runs
+from simkit.core.study import Study
 from simkit.errors import InputError, placed
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
@@ -31,7 +33,6 @@ from simkit.studies.catalogue import STUDIES
 from simkit.studies.experiments.data import holds_tests, read_tests
 from simkit.studies.people.check import check_people_file, is_people_file
 from simkit.studies.polls.data import read_polls
-from simkit.studies.reactions.data.forecasts import read_forecast
 from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.data.predictions import read_predictions
 from simkit.studies.threads.data import is_profiles, read_profiles
@@ -115,10 +116,10 @@ def _damaged_runs(path: Path) -> list[str]:
 def _check_forecast(file: Path) -> None:
     """Format 1 names no study, and is always of reactions."""
     study = verified(file)["sealed"].get("study", "reactions")
-    if study == "reactions":
-        read_forecast(file)
-    elif Forecast.read(file).known and study in STUDIES:
-        STUDIES[study].Params.parse({"cases": file}, file).check()
+    kind = STUDIES.get(study, Study)
+    forecast = kind.Forecast.read(file)
+    if study in STUDIES and (forecast.known or isinstance(forecast.outcomes, str)):
+        check_params(kind.Params.parse({"cases": file}, file))
 
 
 def _announcements(file: Path) -> list[Announcement]:

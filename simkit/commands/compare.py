@@ -7,17 +7,17 @@ from pathlib import Path
 
 from simkit import stats
 from simkit.api import Run
-from simkit.core.checks import Doubt
+from simkit.core.checks import Check, withheld_by
 from simkit.core.folders import check_writable
 from simkit.core.manifests import damage
-from simkit.core.soundness import doubted
+from simkit.core.run import doubted
 from simkit.errors import InputError, placed, suggest
 from simkit.io.datasets import locate
 from simkit.io.files import parse_yaml
 from simkit.io.tables import read_scores, require_csv, write_table
 from simkit.report.tables import as_text
 from simkit.stats.table import unpaired
-from simkit.stats.verdicts import WITHHELD, withhold, without_gains_from_failures
+from simkit.stats.verdicts import withhold, without_gains_from_failures
 from simkit.studies.threads.scoring import Scoring
 
 MARGIN = 0.05
@@ -47,15 +47,15 @@ def compare(arguments: argparse.Namespace) -> int:
         size = scores["value"].abs().groupby(scores["metric"]).agg(["mean", "max"])
         unsuited = size.index[(size["mean"] < 2 * MARGIN) | (size["max"] > 2)]
         doubtful = contrasts["metric"].isin(unsuited) & (contrasts["verdict"] == "equivalent")
-        reason = f"the default margin of {MARGIN} does not suit these scores. Give --margin."
-        contrasts = withhold(contrasts, doubtful, reason)
+        reason = f"The default margin of {MARGIN} does not suit these scores. Give --margin."
+        contrasts = withhold(contrasts, doubtful, "unsuited_margin", reason)
     contrasts, cautions = without_gains_from_failures(contrasts), []
     if run:
         spoilt = damage(run.path(), run.manifest, arguments.scores.name)
         cautions = [*(f"{name} {problem}." for name, problem in spoilt.items()), *run.cautions]
-        for row in doubted(run.contrasts).itertuples():
-            doubt = Doubt(row.warning.removeprefix(WITHHELD), [row.predictor], [row.metric])
-            contrasts = withhold(contrasts, doubt.touches(contrasts), doubt.reason)
+        for row in doubted(run).itertuples():
+            check = Check(row.withheld, "withhold", row.warning, [row.predictor], [row.metric])
+            contrasts = withheld_by([check], contrasts)
     if arguments.out:
         write_table(contrasts, arguments.out)
     notes = [f"Left out of {contrast}" for contrast in unpaired(scores, arguments.baseline)]

@@ -4,22 +4,28 @@ import ast
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from simkit.api import Run
 from simkit.copies import is_set_aside, warn_if_outdated
+from simkit.core import earlier
 from simkit.core.manifests import MANIFEST, located
 from simkit.core.params import Params, assigned_names
+from simkit.core.plan import check_params
 from simkit.core.predictors import is_imported
-from simkit.errors import InputError, suggest
+from simkit.errors import InputError, placed, suggest
+from simkit.explore import ExploreParams, LeaderboardParams, PowerParams
 from simkit.io.files import read_text, read_yaml
 from simkit.io.records import field_name
 from simkit.llm.names import is_automatic
 from simkit.settings import bundled, shipped
+from simkit.studies.catalogue import STUDIES
+from simkit.studies.reactions.audit import AuditParams
+
+_OF_NOTEBOOKS = AuditParams, ExploreParams, LeaderboardParams, PowerParams
+SCHEMAS = {kind.__name__: kind for kind in (*(s.Params for s in STUDIES.values()), *_OF_NOTEBOOKS)}
 
 
 @dataclass(frozen=True)
@@ -52,15 +58,12 @@ class Notebook:
 
 
 def _schema(named: str, path: Path) -> type[Params] | None:
-    """Only simkit's own parameter classes are imported, because the notebook may be anyone's."""
-    if not (
-        match := re.fullmatch(r"(simkit\.(?:core|evaluation|explore|studies)[\w.]*):(\w+)", named)
-    ):
+    """Only simkit's own classes of parameters are known, because the notebook may be anyone's."""
+    if not named.startswith("simkit."):
         return None
-    with suppress(ImportError, AttributeError, TypeError):
-        if issubclass(schema := getattr(import_module(match[1]), match[2]), Params):
-            return schema
-    raise InputError(f"{path}: simkit.params: no class of parameters is '{named}'. Correct it.")
+    if (name := named.rpartition(":")[2]) not in SCHEMAS:
+        raise InputError(f"{path}: simkit.params: no class of parameters is '{named}'. Correct it.")
+    return SCHEMAS[name]
 
 
 def _literals(source: str) -> dict[str, Any]:
@@ -128,9 +131,9 @@ class Job:
     @property
     def params(self) -> Params | None:
         """The parameters, over the notebook's defaults, if it names a class for them."""
-        if not (schema := self.notebook.schema):
-            return None
         merged = self.notebook.defaults | self.parameters
+        if not (schema := self.notebook.schema) or merged.get("load"):
+            return None
         return schema.parse(
             {k: v for k, v in merged.items() if k in schema.model_fields}, self.file
         )
@@ -147,7 +150,7 @@ class Job:
         # Predictors defined in cells exist only once the notebook runs, and it checks them then.
         if (params := self.params) and not self.notebook.defines_predictors:
             try:
-                params.check()
+                check_params(params)
             except InputError as error:
                 lines = [f"{self.file}: {line}" for line in str(error).split("\n")]
                 raise InputError("\n".join(lines)) from None
@@ -156,7 +159,7 @@ class Job:
 def _replayed(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """A manifest and its parameters, on the model that `auto` stood for then."""
     manifest = Run.read(file.parent).manifest
-    given = located(manifest) | {"output_dir": None}
+    given = earlier.stored_params(manifest["notebook"], located(manifest)) | {"output_dir": None}
     if is_automatic(given.get("model")) and manifest.get("model", {}).get("digest"):
         given["model"] = manifest["model"]["name"]
     return manifest, given
@@ -177,10 +180,9 @@ def plan(
         raise InputError(f"{file}: a parameter is given twice, in different spellings. Remove one.")
     parameters |= {field_name(name): value for name, value in (overrides or {}).items()}
     notebook = find_notebook(file, parameters, named)
-    # A notebook that is older than one of these parameters takes it all the same.
-    earlier = dict(notebook.schema.when_absent) if notebook.schema else {}
-    declared = {field_name(name): name for name in [*earlier, *notebook.declared]}
-    parameters = earlier | parameters if replays else parameters
+    with placed(file):
+        parameters = earlier.params(parameters)
+    declared = {field_name(name): name for name in notebook.declared}
     if unknown := [name for name in parameters if name not in declared]:
         lines = [
             f"{file}: {name}: unknown parameter. {suggest(name, declared)}" for name in unknown

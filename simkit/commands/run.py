@@ -13,6 +13,7 @@ from simkit.commands.execute import environment, execute
 from simkit.commands.notebooks import Job, find_notebook
 from simkit.core.manifests import MANIFEST, read_manifest
 from simkit.core.params import StudyParams
+from simkit.core.plan import Plan, check_params, study_for
 from simkit.errors import InputError, SimkitError
 from simkit.io.files import parse_yaml, stem_of
 from simkit.io.records import field_name
@@ -100,7 +101,7 @@ def dry_run(job: Job) -> str:
         with environment({"SIMKIT_CACHE": str(Path(name, "cache"))}):
             execute(small, folder := Path(name, "run"), lambda *_: "")
         spent = read_manifest(folder)
-    scale = whole.runs * whole.case_count() / part.case_count()
+    scale = whole.runs * _case_count(whole) / _case_count(part)
     tokens = {kind: scale * count for kind, count in spent.get("tokens", {}).items()}
     # Calls to a server overlap, so their seconds can add up to more than the clock's.
     minutes = scale * min(spent.get("model_seconds", 0), spent.get("seconds", 0)) / 60
@@ -120,8 +121,13 @@ def evaluate(arguments: argparse.Namespace) -> int:
     source = Path(arguments.human)
     job = Job(source, notebook := find_notebook(source, given, "evaluate"), given)
     if notebook.schema:
-        notebook.schema.parse(given, "parameters").check()
+        check_params(notebook.schema.parse(given, "parameters"))
     run_one(
         job, arguments.out or resolve("outputs/evaluate") / stem_of(Path(arguments.synthetic[0]))
     )
     return 0
+
+
+def _case_count(params: StudyParams) -> int:
+    plan = Plan(study_for(params.study, params))
+    return len(plan.cases) + len(plan.lessons)

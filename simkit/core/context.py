@@ -67,9 +67,9 @@ def checked_prompts(given: Any, declared: Iterable[Prompt]) -> dict[str, str]:
             raise InputError(
                 f"prompts: {name}: a brace is unmatched. For a literal one, write it twice."
             ) from None
-        for field in (field for field in used if field not in known[name]):
+        for wrong in (each for each in used if each not in known[name]):
             raise InputError(
-                f"prompts: {name}: unknown field '{{{field}}}'. {suggest(field, known[name])} "
+                f"prompts: {name}: unknown field '{{{wrong}}}'. {suggest(wrong, known[name])} "
                 "For a brace itself, write it twice."
             )
     return dict(given)

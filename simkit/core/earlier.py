@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from simkit.errors import InputError
 from simkit.stats.verdicts import ALPHA, FRAGILE
 
 # By study, what a later parameter means in a manifest or a sealed plan that lacks it.
@@ -16,6 +17,7 @@ WHEN_ABSENT: dict[str, dict[str, Any]] = {
     "reactions": {"reader": "release"},
 }
 _WITHHELD = "No verdict: "
+_CODES = {"two at the floor": "at_floor", "left out cases": "left_out_cases", _WITHHELD: "earlier"}
 # The first manifests have their cautions among the other lines of the verdict.
 _CAUTION = re.compile("trial run|under 3B|failed|elsewhere|from a file|was not run|gives away")
 _LEAK = re.compile("has not leaked|gives away the outcome|has memorised|repeat the real threads")
@@ -46,7 +48,7 @@ def params(given: Mapping[str, Any]) -> dict[str, Any]:
     if files := given.pop("files", None):
         named = given.get("predictions") or {}
         if not isinstance(named, Mapping):
-            raise ValueError("files: give these in `predictions`, each under its name.")
+            raise InputError("files: give these in `predictions`, each under its name.")
         given["predictions"] = {**named, **files}
     return given
 
@@ -112,7 +114,7 @@ def table(name: str, stored: pd.DataFrame) -> pd.DataFrame:
     family = max((stored["p"].notna() & ~stored["primary"]).sum(), 1)
     return stored.assign(
         warning=warning.str.removeprefix(_WITHHELD),
-        withheld=np.where(warning.str.startswith(_WITHHELD), "earlier", ""),
+        withheld=np.select([*map(warning.str.contains, _CODES)], list(_CODES.values()), ""),
         fragile=warning == FRAGILE,
         alpha=ALPHA / np.where(stored["primary"], 1, family),
         reach=np.nan,

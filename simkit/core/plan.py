@@ -245,7 +245,7 @@ def task_of(case: Any) -> str:
     return getattr(case, "task", "")
 
 
-def check(params: Any) -> Plan | None:
+def check_params(params: Any) -> Plan | None:
     """Raises an `InputError` for whatever can be seen to be wrong without opening a model.
 
     Returns:

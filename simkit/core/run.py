@@ -397,3 +397,8 @@ def find_runs(
                 except InputError as error:
                     problems.append(str(error))
     return runs, problems
+
+
+def doubted(run: Results) -> pd.DataFrame:
+    """A run's contrasts that have no verdict for a reason beyond their own scores."""
+    return run.contrasts.query("withheld not in ['', 'at_floor', 'left_out_cases']")

@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from simkit.api import Run
+from simkit.core.estimators import REAL
 from simkit.core.manifests import located
 from simkit.core.outputs import IN_MEMORY
-from simkit.core.run import PREDICTIONS
+from simkit.core.plan import Plan, study_for
+from simkit.core.run import PREDICTIONS, Results
 from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError
 from simkit.report.sentences import label
 from simkit.studies.experiments.study import ExperimentParams
 from simkit.studies.people.data import load_tasks
 from simkit.studies.people.params import PUBLISHED
-from simkit.studies.threads.params import REAL
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Items:
     unit = "Case"
     no_calls = "It made no model calls here, was made elsewhere, or the run withheld its prompts."
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Results) -> None:
         self.run, self.scores = run, run.scores
         self.trials: dict[str, list[Trial]] = {}
         for trial in run.trials() if run.records(PREDICTIONS) else ():
@@ -73,14 +73,19 @@ class Items:
         for metric, values in self.scores.groupby("metric", sort=False):
             means = values.groupby(keys, sort=False, as_index=False).agg(y=("value", "mean"))
             theirs = means[means["predictor"] == self.reference].set_index("case")["y"]
-            rows, name = means.assign(x=means["case"].map(theirs)), label(metric)
+            rows, name = (
+                means.assign(x=means["case"].map(theirs)),
+                self.run.glossary.metric_label(metric),
+            )
             plots[name] = Points(rows, f"{name} of {self.reference}", name)
         if "ranks" not in self.run.table_names:
             return plots
         for metric, values in self.run.table("ranks").groupby("metric", sort=False):
             means = values.groupby(keys, sort=False, as_index=False)
             rows = means.agg(x=("true", "mean"), y=("predicted", "mean"))
-            plots[label(metric)] = Points(rows, "real value", "predicted value", same_scale=False)
+            plots[self.run.glossary.metric_label(metric)] = Points(
+                rows, "real value", "predicted value", same_scale=False
+            )
         return plots
 
     def about(self, case: str) -> list[str]:
@@ -152,7 +157,7 @@ class ExperimentItems(Items):
         terms = {name: plan[name] for name in ("cases", "columns", "context", "outcome", "n_cases")}
         try:
             params = ExperimentParams(predictors=["chance"], baseline="chance", **terms)
-            tests = (self.run.study or params.prepare()).cases
+            tests = (self.run.study or Plan(study_for(params.study, params))).cases
         except InputError:
             return {}
         return {c: test.stimulus.arms for c, test in tests.items() if test.digest == digests.get(c)}
@@ -280,6 +285,6 @@ ITEMS: dict[str, type[Items]] = {
 }
 
 
-def items_of(run: Run) -> Items:
+def items_of(run: Results) -> Items:
     """The view that suits the run's study."""
     return ITEMS.get(run.notebook, Items)(run)

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from simkit.api import Run
+from simkit.core import earlier
+from simkit.core.estimators import Mean
 from simkit.core.params import PathList
 from simkit.core.predictors import name_of
-from simkit.core.run import find_runs
-from simkit.core.soundness import doubted
+from simkit.core.run import Results, doubted, find_runs
 from simkit.errors import InputError
 from simkit.explore.params import ReportParams
 from simkit.stats.verdicts import SUMMARY
@@ -36,14 +36,14 @@ class LeaderboardParams(ReportParams):
     def check(self) -> None:
         self.gather()
 
-    def gather(self) -> tuple[dict[str, list[Run]], pd.DataFrame]:
+    def gather(self) -> tuple[dict[str, list[Results]], pd.DataFrame]:
         """By study, the largest set of runs on equal terms; and why each other was left out.
 
         A run in `like` sets the terms for its study.
         """
         runs, problems = find_runs([*self.like, *self.folders])
         left_out = [("", problem) for problem in problems]
-        groups: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+        groups: dict[str, dict[str, list[Results]]] = defaultdict(lambda: defaultdict(list))
         for run in (run for run in runs if run.notebook in STUDIES):
             try:
                 entries_of([run])
@@ -55,9 +55,9 @@ class LeaderboardParams(ReportParams):
         if not groups:
             reason = f" {left_out[0][1]}" if left_out else ""
             raise InputError(f"folders: no finished study is in {', '.join(self.folders)}.{reason}")
-        wanted, kept = {Run.read(folder).path().resolve() for folder in self.like}, {}
+        wanted, kept = {Results.read(folder).path().resolve() for folder in self.like}, {}
 
-        def weight(group: list[Run]) -> tuple[bool, int, int]:
+        def weight(group: list[Results]) -> tuple[bool, int, int]:
             named = any(run.path().resolve() in wanted for run in group)
             return named, len(group), len(group[0].manifest["cases"])
 
@@ -70,15 +70,15 @@ class LeaderboardParams(ReportParams):
         return kept, pd.DataFrame(left_out, columns=["run", "why it is left out"])
 
 
-def _terms(run: Run) -> dict[str, Any]:
+def _terms(run: Results) -> dict[str, Any]:
     manifest = run.manifest
     judge = {key: value for key, value in manifest.get("judge", {}).items() if key != "texts_cut"}
     terms = {"cases": manifest["cases"], "judge": judge, "instruments": manifest.get("instruments")}
-    given = {**STUDIES[run.notebook].Params.when_absent, **manifest["parameters"]}
+    given = earlier.stored_params(run.notebook, manifest["parameters"])
     return terms | {name: given[name] for name in _BINDING.get(run.notebook, [])}
 
 
-def _difference(run: Run, standard: Run) -> str:
+def _difference(run: Results, standard: Results) -> str:
     ours, theirs = _terms(run), _terms(standard)
     parts = [name for name in ours if ours[name] != theirs[name]]
     if "cases" in parts:
@@ -89,7 +89,7 @@ def _difference(run: Run, standard: Run) -> str:
     return f"It differs from {standard.name} in its {', '.join(parts)}."
 
 
-def entries_of(runs: Sequence[Run]) -> pd.DataFrame:
+def entries_of(runs: Sequence[Results]) -> pd.DataFrame:
     """The runs' summaries on the metrics that get a verdict, without their controls.
 
     An `entrant` is a predictor with its model and options. It is `doubted` where its own run would
@@ -105,13 +105,13 @@ def entries_of(runs: Sequence[Run]) -> pd.DataFrame:
                 "metric": metric.name,
                 "direction": metric.direction,
                 "worst": min(metric.bounds) if metric.direction == "higher" else max(metric.bounds),
-                "by_case": metric.estimator == "mean",
+                "by_case": metric.estimator == Mean(),
             }
             for metric in STUDIES[run.notebook].metrics
             if metric.direction
         )
         rows = rows[~rows["predictor"].isin(controls)].dropna(subset="estimate").merge(metrics)
-        doubts = doubted(run.contrasts) if "contrasts" in run.table_names else rows.iloc[:0]
+        doubts = doubted(run) if "contrasts" in run.table_names else rows.iloc[:0]
         pairs = set(zip(doubts["predictor"], doubts["metric"], strict=True))
         tables.append(
             rows.assign(
@@ -125,7 +125,7 @@ def entries_of(runs: Sequence[Run]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _entrant(run: Run, name: str) -> str:
+def _entrant(run: Results, name: str) -> str:
     """A predictor's name, with all that tells it from another of that name."""
     parameters = run.manifest["parameters"]
     listed = (entry for entry in parameters["predictors"] if name_of(entry) == name)

@@ -8,14 +8,15 @@ import pandas as pd
 from pydantic import Field
 
 from simkit import stats
-from simkit.api import Run, load_run
 from simkit.core import outputs
 from simkit.core.manifests import MANIFEST
 from simkit.core.params import AboveZero, ModelName, Params, PathText, Positive
+from simkit.core.run import Results
 from simkit.errors import InputError
 from simkit.io.records import Number
 from simkit.io.tables import read_scores
 from simkit.settings import resolve
+from simkit.studies.catalogue import open_run
 from simkit.studies.reactions.data.decisions import DECISIONS
 
 NotNegative = Annotated[Number, Field(ge=0)]
@@ -30,8 +31,8 @@ class ExploreParams(Params):
     decisions: PathText = DECISIONS
 
     def check(self) -> None:
-        load_run(self.run)
-        load_run(self.threads_run)
+        open_run(self.run, Results)
+        open_run(self.threads_run, Results)
 
 
 class ReportParams(Params):
@@ -65,7 +66,7 @@ class PowerParams(ReportParams):
             return None
         place = resolve(self.run)
         if (place / MANIFEST).is_file():
-            (run := Run.read(place)).verify("scores.csv")
+            (run := Results.read(place)).verify("scores.csv")
             if run.notebook == "threads":
                 raise InputError(
                     f"run: {self.run} compares distributions, and this notebook plans differences "

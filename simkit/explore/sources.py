@@ -1,14 +1,15 @@
 """What the explorer reads beside a run's folder: its reaction cases, and its real threads."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from simkit.api import Run
+from simkit.core.forecasts import is_forecast
 from simkit.core.manifests import located
 from simkit.core.outputs import IN_MEMORY
-from simkit.core.run import PREDICTIONS
+from simkit.core.run import PREDICTIONS, Results
 from simkit.core.trials import Trial
 from simkit.errors import InputError
 from simkit.io.case_records import Case
@@ -19,12 +20,14 @@ from simkit.io.threads import Thread, iter_threads
 from simkit.settings import resolve
 from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import MATCHED_TEXT, with_matched
+from simkit.studies.reactions.data.forecasts import Forecast
 from simkit.studies.reactions.data.originals import PLATFORMS
 from simkit.studies.reactions.data.predictions import PredictionRow
+from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.data import is_profiles
 
 
-def cases_source(run: Run) -> Any:
+def cases_source(run: Results) -> Any:
     """The run's `cases` parameter. Only a run that is still in memory has a DataFrame."""
     given = run.study.params.cases if run.study else located(run.manifest)["cases"]
     if given == IN_MEMORY:
@@ -36,16 +39,16 @@ def cases_source(run: Run) -> Any:
 class Reactions:
     """A finished reaction study. `files` has the YAML file of each case that has one."""
 
-    run: Run
+    run: Results
     cases: dict[str, Case]
     files: dict[str, Path]
     trials: list[Trial]
 
     @classmethod
-    def of(cls, run: Run) -> "Reactions":
+    def of(cls, run: Results) -> "Reactions":
         """Reads the run's cases as they are now, with any corrections."""
         source, digests = cases_source(run), run.manifest["cases"]
-        every = gather(source, None, None, original=False).cases
+        every = _reaction_cases(source)
         if not (cases := {case.id: case for case in every if case.id in digests}):
             raise InputError(f"{source}: it holds none of the cases that {run.name} used.")
         paths = _case_files(resolve(source)) if isinstance(source, str) else []
@@ -60,6 +63,12 @@ class Reactions:
     def changed(self) -> list[str]:
         """The cases that are no longer as the run saw them."""
         return [n for n, case in self.cases.items() if case.digest != self.run.manifest["cases"][n]]
+
+
+def _reaction_cases(source: Any) -> Sequence[Case]:
+    if is_forecast(source):
+        return list(Forecast.read(resolve(source)).cases(source, ReactionStudy.outcome_form))
+    return gather(source).cases
 
 
 def _case_files(path: Path) -> list[Path]:
@@ -79,11 +88,11 @@ def _matched_by_text(trial: Trial, case: Case, digest: str) -> Trial:
     return replace(trial, notes=trial.notes | {"matched": []})
 
 
-def simulated_threads(run: Run) -> dict[str, dict[str, Thread]]:
+def simulated_threads(run: Results) -> dict[str, dict[str, Thread]]:
     """By post and then by simulator, the first seed's threads."""
     threads: dict[str, dict[str, Thread]] = defaultdict(dict)
     if run.study:  # these still have any text that the run's files withhold
-        made = [(t.case, t.predictor, t.prediction) for t in run.study.scored.trials if not t.seed]
+        made = [(t.case, t.predictor, t.prediction) for t in run.scored.trials if not t.seed]
     else:
         made = [
             (row["case"], row["predictor"], Thread.parse(row["prediction"], run.name))
@@ -96,7 +105,7 @@ def simulated_threads(run: Run) -> dict[str, dict[str, Thread]]:
     return dict(threads)
 
 
-def real_threads(run: Run) -> dict[str, Thread]:
+def real_threads(run: Results) -> dict[str, Thread]:
     """The run's real threads, cut to its size, where their text is available."""
     wanted, given = run.manifest["cases"], located(run.manifest)["cases"]
     threads = {

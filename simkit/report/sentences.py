@@ -148,11 +148,12 @@ def plan_sentences(
     variance: Variance, plans: pd.DataFrame, effect: float, case_cost: float = 0
 ) -> list[str]:
     """The sample size, and whether more cases or more seeds is the cheaper way to a verdict."""
-    first, last, best = plans.iloc[0], plans.iloc[-1], plans.loc[plans["cost"].idxmin()]
+    costs = plans["cases"] * (plans["seeds"] + case_cost)
+    first, last, best = plans.iloc[0], plans.iloc[-1], plans.loc[costs.idxmin()]
     need = (
         f"Finding a difference of {effect:g} takes {first['cases']:,.0f} cases with one seed each"
     )
-    if math.isnan(variance.seed):
+    if math.isnan(variance.seed) or len(plans) < 2:
         return [f"{need}.", "This run had one seed a case, so it cannot tell what more would gain."]
     total = variance.case + variance.seed
     split = f"Seeds account for {variance.seed / total if total else 0:.0%} of a trial's variance."

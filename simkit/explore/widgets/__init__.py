@@ -7,9 +7,8 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from simkit import stats
-from simkit.api import Run, load_run
 from simkit.core.manifests import located
-from simkit.core.run import find_runs
+from simkit.core.run import Results, find_runs
 from simkit.errors import InputError, SimkitError
 from simkit.explore import sources
 from simkit.explore.items import items_of
@@ -22,6 +21,7 @@ from simkit.explore.widgets.threads import guessing_game, needs_text, thread_rea
 from simkit.io.datasets import fetch
 from simkit.report.sentences import label
 from simkit.settings import bundled, resolve
+from simkit.studies.catalogue import open_run
 from simkit.studies.reactions.data.decisions import DECISIONS
 
 OUTPUTS, REFERENCE = Path("outputs"), Path("outputs/reference")
@@ -31,7 +31,7 @@ Panels = tuple[Builders, list[str]]
 Decisions = str | Path | None
 
 
-def explore(run: Run, decisions: Decisions = None) -> widgets.VBox:
+def explore(run: Results, decisions: Decisions = None) -> widgets.VBox:
     """The widget that `Run.explore` gives."""
     if "scores" not in run.table_names:
         raise InputError(
@@ -42,15 +42,15 @@ def explore(run: Run, decisions: Decisions = None) -> widgets.VBox:
     return Panel("explorer", widgets.HTML(sentences_html(lines)), _tabs(builders))
 
 
-def _plot_panel(run: Run, decisions: Decisions = None) -> Panels:
+def _plot_panel(run: Results, decisions: Decisions = None) -> Panels:
     return {"Plot": lambda: item_browser(items_of(run))}, []
 
 
-def _usual_panels(run: Run, decisions: Decisions = None) -> Panels:
+def _usual_panels(run: Results, decisions: Decisions = None) -> Panels:
     return _plot_panel(run)[0] | _planning_panel(run), []
 
 
-def _reaction_panels(run: Run, decisions: Decisions) -> Panels:
+def _reaction_panels(run: Results, decisions: Decisions) -> Panels:
     try:
         study = sources.Reactions.of(run)
     except InputError as error:
@@ -70,7 +70,7 @@ def _reaction_panels(run: Run, decisions: Decisions) -> Panels:
     return builders | _planning_panel(run), [changed] if study.changed else []
 
 
-def _thread_panels(run: Run, decisions: Decisions) -> Panels:
+def _thread_panels(run: Results, decisions: Decisions) -> Panels:
     simulated, revealed = sources.simulated_threads(run), set[str]()
     real = cache(partial(sources.real_threads, run))
 
@@ -89,14 +89,14 @@ def _thread_panels(run: Run, decisions: Decisions) -> Panels:
 
 # Threads are compared by gaps between distributions, and `evaluate` samples people, so the sample
 # size of neither is that of a mean over cases.
-PANELS: dict[str, Callable[[Run, Decisions], Panels]] = {
+PANELS: dict[str, Callable[[Results, Decisions], Panels]] = {
     "reactions": _reaction_panels,
     "threads": _thread_panels,
     "evaluate": _plot_panel,
 }
 
 
-def _planning_panel(run: Run) -> Builders:
+def _planning_panel(run: Results) -> Builders:
     """Sliders for the leading contrast that is a mean over cases, if there is one."""
     rows = run.contrasts[run.contrasts["metric"].isin(run.scores["metric"])].dropna(subset="p")
     if rows.empty:
@@ -106,7 +106,7 @@ def _planning_panel(run: Run) -> Builders:
     return {
         "Sample size": lambda: power_sliders(
             stats.variance_parts(run.scores, name, baseline, metric),
-            f"{label(metric)} between {name} and {baseline}",
+            f"{run.glossary.metric_label(metric)} between {name} and {baseline}",
         )
     }
 
@@ -152,11 +152,13 @@ def run_picker(folders: Sequence[str], decisions: str | None = None) -> widgets.
     # Explorers are kept, so that what is unsaved in one is there on coming back to it.
     @cache
     def opened(folder: str, finished: str) -> widgets.Widget:
-        return explore(load_run(folder), None if decisions == DECISIONS else decisions)
+        return explore(open_run(folder, Results), None if decisions == DECISIONS else decisions)
 
     def show() -> None:
         if folder := chosen.value:
-            holder.children = [_or_its_error(lambda: opened(folder, load_run(folder).finished))]
+            holder.children = [
+                _or_its_error(lambda: opened(folder, open_run(folder, Results).finished))
+            ]
 
     def list_runs(select: str) -> None:
         chosen.options = list(dict.fromkeys([*named, select, *_workspace_runs()]))

@@ -1,6 +1,6 @@
 """Browsing a reaction study, down to each agent's words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,7 +19,6 @@ from simkit.report.figures import panels, png
 from simkit.report.plots import PALETTE
 from simkit.settings import resolve
 from simkit.studies.reactions.data.decisions import DECISIONS, read_decisions
-from simkit.studies.reactions.plots import side_by_side
 
 SIDES = {"supportive": (PALETTE[0], "^"), "neutral": ("0.75", "o"), "critical": (PALETTE[3], "v")}
 
@@ -123,3 +122,43 @@ def _graph(notes: Mapping[str, Any], stances: pd.DataFrame, turn: int) -> Figure
         if len(stances):
             figure.legend(loc="outside lower center", ncols=3, frameon=False, markerscale=0.4)
     return figure
+
+
+def side_by_side(case: Case, trials: Iterable[Any], names: Sequence[str]) -> pd.DataFrame:
+    """The truth beside each named predictor's first finished trial. ✓ marks a matched objection."""
+    truth = case.reaction
+    score = None if truth.magnitude is None else f"score {truth.magnitude:g}"
+    columns = {
+        "truth": [
+            truth.sentiment,
+            truth.support,
+            _listed(truth.objections),
+            score,
+            truth.polarization,
+        ]
+    }
+    for trial in trials:
+        if trial.case == case.id and trial.predictor in names and not trial.error:
+            guess = trial.prediction
+            matched = {ours for ours, _ in trial.notes.get("matched", [])}
+            percentile = None if guess.magnitude is None else f"percentile {guess.magnitude:.0%}"
+            cells = [
+                _probabilities(guess.sentiment),
+                guess.support,
+                _listed(guess.objections, matched),
+                percentile,
+            ]
+            columns.setdefault(trial.predictor, [*cells, guess.polarization])
+    fields = ["sentiment", "support", "objections", "magnitude", "polarization"]
+    return pd.DataFrame({"": fields, **columns}).fillna("n/a")
+
+
+def _probabilities(sentiment: Mapping[str, float] | None) -> str | None:
+    return ", ".join(f"{name} {p:.0%}" for name, p in sentiment.items()) if sentiment else None
+
+
+def _listed(objections: Sequence[str] | None, matched: Iterable[int] = ()) -> str | None:
+    if objections is None:
+        return None
+    lines = [f"{'✓' if i in matched else '•'} {text}" for i, text in enumerate(objections)]
+    return "\n".join(lines) or "none"

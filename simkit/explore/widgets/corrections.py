@@ -10,7 +10,8 @@ import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
-from simkit.api import Run, rescore
+from simkit.core.rescoring import rescore
+from simkit.core.run import Results
 from simkit.explore.widgets.parts import (
     WIDE,
     Panel,
@@ -263,7 +264,7 @@ def match_review(cases: Mapping[str, Case], trials: Sequence[Any], file: Path) -
     return Panel("matches", *rows, button("Save the ticks", save, status), status, refresh=load)
 
 
-def moved_estimates(before: Run, after: Run) -> pd.DataFrame:
+def moved_estimates(before: Results, after: Results) -> pd.DataFrame:
     """The estimates that differ between two scorings of the same predictions."""
     both = before.summary[[*KEYS, "estimate"]].merge(after.summary, "outer", KEYS)
     both = both.rename(columns={"estimate_x": "before", "estimate_y": "after"})
@@ -271,7 +272,7 @@ def moved_estimates(before: Run, after: Run) -> pd.DataFrame:
     return moved[[*KEYS, "before", "after"]].assign(metric=moved["metric"].map(label))
 
 
-def score_again(run: Run, decisions: str) -> Panel:
+def score_again(run: Results, decisions: str) -> Panel:
     """A button that scores `run` again, saves the result as a new run, and shows what moved."""
     usual = f"outputs/{run.notebook}/{run.folder.name if run.folder else 'interactive'}-corrected"
     status, result = widgets.HTML(), widgets.HTML()
@@ -283,7 +284,9 @@ def score_again(run: Run, decisions: str) -> Panel:
 
     def score() -> str:
         status.value, result.value = paragraphs_html(["Scoring…"]), ""
-        again = rescore(run, decisions=decisions) if resolve(decisions).exists() else rescore(run)
+        again = rescore(
+            run, run.kind, {"decisions": decisions} if resolve(decisions).exists() else {}
+        )
         again.save(folder := own_folder())
         moved = moved_estimates(run, again)
         result.value = table_html(moved) if len(moved) else paragraphs_html(["No estimate moved."])

@@ -14,7 +14,6 @@ from simkit.explore.widgets.parts import COLUMN, CallReader, Panel, follow, menu
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.figures import panels, png
 from simkit.report.plots import GREY
-from simkit.report.sentences import label
 
 HOW_TO_BROWSE = (
     "Click a point, or use the menu. Where points lie on one another, click again for the next."
@@ -106,4 +105,5 @@ def _start_on_leading_contrast(
     contrasts = items.run.contrasts.sort_values("primary", ascending=False, kind="stable")
     for row in contrasts[contrasts["predictor"].isin(predictor.options)][:1].itertuples():
         predictor.value = row.predictor
-        plot.value = label(row.metric) if label(row.metric) in plot.options else plot.value
+        name = items.run.glossary.metric_label(row.metric)
+        plot.value = name if name in plot.options else plot.value

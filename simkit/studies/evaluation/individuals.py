@@ -13,7 +13,6 @@ from simkit.io.questionnaire.answers import Item
 from simkit.stats.verdicts import reading
 from simkit.studies.evaluation.population import Answers, means
 from simkit.studies.people.predictors.baselines import profile_design, ridge_answer
-from simkit.studies.people.study import FOLDS
 
 MAX_GUESSES = 31
 

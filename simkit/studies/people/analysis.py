@@ -73,7 +73,8 @@ def tables(found: Findings) -> dict[str, pd.DataFrame]:
 def _leading(found: Findings) -> tuple[str, str] | None:
     """The primary contrast, or else one of the last rival that saw no answers, on people."""
     personal = [metric.name for metric in found.scored.metrics if not metric.of_population]
-    rows = found.tables["contrasts"].dropna(subset="p").query("metric in @personal")
+    rows = found.tables["contrasts"].dropna(subset="p")
+    rows = rows[rows["metric"].isin(personal)]
     places = {name: at for at, name in enumerate(rows["predictor"].unique())}
 
     def preference(row: tuple) -> tuple:

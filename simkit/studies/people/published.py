@@ -31,7 +31,6 @@ from simkit.studies.people.data.stored import PersonRow, PointAnswers
 from simkit.studies.people.metrics.answers import SCORED
 from simkit.studies.people.metrics.pooled import POOLED, RETEST
 from simkit.studies.people.predictors.baselines import median_answer, profile_design, ridge_answer
-from simkit.studies.people.study import FOLDS
 
 TWIN = "published_twin"
 TERMS = {

@@ -32,10 +32,8 @@ from simkit.studies.people.metrics.answers import SCORED, answer_table, score_ta
 from simkit.studies.people.metrics.pooled import POOLED, POPULATION
 from simkit.studies.people.params import PUBLISHED, PeopleParams
 from simkit.studies.people.predictors import BUILT_IN, roleplay_reasoned, world_model
-from simkit.studies.people.predictors.lineup import Calibrated
 from simkit.studies.people.predictors.personas import thinking_spent
 from simkit.studies.people.published import PublishedStudy
-from simkit.studies.people.terms import TERMS
 
 TERMS = {
     **PublishedStudy.terms,
@@ -72,7 +70,7 @@ def _fit(choices: list[Choice], answers: list[str]) -> Callable[[Choice], Choice
     return corrected
 
 
-FOLDS = CrossFit(_fold, marks=lambda study, person: {_fold(study, person)})
+BY_PERSON = CrossFit(_fold, marks=lambda study, person: {_fold(study, person)})
 CALIBRATION = Calibrate(_fit)
 
 
@@ -91,7 +89,7 @@ class Calibrated(Step):
         supplied = {trial.predictor for trial in trials}
         for twin in (t for t in plan.params.contestants.calibrated if t.name not in supplied):
             raw = [trial for trial in trials if trial.predictor == twin.of]
-            trials += CALIBRATION.across_folds(plan, FOLDS, twin.name, raw)
+            trials += CALIBRATION.across_folds(plan, BY_PERSON, twin.name, raw)
         order = [*plan.params.names, *plan.names]
         return sorted(trials, key=lambda trial: order.index(trial.predictor))
 
@@ -101,7 +99,7 @@ class Calibrated(Step):
             trial
             for name in (blind if len(blind) > 1 else ())
             for raw in [[trial for trial in scored.trials if trial.predictor == name]]
-            for trial in CALIBRATION.across_folds(plan, FOLDS, name, raw)
+            for trial in CALIBRATION.across_folds(plan, BY_PERSON, name, raw)
         ]
         scores = plan.study.measure(corrected, plan).scores
         scored.tables["calibrated_scores"] = scores[scores["metric"] != "accuracy"]
@@ -235,7 +233,7 @@ class PeopleStudy(Study):
     name, unit, task = "people", "answers", PublishedStudy.task
     Params, Stored, Source = PeopleParams, PersonRow, list[Task]
     metrics, built_in, terms = (*SCORED, *POOLED), BUILT_IN, TERMS
-    steps = (FOLDS, Calibrated(), Ablations(), Answers())
+    steps = (BY_PERSON, Calibrated(), Ablations(), Answers())
     variants = {PUBLISHED: PublishedStudy}
     outcome_form = ""
     notebook_defaults = {

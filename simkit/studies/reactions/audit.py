@@ -5,8 +5,8 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
-from simkit.api import Run
 from simkit.core.params import Listed, ModelName, Params, PathText, Positive
+from simkit.core.run import Results
 from simkit.errors import InputError
 from simkit.io.case_records import Truth
 from simkit.io.cases import load_cases
@@ -39,9 +39,9 @@ class AuditParams(Params):
         """The second labelling that lies beside the cases, by case id."""
         return second_labels(resolve(self.cases))
 
-    def audited(self) -> Run:
+    def audited(self) -> Results:
         """The reaction run, whose cases must all be among `cases`."""
-        run = Run.read(bundled(self.run))
+        run = Results.read(bundled(self.run))
         if run.notebook != "reactions":
             raise InputError(f"run: {self.run} is a {run.notebook} run. Name a reaction study.")
         if absent := run.manifest["cases"].keys() - {case.id for case in load_cases(self.cases)}:
