@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from simkit import api, bundle
+from simkit import api
 from simkit.api import Run
 from simkit.bundle.bundles import read_contents
 from simkit.errors import InputError
@@ -29,7 +29,7 @@ def export(arguments: argparse.Namespace) -> int:
 
 
 def replay(arguments: argparse.Namespace) -> int:
-    run = bundle.replay(arguments.bundle)
+    run = api.replay(arguments.bundle)
     print(run.overview.question, run.overview.answer, "The tables are the bundle's.", sep="\n")
     if arguments.out:
         print(f"Report: {run.save(arguments.out) / 'report.html'}")

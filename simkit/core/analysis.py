@@ -116,7 +116,9 @@ def closed(found: Findings, unit: str) -> Findings:
             "so this run says little about which is better."
         )
         found.checks.append(Check("no_skill", "caution", text))
-    distinct = {(check.code, check.text): check for check in found.checks}
+    # A check that an earlier release stored gives way to the same one with its code.
+    ordered = sorted(found.checks, key=lambda check: check.code != "earlier")
+    distinct = {check.text: check for check in ordered}
     found.checks = sorted(distinct.values(), key=lambda check: checks.LEVELS.index(check.level))
     return found
 
@@ -208,7 +210,7 @@ def _is_chance(scored: Scored, name: str, metric: str) -> bool:
 
 
 def guessers(study: Any, scored: Scored) -> set[str]:
-    """Those who may be uniform: built-in predictors with no model, and a baseline that calls none."""
+    """Who may be uniform: built-in predictors with no model, and a baseline that calls none."""
     names = {name for name, f in study.built_in.items() if not getattr(f, "uses_model", True)}
     costs = scored.table("costs").reindex(columns=["predictor", "calls"])
     return names | {scored.baseline} & set(costs.loc[costs["calls"] == 0, "predictor"])

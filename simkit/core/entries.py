@@ -99,7 +99,7 @@ class StoredTrial(Record):
         return trials
 
     def restored(self, study: Any) -> Any:
-        """The prediction, checked against its case, and spelt as that is where the gate changed it."""
+        """The prediction, checked against its case, with what the gate changed put back."""
         prediction = self.prediction
         if is_redacted(prediction) and self.case in study.cases:
             prediction = restored(prediction, originals(as_json(study.cases[self.case])))

@@ -105,7 +105,7 @@ class Pooled(Estimator):
         """Where one side is centred within its `fold`s, so is the other."""
         rows, parts = self.rows(scored, metrics), []
         functions = {metric.name: metric.score for metric in metrics}
-        directions = {metric.name: metric.direction for metric in metrics}
+        directions = {metric.name: str(metric.direction) for metric in metrics}
         for name in rows.loc[rows["predictor"] != baseline, "predictor"].unique():
             pair = rows[rows["predictor"].isin([name, baseline])]
             if "fold" in pair:

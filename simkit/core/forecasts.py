@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,15 +63,6 @@ class OpenCase(Record):
     cluster: str = ""
     platform: str = ""
     date: Date | None = None
-
-    @classmethod
-    def of(cls, name: str, case: Any) -> Self:
-        about = {
-            field: getattr(case, field)
-            for field in ("cluster", "platform", "date")
-            if hasattr(case, field)
-        }
-        return cls(id=name, stimulus=as_json(case.as_stimulus()), **about)
 
 
 class Sealed(Record):
@@ -147,7 +138,7 @@ class Forecast(Record):
         dev_cases: Mapping[str, str],
         predictions: Iterable[Mapping[str, Any]],
     ) -> Sealed:
-        """The sealed part for those records of trials, with the plan for scoring them, as of now."""
+        """The sealed part for those predictions, with the plan for scoring them, as of now."""
         plan = outputs.parameters_of(params)
         fields = {
             "made": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -160,7 +151,13 @@ class Forecast(Record):
         }
         return cast(Sealed, cls.model_fields["sealed"].annotation).model_validate(fields)
 
-    opened: ClassVar[Callable[[str, Any], Any]] = OpenCase.of
+    @staticmethod
+    def opened(name: str, case: Any) -> Any:
+        """The case as it is sealed, without its truth."""
+        about = {
+            key: getattr(case, key) for key in ("cluster", "platform", "date") if hasattr(case, key)
+        }
+        return OpenCase(id=name, stimulus=as_json(case.as_stimulus()), **about)
 
     @classmethod
     def read(cls, path: Path, published: str | None = None, study: str = "") -> Self:

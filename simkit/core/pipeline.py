@@ -180,7 +180,7 @@ def _listed(study: Study, scored: Scored) -> dict[str, Any]:
 def stored_measurements(study: Study, run: Results) -> Scored:
     """A run's own, to be analysed on the study's parameters. No model and no case is needed."""
     listed, params = run.manifest["measurements"], study.params
-    changes = {
+    changes: dict[str, Any] = {
         name: {k: tuple(v) if isinstance(v, list) else v for k, v in changed.items()}
         for name, changed in listed["metrics"].items()
     }

@@ -88,7 +88,7 @@ class Plan:
         self.checks += notes(code, texts, level)
 
     def _lineup(self) -> list[Predictor]:
-        """Where nothing is predicted again, only the built-in ones, which say how they were made."""
+        """For stored trials, only the built-in predictors, which say how those were made."""
         if self.forecast or not self.predicts:
             return []
         if not self.stored:
@@ -140,7 +140,7 @@ class Plan:
         return cases
 
     def _enter(self) -> None:
-        """Reads the predictions made elsewhere, with a failed trial for each case that they lack."""
+        """Reads the predictions made elsewhere. A case that they lack is a failed trial."""
         if self.stored or not self.predicts:
             return
         entered = []

@@ -220,7 +220,7 @@ class Results:
         return self.lines.get(name, [])
 
     def trials(self, kind: type[StoredTrial] = StoredTrial, study: Any = None) -> list[Trial]:
-        """Its trials with their calls, which count as cached. A `study` checks their predictions."""
+        """Its trials with their calls, which count as cached. A `study` checks them."""
         calls = defaultdict(list)
         for row in self.records(CALLS):
             call = Call(**{key: value for key, value in row.items() if key not in KEYS[:3]})

@@ -47,7 +47,7 @@ class Metric:
 
     name: str
     direction: Literal["higher", "lower"] | None
-    score: Callable[..., Any] | None = None
+    score: Any = None
     label: str = ""
     bounds: tuple[float, float] = (-math.inf, math.inf)
     margin: float = 0.05

@@ -8,7 +8,10 @@ import pandas as pd
 from simkit.report.sentences import label, labels, number, p_value, with_interval
 from simkit.report.tables import verdicts
 
-_DETAILS = "p primary direction margin low90 high90 sd cases_needed clusters withheld fragile alpha reach family"
+_DETAILS = (
+    "p primary direction margin low90 high90 sd cases_needed clusters withheld fragile alpha "
+    "reach family"
+)
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

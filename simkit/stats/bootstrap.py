@@ -110,7 +110,7 @@ class Resamples:
         self._sample = sample
 
     def means(self, ends: tuple[float, float], weight: float | None = None) -> np.ndarray:
-        """The pseudo-observation counts as `weight` cases, or else as a cluster of the mean size."""
+        """The pseudo-observation counts as `weight` cases, or else as an average cluster."""
         pad = self._pad * (weight or self._sample.sizes.mean())
         return (self._totals + pad * np.tile(ends, RESAMPLES // 2)) / (self._weights + pad)
 

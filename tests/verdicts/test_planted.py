@@ -8,11 +8,11 @@ default cases need no download. Otherwise give it a line in `TRUTH` or in `SETTI
 import numpy as np
 import pandas as pd
 import pytest
-from simkit.core.soundness import doubted
 from support.experiments import ab_tests
 from support.inputs import ROOT
 from support.threads import random_threads, write_threads
 
+from simkit.core.run import doubted
 from simkit.core.trials import Trial
 from simkit.errors import SimkitError
 from simkit.io.case_records import SENTIMENTS

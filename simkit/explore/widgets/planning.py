@@ -1,19 +1,24 @@
 """Before a study, or before an announcement."""
 
+from typing import Any
+
 import ipywidgets as widgets
 import numpy as np
 
 from simkit import stats
+from simkit.core import pipeline
+from simkit.core.plan import Plan
 from simkit.explore.widgets.parts import WIDE, Panel, button, follow
 from simkit.llm import ModelInfo
 from simkit.report.display import paragraphs_html, table_html
 from simkit.report.figures import panels, png
 from simkit.report.plots import PALETTE
 from simkit.report.sentences import model_line
-from simkit.studies.reactions import forecast, forecast_tables
+from simkit.studies.reactions import forecast
 from simkit.studies.reactions.data.forecasts import Wording
 from simkit.studies.reactions.forecast import as_table, track_record
 from simkit.studies.reactions.params import ReactionParams
+from simkit.studies.reactions.study import ReactionStudy
 
 
 def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
@@ -53,9 +58,9 @@ def power_sliders(variance: stats.Variance, metric: str) -> widgets.VBox:
 def _forecast_html(wording: Wording, model: str) -> str:
     """Each predictor's forecast, above any failures and the model's track record."""
     params = ReactionParams.parse({"model": model, "runs": 1}, "the forecast")
-    sealed = forecast([wording], params)
-    info, table = ModelInfo(**sealed.model), forecast_tables.forecast_table(as_table(sealed))
-    record = forecast_tables.record_lines(params.names, track_record(info))
+    sealed: Any = pipeline.seal(Plan(ReactionStudy(params, [wording], sealing=True)))
+    info, table = ModelInfo(**sealed.model), forecast.forecast_table(as_table(sealed))
+    record = forecast.record_lines(params.names, track_record(info))
     failed = [f"{row.predictor} failed: {row.error}" for row in sealed.predictions if row.error]
     return table_html(table) + paragraphs_html([model_line(info), *failed, *record])
 

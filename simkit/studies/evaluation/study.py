@@ -43,7 +43,7 @@ GAPS = ["question", "option", "grouping", "group", "synthetic", "real", "predict
 
 @dataclass(frozen=True)
 class Replicated(Estimator):
-    """Figures whose intervals come from replicate weights of people, as `Comparison` measures them."""
+    """Figures whose intervals come from replicate weights, as `Comparison` measures them."""
 
     table = "figures"
 
@@ -51,7 +51,7 @@ class Replicated(Estimator):
         return scored.table("figures")
 
     def contrast(self, scored: Scored, metrics: Sequence[Metric], baseline: str) -> pd.DataFrame:
-        """Each panel's contrasts with the simple baselines are a family, and so are all the rest."""
+        """A panel's contrasts with the simple baselines are a family, and so are all the rest."""
         rows = pd.DataFrame(scored.memo["readings"]).assign(margin=scored.params.margin)
         if rows.empty:
             return decide(rows, None)
@@ -124,10 +124,10 @@ class Evaluation(Study):
     question = "Do the synthetic respondents answer like the real ones?"
     Params, metrics, steps = EvaluateParams, METRICS, (Panels(),)
     plot_file, overview_plot = "questions.png", plots.distance_plot
-    plot = staticmethod(plots.questions_plot)  # type: ignore[assignment]
+    plot = staticmethod(plots.questions_plot)
 
     def load_cases(self) -> Mapping[str, Any]:
-        """Each compared column. With a `source`, the tables that the parameters name are not read."""
+        """Each compared column. With a `source`, no table is read."""
         self.survey = Survey.restored(self.source) if self.source else read_survey(self.params)
         return {item.name: item for item in self.survey.items}
 

@@ -1,4 +1,4 @@
-"""The scores of one experiment, and what its sampling noise allows them. Arms lie along the last axis."""
+"""One experiment's scores, and what its sampling noise allows. Arms lie along the last axis."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping

@@ -38,9 +38,9 @@ def wins_by_hedging(scored: Scored, summary: pd.DataFrame) -> Iterator[Check]:
         winner = {"better": alike.predictor, "worse": alike.baseline}.get(verdict)
         if winner and verdict != alike.verdict and winner not in skilled:
             text = (
-                f"Between {' and '.join(sides)}, the gap in {scored.labels[alike.metric]} is one of "
-                f"calibration alone: {winner} has the better score, but is not shown to tell one "
-                "person from another."
+                f"Between {' and '.join(sides)}, the gap in {scored.labels[alike.metric]} is one "
+                f"of calibration alone: {winner} has the better score, but is not shown to tell "
+                "one person from another."
             )
             yield Check("hedging", "withhold", text, [alike.predictor], [alike.metric])
 

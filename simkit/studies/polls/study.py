@@ -167,7 +167,10 @@ class PollStudy(Study):
             )
             polls, dev = read_polls(source, not self.sealing, least)
             if count := polis.left_out(source, least):
-                text = f"{count:,} statements are left out: rejected, meta, or with under {least} votes."
+                text = (
+                    f"{count:,} statements are left out: rejected, meta, or with under {least} "
+                    "votes."
+                )
                 yield Check("left_out", "note", text)
             if params.dev_cases is not None:
                 test, dev = read_polls(locate_table(params.dev_cases), min_votes=least)

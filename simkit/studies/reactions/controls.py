@@ -112,8 +112,8 @@ def tables(scored: Scored, failed: Sequence[Check]) -> dict[str, pd.DataFrame]:
 
 
 def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], float]:
-    """Gives what a case's measuring returns, or NaN. A model that fails every call is asked no more."""
-    given_up = []
+    """Gives a case's measurement, or NaN. A model that fails every call is asked no more."""
+    given_up: list[str] = []
 
     def attempt(case: str, measure: Callable[[], float]) -> float:
         try:
@@ -194,7 +194,7 @@ def _probe(plan: Plan, titles: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _reworded(plan: Plan, scored: Scored, originals: Mapping[str, Any]) -> pd.DataFrame:
-    """The scores of the baseline and the leading predictor on the real posts, and on our paraphrase."""
+    """The baseline's and the leading predictor's scores on the real posts, and on ours."""
     leading = {plan.baseline, plan.primary and plan.primary[0]}
     predictors = [each for each in plan.predictors if each.name in leading and each.uses_model]
     stimuli = {

@@ -53,7 +53,7 @@ def _fields_answered(trials: Sequence[Trial]) -> dict[str, set[str]]:
 
 
 def score(trials: Sequence[Trial], plan: Plan, decided: Mapping[Key, bool]) -> Scored:
-    """The trials' scores. They gain their matched objections in `notes`, and fail if the judge does.
+    """The trials' scores. Each gains its matched objections, and fails if the judge does.
 
     Stored objections whose text was withheld or redacted keep the scores that they got.
     """

@@ -112,7 +112,7 @@ class ReaderControl(Step):
                 plan.models.get(plan.params.reader)
 
     def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
-        """Adds the reader's prediction from each labelled case's real comments, where those are at hand.
+        """Adds the reader's prediction from each labelled case's real comments, if at hand.
 
         Where no crowd was read, they are the ceiling of those who predict what the reader gives.
         They are then left out if nobody does, or if they would need a language model.
@@ -197,7 +197,7 @@ def name_of_reader(scored: Scored) -> str:
 
 
 def doubts(scored: Scored, summary: pd.DataFrame) -> Iterator[Check]:
-    """What is known of the reader. If it is blind, that is all; else each part that it reads badly."""
+    """That the reader is blind, or else each part that it reads badly and what is known of it."""
     reader, crowds = name_of_reader(scored), scored.facts.get("reader", {}).get("predictors")
     rows = tests(scored, summary).to_dict("records")
     failed = [row for row in rows if crowds and not row["passed"]]

@@ -142,7 +142,7 @@ class ReactionStudy(Study):
     case_set = CaseSet([], [])
 
     def load_cases(self) -> Sequence[Any]:
-        self.case_set = gather(self.params.cases, self.sealing)
+        self.case_set = gather(self.params.cases, self.sealing, self.source)
         return self.case_set.cases
 
     def load_examples(self) -> Sequence[Case]:
@@ -202,7 +202,10 @@ class ReactionStudy(Study):
         )
         uneven = (pair for pair in scored.facts.get("uneven_review", ()) if scored.baseline in pair)
         for name in sorted({name for pair in uneven for name in pair} - {scored.baseline}):
-            text = f"The judge was not reviewed alike for {name} and {scored.baseline}. Review both on the same cases."
+            text = (
+                f"The judge was not reviewed alike for {name} and {scored.baseline}. "
+                "Review both on the same cases."
+            )
             yield Check("uneven_review", "withhold", text, [name], of_objections)
         f1 = summary.query("metric == 'objection_f1'")["estimate"].max()
         if f1 < scored.margins.get("objection_f1", 0):
@@ -246,9 +249,8 @@ class ReactionStudy(Study):
             if parts := [counted(size[key], key) for key in ("agents", "rounds") if key in size]:
                 sentences.append(f"We gave {name} {' and '.join(parts)}.")
         if crowds := facts.get("reader", {}).get("predictors"):
-            sentences.append(
-                f"The comments of {joined(crowds)} were read by {reader_control.name_of_reader(scored)}."
-            )
+            reader = reader_control.name_of_reader(scored)
+            sentences.append(f"The comments of {joined(crowds)} were read by {reader}.")
         fields = {FIELD_OF[name] for name in {*scored.scores["metric"], *scored.ranks["metric"]}}
         if "sentiment" in fields:
             sentences.append("Sentiment was scored by accuracy and Brier score.")
@@ -265,11 +267,13 @@ class ReactionStudy(Study):
             sentences.append(f"Of the {scored.size} cases, {made} were model-labelled.")
         if (counts := facts.get("corrections", {})).get("cases"):
             sentences.append(
-                f"The labels of {counts['cases']} of the {scored.size} cases were corrected on review."
+                f"The labels of {counts['cases']} of the {scored.size} cases were corrected on "
+                "review."
             )
         if counts.get("pairs"):
             sentences.append(
-                f"Of the judge's decisions, {counts['pairs']} were reviewed and {counts['overruled']} overruled."
+                f"Of the judge's decisions, {counts['pairs']} were reviewed and "
+                f"{counts['overruled']} overruled."
             )
         return " ".join(sentences)
 

@@ -30,7 +30,10 @@ def doubts(scored: Scored) -> Iterator[Check]:
             text = f"{caught} of {tested} metrics catch a control made of unrelated real comments."
             yield Check("control", "note", text, [CONTROL])
         else:
-            text = "No metric caught a control made of unrelated real comments, so a good score proves little."
+            text = (
+                "No metric caught a control made of unrelated real comments, so a good score "
+                "proves little."
+            )
             yield Check("blind_control", "caution", text, [CONTROL])
     if scored.size < ENOUGH_TO_MATCH:
         text = (
@@ -107,7 +110,10 @@ def who_passes(found: Findings) -> str:
         who = joined(names["differs"]) if len(verdicts) < 3 else f"all {len(verdicts)} simulators"
         return f"No. The threads of {who} differ measurably from real ones."
     if len(names["matches"]) == len(verdicts):
-        return f"Yes. The threads of {joined(names['matches'])} match real ones on every axis measured."
+        return (
+            f"Yes. The threads of {joined(names['matches'])} match real ones on every axis "
+            "measured."
+        )
     leads = {"matches": "matches real threads", "differs": "differs from real threads"}
     parts = (f"{leads.get(word, word)}: {joined(some)}" for word, some in names.items() if some)
     return capitalized("; ".join(parts)) + "."

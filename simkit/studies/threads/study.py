@@ -20,12 +20,13 @@ from simkit.core.scoring import Scored
 from simkit.core.steps import Step
 from simkit.core.study import Study
 from simkit.core.trials import Trial
+from simkit.core.verdict import has_verdict
 from simkit.errors import InputError
 from simkit.io.threads import Thread, census
 from simkit.io.threads.native import as_row
 from simkit.io.threads.records import POSTER, WITHHELD, lost_parents
 from simkit.progress import progress
-from simkit.report.sentences import joined
+from simkit.report.sentences import gap, joined
 from simkit.seeds import derive_seed
 from simkit.studies.threads import analysis
 from simkit.studies.threads.data import RealText, RealThread, RealThreads
@@ -121,6 +122,44 @@ class ScoringModels(Step):
         return Instruments(params.instruments, metrics, stand_in=not profiles)
 
 
+class Posts(Step):
+    """Describes the posts, the first of their threads, and how the simulators are related."""
+
+    def measure(self, plan: Plan, scored: Scored) -> None:
+        reals = plan.cases.values()
+        posts = [(real.id, real.post.platform, real.post.topic) for real in reals]
+        cases = pd.DataFrame(posts, columns=["case", "platform", "domain"])
+        scored.tables["cases"] = cases.replace("", "not given")
+        scored.tables.setdefault("trees", _trees(plan, scored.trials))
+        plain = {each.function: each.name for each in plan.predictors if not each.options}
+        changed = (each for each in plan.predictors if each.options and each.function in plain)
+        digest = derive_seed(*(thread.digest for thread in plan.examples))
+        scored.facts |= {
+            "training_threads": {"count": len(plan.examples), "digest": digest},
+            "dev_cases": {},
+            "changes_to": STEP_BEFORE | {each.name: plain[each.function] for each in changed},
+            "census": dict(census(r.thread for r in reals if r.thread and r.profile is None)),
+            "paraphrased": any(real.rewritten for real in reals),
+        }
+        if steered := [each.name for each in plan.predictors if _is_steered(each)]:
+            plan.note("steered", STEERED.format(", ".join(steered)))
+
+
+def _trees(plan: Plan, trials: Iterable[Trial]) -> pd.DataFrame:
+    """A row for each comment under the first posts: its place and its length, and no text."""
+    first = list(plan.cases)[:POSTS_DRAWN]
+    threads = [(case, REAL, plan.cases[case].known) for case in first]
+    drawn = (t for t in trials if t.case in first and not t.seed and not t.error)
+    rows = []
+    for case, name, thread in [*threads, *((t.case, t.predictor, t.prediction) for t in drawn)]:
+        for at, comment in enumerate(thread.comments):
+            words = comment.traits.words if comment.traits else len(comment.text.split())
+            place = at, thread.parents[at], thread.depths[at]
+            rows.append((case, name, *place, words, comment.author == POSTER))
+    columns = ["case", "predictor", "comment", "parent", "depth", "words", "by_poster"]
+    return pd.DataFrame(rows, columns=columns)
+
+
 class ThreadStudy(Study):
     """Simulators write the discussion under a post, and it is measured as the real one is.
 
@@ -132,7 +171,7 @@ class ThreadStudy(Study):
     question = "Do simulated discussion threads look like real ones?"
     Params, Stored = ThreadParams, ThreadRow
     metrics, built_in, terms = (*GAPS, *MEASUREMENTS), BUILT_IN, TERMS
-    steps, offers, controls = (ScoringModels(),), ("traits", "text"), (CONTROL,)
+    steps, offers, controls = (ScoringModels(), Posts()), ("traits", "text"), (CONTROL,)
     outcome_form = ""
     notebook_defaults = {"n_cases": 30}
     plot_file, overview_plot = "axes.png", analysis.overview_plot
@@ -170,7 +209,8 @@ class ThreadStudy(Study):
         real, ours = self._features(done, instruments)
         cuts = cut_short(real, ours), cut_short(ours, real)
         for rows, whose in zip(cuts, (REAL, "simulated"), strict=True):
-            plan.note("depth_cap", *([cap_note(int(rows.sum()), whose)] if rows.any() else []))
+            if rows.any():
+                plan.note("depth_cap", cap_note(int(rows.sum()), whose))
         keys = ["case", "predictor", "seed"]
         failed = pd.DataFrame(
             [(t.case, t.predictor, t.seed) for t in trials if t.error], columns=keys
@@ -185,12 +225,7 @@ class ThreadStudy(Study):
             instrument=long["metric"].map({name: instruments.name_for(name) for name in features}),
             excluded=long["cut"] & long["metric"].isin(STRUCTURE),
         )
-        posts = [(name, real.post.platform, real.post.topic) for name, real in self.cases.items()]
-        cases = pd.DataFrame(posts, columns=["case", "platform", "domain"]).replace("", "not given")
-        tables = {"scores": scores, "cases": cases, "trees": self._trees(done)}
-        facts = self._facts(plan)
-        steered = [each.name for each in plan.predictors if _is_steered(each)]
-        plan.note("steered", *([STEERED.format(", ".join(steered))] if steered else []))
+        steered = any(map(_is_steered, plan.predictors))
         metrics = [metric for metric in plan.metrics if steered or metric.name != HELD_OUT]
         if not _measures_toxicity(features):
             covered = "politeness and disagreement alone, since toxicity itself was not measured"
@@ -198,8 +233,9 @@ class ThreadStudy(Study):
                 replace(m, description=m.description.replace(GROUPS["toxicity"], covered))
                 for m in metrics
             ]
+        facts = {"instruments": instruments.describe()}
         checks = [*self._copies(done), *self._caveats(done, instruments)]
-        return Scored(trials, tables, checks=checks, facts=facts, metrics=metrics)
+        return Scored(trials, {"scores": scores}, checks=checks, facts=facts, metrics=metrics)
 
     def _features(
         self, done: Sequence[Trial], instruments: Instruments
@@ -217,47 +253,6 @@ class ThreadStudy(Study):
         ours.index = pd.Index([trial.case for trial in done])
         return real, ours.assign(predictor=[t.predictor for t in done], seed=[t.seed for t in done])
 
-    def _trees(self, done: Iterable[Trial]) -> pd.DataFrame:
-        """A row for each comment under the first posts: its place and its length, and no text."""
-        first = list(self.cases)[:POSTS_DRAWN]
-        threads = [(case, REAL, self.cases[case].known) for case in first]
-        threads += [
-            (t.case, t.predictor, t.prediction) for t in done if t.case in first and not t.seed
-        ]
-        rows = [
-            (
-                case,
-                name,
-                at,
-                parent,
-                depth,
-                c.traits.words if c.traits else len(c.text.split()),
-                c.author == POSTER,
-            )
-            for case, name, thread in threads
-            for at, (c, parent, depth) in enumerate(
-                zip(thread.comments, thread.parents, thread.depths, strict=True)
-            )
-        ]
-        columns = ["case", "predictor", "comment", "parent", "depth", "words", "by_poster"]
-        return pd.DataFrame(rows, columns=columns)
-
-    def _facts(self, plan: Plan) -> dict[str, Any]:
-        plain = {each.function: each.name for each in plan.predictors if not each.options}
-        changed = {
-            p.name: plain[p.function] for p in plan.predictors if p.options and p.function in plain
-        }
-        digest = derive_seed(*(thread.digest for thread in plan.examples))
-        readable = (r.thread for r in self.cases.values() if r.thread and r.profile is None)
-        return {
-            "instruments": plan.scorer.describe(),
-            "training_threads": {"count": len(plan.examples), "digest": digest},
-            "dev_cases": {},
-            "changes_to": STEP_BEFORE | changed,
-            "census": dict(census(readable)),
-            "paraphrased": any(real.rewritten for real in self.cases.values()),
-        }
-
     def _copies(self, done: Iterable[Trial]) -> Iterator[Check]:
         """The simulators that mostly repeat the real comments under the same post."""
         repeats: dict[str, list[bool]] = defaultdict(list)
@@ -267,7 +262,10 @@ class ThreadStudy(Study):
             repeats[trial.predictor] += map(real[trial.case].is_in, written)
         for name, copied in repeats.items():
             if (share := sum(copied) / max(len(copied), 1)) > COPIED:
-                text = f"{share:.0%} of the comments of {name} repeat the real threads, so it cannot be judged."
+                text = (
+                    f"{share:.0%} of the comments of {name} repeat the real threads, so it "
+                    "cannot be judged."
+                )
                 yield Check("copy", "leak", text, [name])
 
     def _caveats(self, done: Sequence[Trial], instruments: Instruments) -> Iterator[Check]:
@@ -327,8 +325,17 @@ class ThreadStudy(Study):
         return analysis.tables(found, found.scored.facts.get("changes_to", STEP_BEFORE))
 
     def headline(self, found: Findings, lead: str) -> str:
-        answer = analysis.who_passes(found)
-        return f"{answer} {lead}" if found.tables["contrasts"]["primary"].any() else answer
+        """Who passes for real, and then any primary contrast, also on the held-out metrics."""
+        sentences, contrasts = [analysis.who_passes(found)], found.tables["contrasts"]
+        for row in contrasts.query("primary").itertuples():
+            sentences.append(lead)
+            fair = contrasts[
+                contrasts["predictor"].eq(row.predictor) & contrasts["metric"].eq(HELD_OUT)
+            ]
+            for other in filter(has_verdict, fair.query("not primary").to_dict("records")):
+                verdict = f"{other['verdict']} ({gap(other)})"
+                sentences.append(f"On metrics that no simulator aims at, the verdict is {verdict}.")
+        return " ".join(sentences)
 
     def methods(self, scored: Scored) -> str:
         scoring, features = scored.facts["instruments"], list(scored.scores["metric"].unique())

@@ -28,7 +28,7 @@ EARLIER_SHARE = 0.6
 
 @dataclass
 class CaseSet:
-    """`earlier` cases may be learned from. Where stimuli are real posts, `threads` has them by id."""
+    """`earlier` cases may be learned from. `threads` has any real posts that are shown, by id."""
 
     cases: Sequence[Any]
     earlier: Sequence[Case]
@@ -36,8 +36,10 @@ class CaseSet:
     second_labels: dict[str, Truth] = field(default_factory=dict)
 
 
-def gather(source: str | Frame, sealing: bool = False) -> CaseSet:
-    """The cases of that source or, for `sealing`, its announcements."""
+def gather(
+    source: str | Frame, sealing: bool = False, given: Sequence[Wording] | None = None
+) -> CaseSet:
+    """The cases of that source or, for `sealing`, its announcements or those `given`."""
     path = bundled(source) if source == "cases" else locate_table(source)
     if not sealing and _holds_threads(path):
         return CaseSet(*_from_threads(path))
@@ -45,8 +47,10 @@ def gather(source: str | Frame, sealing: bool = False) -> CaseSet:
     folder = next(filter(Path.is_dir, [*beside, bundled("cases/dev")]), None)
     earlier = load_cases(folder) if folder else []
     if not sealing:
-        return CaseSet(load_cases(path), earlier, {}, second_labels(path) if beside else {})
-    wordings = load_as(Wording, path)
+        return CaseSet(
+            load_cases(path), earlier, {}, second_labels(path) if isinstance(path, Path) else {}
+        )
+    wordings = given or load_as(Wording, path)
     originals = [each.id for each in wordings if not each.variant_of]
     for each in (each for each in wordings if each.variant_of not in ("", *originals)):
         raise InputError(

@@ -99,7 +99,7 @@ class PredictionRow(StoredTrial):
 
     @classmethod
     def entered(cls, source: TableSource, name: str | None, plan: Any) -> list[Trial]:
-        """Another run's control says nothing of this one's reader, and withheld text matches nothing."""
+        """Without another run's control, and without objections whose text it withheld."""
         trials = super().entered(source, name, plan)
         trials = [trial for trial in trials if trial.predictor not in plan.study.controls]
         if not any(map(is_withheld, trials)):

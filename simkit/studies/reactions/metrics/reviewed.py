@@ -90,6 +90,7 @@ class Review:
         """The sentence for the report, if any decision was used."""
         text = (
             f"A user reviewed {len(self.used)} of the judge's decisions on objections and "
-            f"corrected {self.overruled}, which changed the scores of {counted(self.changed, 'trials')}."
+            f"corrected {self.overruled}, which changed the scores of "
+            f"{counted(self.changed, 'trials')}."
         )
         return [text] if self.used else []
