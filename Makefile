@@ -1,7 +1,8 @@
 BIN := .venv/bin
 READY := .venv/.installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
-.PHONY: verdict study test test-lowest lint lab bench install clean
+.PHONY: verdict study test test-slow test-lowest lint lab bench install clean
 
 verdict: $(READY)  ## Run the quick poll study, and print its verdict
 	$(BIN)/simkit run params/polls/quick.yaml
@@ -9,8 +10,13 @@ verdict: $(READY)  ## Run the quick poll study, and print its verdict
 study: $(READY)  ## Run the quick reaction study, and print its verdict
 	$(BIN)/simkit run params/reactions/quick.yaml
 
-test: lint  ## Lint, check types and imports, and run every test and notebook
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+test: lint  ## Lint, check types and imports, and run the quick tests
+	$(PYTEST) -m "not slow"
+
+# Many of these start a new Python, which must not compile the package each time.
+test-slow: $(READY)  ## Run the other tests: notebooks, real models and data, installs and browsers
+	$(BIN)/python -m compileall -q simkit
+	$(PYTEST) -m slow
 
 test-lowest:  ## Run the tests on the lowest version of each library that pyproject.toml allows
 	sh scripts/test_lowest.sh $(ARGS)

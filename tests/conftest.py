@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -17,6 +18,9 @@ from simkit.llm.ollama_server import ollama_program, private_server
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# With torch and transformers imported, each full collection walks millions of objects.
+gc.set_threshold(50_000)
+
 # Downloaded models and fonts are shared between tests, though the rest of the user's cache is not.
 os.environ.setdefault("HF_HOME", constants.HF_HOME)
 os.environ.setdefault("MPLCONFIGDIR", matplotlib.get_cachedir())
@@ -30,6 +34,14 @@ TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 PARAMETER stop <|im_end|>
 PARAMETER num_thread 1
 '''
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    """A test that needs the real datasets or a real Ollama server is slow."""
+    for item in items:
+        if {"data", "ollama_models"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

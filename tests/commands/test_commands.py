@@ -20,6 +20,7 @@ def command(capsys):
     return run
 
 
+@pytest.mark.slow
 def test_importing_simkit_does_not_import_torch():
     program = (
         "import sys, simkit.runs.reactions; from simkit import *; print('torch' in sys.modules)"
@@ -27,6 +28,7 @@ def test_importing_simkit_does_not_import_torch():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
 
 
+@pytest.mark.slow
 def test_check_passes_the_projects_own_files(command, monkeypatch):
     monkeypatch.chdir(ROOT)
     status, said = command(

@@ -13,6 +13,8 @@ from simkit.studies.reactions import ReactionParams, ReactionStudy
 from simkit.studies.threads.metrics import Instruments, score_threads
 from simkit.studies.threads.metrics.scores import score_on_cluster
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def predict(monkeypatch):

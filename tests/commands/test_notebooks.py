@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from support.inputs import ROOT, SIMKIT, case_fields, simkit, write_cases, write_yaml
 
+from simkit import api
 from simkit.api import STUDIES
 from simkit.commands.notebooks import Notebook, plan
 
@@ -62,6 +63,7 @@ def stop_at(server, call, command, number):
     return run.returncode, said
 
 
+@pytest.mark.slow
 def test_a_run_resumes_repeats_for_free_and_survives_a_failed_rerun(server, params, monkeypatch):
     hostile = case_fields(0) | {"title": "<script>alert(1)</script>", "id": "=cmd()"}
     hostile["reaction"]["objections"] = ["<img src=x onerror=alert(1)>"]
@@ -112,6 +114,11 @@ def test_a_run_resumes_repeats_for_free_and_survives_a_failed_rerun(server, para
     assert (server.bodies, manifest(folder)["calls"]) == ([], 0)
     assert contents(folder) == contents("resumed")
 
+    # The function gives the same run as the command.
+    ours, theirs = api.run("reactions", params=params), api.load_run(folder)
+    assert ours.verdict == theirs.verdict
+    pd.testing.assert_frame_equal(ours.scores, theirs.scores, check_dtype=False)
+
     before = {file: file.read_bytes() for file in folder.iterdir()}
     failed = simkit("run", params, "-p", "model", "ollama/absent")
     assert failed.returncode == 1
@@ -130,6 +137,7 @@ def papermill(notebook, *arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_plain_papermill_with_a_predictor_from_a_cell_and_sparse_truth(params):
     for i in range(9):
         write_yaml(Path(f"cases/{i:02}.yaml"), case_fields(i) | {"reaction": {"magnitude": i}})
@@ -149,6 +157,7 @@ def test_plain_papermill_with_a_predictor_from_a_cell_and_sparse_truth(params):
     assert pd.isna(summary["dumb"])
 
 
+@pytest.mark.slow
 def test_plain_papermill_refuses_a_misspelt_parameter():
     run = papermill(ROOT / "notebooks/reactions.ipynb", "-p", "n_case", "3")
     assert run.returncode != 0

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from support.inputs import write_cases, write_yaml
 from support.people import survey
 from support.threads import random_threads
 
@@ -71,15 +70,6 @@ def test_a_saved_run_opens_whole_and_can_be_copied(frame):
     report = Path("second/report.html").read_text()
     assert run.verdict.partition("\n")[0] in report and "data:image/png" in report
     assert main(["check", "second"]) == main(["export", "second", "contrasts"]) == 0
-
-
-def test_the_command_and_the_function_give_the_same_run(server):
-    write_cases(Path("cases"), 6)
-    file = write_yaml(Path("params/reactions/a.yaml"), {"model": "ollama/tiny", "agents": 2})
-    assert main(["run", str(file)]) == 0
-    ours, theirs = simkit.run("reactions", params=file), simkit.load_run("outputs/reactions/a")
-    assert ours.verdict == theirs.verdict
-    pd.testing.assert_frame_equal(ours.scores, theirs.scores, check_dtype=False)
 
 
 def test_predictions_may_be_frames_and_a_runs_own_are_read_back(frame):
@@ -176,6 +166,7 @@ def test_a_damaged_folder_gets_one_sentence(frame, damage, message):
     assert "\n" not in str(raised.value)
 
 
+@pytest.mark.slow
 def test_importing_simkit_reaches_the_api_and_not_torch():
     code = "import simkit, sys; [getattr(simkit, n) for n in dir(simkit)]; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

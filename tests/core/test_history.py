@@ -42,6 +42,7 @@ def row_of(run, name):
     return run.contrasts.set_index(["predictor", "metric"]).loc[name, "distance"]
 
 
+@pytest.mark.slow
 def test_a_primary_contrast_that_is_named_afterwards_stays_adjusted():
     equals = {f"v{n}": polls(40, 49 + n) for n in range(7)}
     first = poll_run(predictors=[], predictions=equals, baseline="v0", primary=None)
@@ -186,6 +187,7 @@ def test_a_predictor_that_changes_its_stimulus_harms_no_other_trial():
     assert list(run.scores["value"]) == [0] * 16
 
 
+@pytest.mark.slow
 def test_rescoring_with_an_output_dir_saves():
     simkit.rescore(lengths(), output_dir="again")
     assert len(simkit.load_run("again").scores) == 20

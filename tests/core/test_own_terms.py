@@ -138,6 +138,7 @@ def test_offline_needs_no_server_and_names_the_first_miss(server):
         poll(offline=True, agents=5)
 
 
+@pytest.mark.slow
 def test_identical_predictors_that_are_sampled_are_seldom_told_apart(model):
     """Each asks in its own words, so their samples differ, of a model that ignores the words."""
     rng, wins = np.random.default_rng(0), []

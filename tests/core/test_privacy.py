@@ -167,6 +167,7 @@ def assert_same_results(ours, theirs):
         pd.testing.assert_frame_equal(getattr(ours, name), getattr(theirs, name), check_dtype=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inputs", [polls, experiments, reactions, threads, people, evaluate])
 def test_nothing_planted_is_written_and_the_run_still_rescores_and_replays(
     inputs, outside, server, monkeypatch
@@ -196,6 +197,7 @@ def test_nothing_planted_is_written_and_the_run_still_rescores_and_replays(
     assert_same_results(simkit.replay("paper"), run)
 
 
+@pytest.mark.slow
 def test_the_gate_changes_no_score(outside, model, monkeypatch):
     gated = simkit.run("threads", model=model, **threads(outside))
     monkeypatch.setattr("simkit.core.run.redacted", lambda value: value)
@@ -229,6 +231,7 @@ def test_a_sealed_forecast_holds_nothing_private_and_is_scored(outside, model):
     assert leaks("paper") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("last", "status"), [("size", 0), ("raise OSError(size)", 1)])
 def test_an_executed_notebook_passes_the_gate(last, status, capsys):
     arguments = write_notebook("print(size)", last)
@@ -249,6 +252,7 @@ def test_a_short_key_goes_by_its_options_name_and_spoils_no_word():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("listed", "left_out"),
     [([], ["Full Name", "E-mail", "Origin"]), (["full name"], ["E-mail", "Origin"])],

@@ -51,6 +51,7 @@ def predict(**fields):
         study.close()
 
 
+@pytest.mark.slow
 def test_comment_first_narrows_only_the_first_turn(oasis, server):
     server.tools = lambda body: comments_and_votes(body)[: len(body["tools"])]
     _, trial = predict(predictors=["mini_swarm", {"use": "oasis", "comment_first": True}])
@@ -59,6 +60,7 @@ def test_comment_first_narrows_only_the_first_turn(oasis, server):
     assert len(trial.notes["comments"][0]) == 6
 
 
+@pytest.mark.slow
 def test_a_prediction(oasis, server):
     server.tools = comments_and_votes
     swarm, trial = predict()
@@ -79,6 +81,7 @@ def test_a_prediction(oasis, server):
     assert server.bodies == []
 
 
+@pytest.mark.slow
 def test_a_thread_through_ollama(oasis, server):
     server.tools = comments_and_votes
     fields = {"model": "ollama/tiny", "predictors": ["oasis"], "metrics": ["avg_depth"]}
@@ -93,6 +96,7 @@ def test_a_thread_through_ollama(oasis, server):
     assert any("flat by construction" in line for line in study.caveats([trial]))
 
 
+@pytest.mark.slow
 def test_silence_and_a_failing_model_are_failed_trials(oasis, server):
     server.tools = lambda body: [("do_nothing", {})]
     _, trial = predict(rounds=0)

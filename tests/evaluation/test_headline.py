@@ -154,6 +154,7 @@ def test_a_constant_has_a_correlation_of_zero():
     assert mean == pytest.approx(human["q9"].corr(twins["q9"]) / 10)
 
 
+@pytest.mark.slow
 def test_a_faithful_panel_of_three_questions_is_seldom_blamed():
     def blamed(seed):
         human, panel = (survey(400, seed + n, questions=3).drop(columns="brand") for n in (0, 500))

@@ -23,6 +23,7 @@ def test_every_type_is_inferred_and_a_saved_questionnaire_gives_the_same_run(see
     pd.testing.assert_frame_equal(*(run.table("by_question") for run in runs))
 
 
+@pytest.mark.slow
 def test_a_faithful_panel_is_seldom_blamed():
     standings = [
         simkit.evaluate(*study(seed, 6, 150)[1:3]).table("ranking")["standing"].item()

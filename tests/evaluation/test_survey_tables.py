@@ -148,6 +148,7 @@ def test_a_real_qualtrics_export_needs_no_editing(data):
     assert ours["sd_ratio"] == pytest.approx(ratios.mean())
 
 
+@pytest.mark.slow
 def test_the_command_renders_a_report_in_which_text_stays_text():
     hostile = {"Acme": "<script>alert(1)</script>"}
     for name, seed in {"human": 0, "one": 1, "two": 2}.items():

@@ -52,6 +52,8 @@ ARCHITECTURES = {
     "lfm2": ("lfm2", {"layer_types": ["conv", "full_attention"]}, False),
 }
 
+pytestmark = pytest.mark.slow
+
 
 def save_tokenizer(folder, template=None):
     words = Tokenizer(models.WordLevel({f"w{i}": i for i in range(WORDS)}, unk_token="w1"))

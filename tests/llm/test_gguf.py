@@ -23,6 +23,8 @@ from simkit.llm.local.hub import model_folder
 
 NAME = f"gguf/{SMALLEST}"
 
+pytestmark = pytest.mark.slow
+
 
 class Pet(BaseModel):
     kind: Literal["cat", "dog"]

@@ -23,6 +23,8 @@ from simkit.llm.local.hub import model_folder
 from simkit.studies.reactions import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 
+pytestmark = pytest.mark.slow
+
 
 class Pet(BaseModel):
     kind: Literal["cat", "dog"]

@@ -192,6 +192,7 @@ def test_scores(study):
     assert list(read["value"]) == pytest.approx(list(stored["value"]), nan_ok=True)
 
 
+@pytest.mark.slow
 def test_a_manifest_is_replayed_over_its_own_run(command, server):
     released = manifest("people")
     command("run", "people/manifest.json", "--out", "people")

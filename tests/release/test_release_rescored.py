@@ -52,6 +52,7 @@ def test_the_releases_folders_open(study):
     assert isinstance(run.plot(), Figure)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["reactions-quick", "reactions-magnitude", "people", "threads"])
 def test_a_reference_run_is_scored_again(name, request, monkeypatch):
     if name != "reactions-quick":
@@ -82,6 +83,7 @@ def test_its_figures_are_the_releases_but_for_corrections(table):
     assert_as_released(name, table, simkit.load_run(REFERENCE / name).table(table))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["reactions-quick", "people", "threads"])
 def test_the_releases_predictions_get_its_figures_but_for_corrections(name, request, monkeypatch):
     if name != "reactions-quick":

@@ -5,6 +5,8 @@ import pytest
 
 from simkit.stats import error_rates as simulated
 
+pytestmark = pytest.mark.slow
+
 
 def noise(rate, studies):
     return 2 * np.sqrt(rate * (1 - rate) / studies)

@@ -50,6 +50,7 @@ def groups(rng, ratio, questions=30, n=100):
     return table.assign(option="yes", n=n, cluster=table["question"])
 
 
+@pytest.mark.slow
 def test_exaggeration_is_net_of_sampling_noise_and_its_interval_covers():
     rng = np.random.default_rng(0)
     found = pd.DataFrame(stats.exaggeration(groups(rng, 1)) for _ in range(200))

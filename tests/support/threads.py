@@ -92,13 +92,17 @@ def bleu_by_pairs(texts):
         [Counter(tuple(each[i : i + k]) for i in range(len(each) - k + 1)) for k in (1, 2, 3, 4)]
         for each in tokens
     ]
+    sizes = [[counts.total() for counts in orders] for orders in grams]
     totals, pairs = Counter(), list(combinations(range(len(tokens)), 2))
     for first, second in pairs:
-        matches = [(a & b).total() for a, b in zip(grams[first], grams[second], strict=True)]
+        matches = [
+            sum(min(a[gram], b[gram]) for gram in a.keys() & b.keys())
+            for a, b in zip(grams[first], grams[second], strict=True)
+        ]
         for hypothesis, reference in [(first, second), (second, first)]:
             own, other = len(tokens[hypothesis]), len(tokens[reference])
             penalty = 0 if not own else 1 if own > other else math.exp(1 - other / own)
-            precisions = [(matches[k] + 1) / (grams[hypothesis][k].total() + 1) for k in range(4)]
+            precisions = [(matches[k] + 1) / (sizes[hypothesis][k] + 1) for k in range(4)]
             for order in (2, 3, 4):
                 totals[order] += penalty * math.prod(precisions[:order]) ** (1 / order) / 2
     return {f"self_bleu_{order}": totals[order] / len(pairs) for order in (2, 3, 4)}

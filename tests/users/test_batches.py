@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from itertools import product
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from simkit.api import STUDIES
 from simkit.commands.cli import main
 from simkit.core.manifests import checksum
 from simkit.explore.leaderboard import LeaderboardParams
+from simkit.io.cases import read_case
 from simkit.report.export import latex, markdown
 from simkit.studies.reactions.labels import second_labels
 
@@ -31,6 +33,7 @@ def command(capsys):
     return run
 
 
+@pytest.mark.slow
 def test_a_batch_goes_on_past_failures_and_skips_what_is_finished(command):
     good = write_yaml(Path("params/power/good.yaml"), {"case_sd": 0.1})
     bad = write_yaml(Path("params/power/<bad>.yaml"), {"efect": 1})
@@ -97,6 +100,7 @@ def copy_run(name, change):
     return folder
 
 
+@pytest.mark.slow
 def test_the_leaderboard_compares_like_with_like(command):
     oracle = copy_run("oracle", lambda m: m.update(model={"name": "<big>"}, finished="2030-01-01"))
     for name, columns in [("scores", ["value"]), ("summary", ["estimate", "low", "high"])]:
@@ -142,12 +146,18 @@ def test_every_reference_run_is_fit_for_the_leaderboard():
     assert all(reason.startswith("It differs") for reason in left_out["why it is left out"])
 
 
+@pytest.mark.slow
 def test_the_audit(command):
-    fields = {"cases": str(ROOT / "cases"), "studies": 10, "thresholds": [0.3]}
-    fields["run"] = str(earlier_run("reactions-quick"))
-    cases = simkit.load_cases(ROOT / "cases")
+    run = simkit.load_run(folder := earlier_run("reactions-quick"))
+    fields = {"run": str(folder), "studies": 10, "thresholds": [0.3]}
+    # Only the cases of that run are kept, because judging the objections takes most of the time.
+    shutil.copytree(ROOT / "cases", "cases")
+    for file in Path("cases").glob("*.yaml"):
+        if read_case(file).id not in run.manifest["cases"]:
+            file.unlink()
+    cases = simkit.load_cases("cases")
     true = {case.id: case.reaction.objections for case in cases}
-    trials = simkit.load_run(fields["run"]).predictions.query("status == 'ok'")
+    trials = run.predictions.query("status == 'ok'")
     drawn = [case for case in trials["case"].unique() if true[case] is not None][:12]
     pairs = pd.DataFrame(
         {

@@ -55,6 +55,8 @@ def four(word, context):
 
 simkit.run(Lengths, predictors=[four]).explore()"""
 
+pytestmark = pytest.mark.slow
+
 
 def critic(stimulus, context):
     return simkit.Reaction(sentiment="mixed", objections=[DEAR, *UNRELATED])

@@ -8,6 +8,8 @@ from support.inputs import ROOT
 
 from simkit.report.overview import Overview
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("run", sorted(ROOT.glob("outputs/reference/*")), ids=lambda run: run.name)
 def test_a_reference_report_opens_offline(run):

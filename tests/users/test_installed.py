@@ -26,6 +26,8 @@ print(simkit.evaluate(human, human.sample(frac=1, random_state=0).clip(3, 5)).ve
 print(simkit.__file__)
 """
 
+pytestmark = pytest.mark.slow
+
 
 def shell(command, **options):
     done = subprocess.run(

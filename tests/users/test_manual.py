@@ -59,6 +59,7 @@ def test_a_pages_python_runs(page, monkeypatch, capsys):
     assert [text for text in PRINTED[page.stem] if text not in printed] == [], printed
 
 
+@pytest.mark.slow
 def test_the_readmes_python_gives_a_verdict_with_its_plot_in_a_blank_notebook():
     (code,) = blocks_to_run(PAGES[0], "python")
     assert len(code.strip().split("\n")) <= 10

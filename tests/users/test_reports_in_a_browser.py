@@ -29,6 +29,8 @@ SCROLLING = """() => [document.documentElement, ...document.querySelectorAll("bo
     .filter(each => each.clientWidth && each.scrollWidth > each.clientWidth + 1)
     .map(each => each.innerText.slice(0, 80))"""
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def page():

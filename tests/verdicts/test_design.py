@@ -210,6 +210,7 @@ def unequal_tests(count, rates, seed=0):
     )
 
 
+@pytest.mark.slow
 def test_picking_the_larger_arm_of_a_a_tests_is_chance(capsys):
     cases = unequal_tests(300, 0.015)
     control = (cases["arm"] == "control") * 1.0
@@ -255,6 +256,7 @@ def test_a_winner_is_decisive_by_an_exact_test():
     assert decisive == exact and 0 < np.mean(decisive) <= 0.05
 
 
+@pytest.mark.slow
 def test_in_groups_of_five_certainty_does_not_beat_the_true_shares():
     population = np.tile([0.92, 0.08], (400, 1))
     real = sampled(population, 5, np.random.default_rng(0))

@@ -72,6 +72,7 @@ def test_effects_against_the_control_equal_scipy():
     assert set(run.summary.query("n > 0")["n"]) == {60}
 
 
+@pytest.mark.slow
 def test_the_ceiling_is_what_knowing_the_true_rates_scores():
     cases = ab_tests(900, 1)
     summary = run_on(cases, predictions=entered(cases, truth=cases["true"])).summary
@@ -159,6 +160,7 @@ def test_the_panel_and_the_lone_model_differ_only_in_the_last_line(model, togeth
     assert run.failures.empty and run.calls["prompt"].str.contains("a sale").all()
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_withholds_the_texts(server):
     flags = ["-p", "model", "ollama/tiny", "-p", "withhold_real_text", "true", "--out", "out"]
     done = command("run", ROOT / "params/experiments/quick.yaml", *flags)

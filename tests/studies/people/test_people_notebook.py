@@ -17,6 +17,7 @@ from simkit.studies.people import sentences
 from simkit.studies.people.data.stored import read_people_predictions
 
 
+@pytest.mark.slow
 def test_a_whole_study(server):
     table = survey(40).replace({"town": {"Åby": "<script>x</script>", "Brill": "=cmd()"}})
     profile = {"age": "Age", "town": "Town", "receipt": "Receipt"}

@@ -177,11 +177,13 @@ def test_bad_parameters_are_refused_before_any_work(parameters, message):
         PeopleParams.parse({"cases": "mine"} | parameters, "p.yaml").check()
 
 
+@pytest.mark.slow
 def test_a_planted_advantage_is_found_at_the_power_predicted():
     large = people_power.run_study(people_power.blunt, 1000, np.random.default_rng(0))
     measured = people_power.power(0.6, 80, people_power.lead(large, "blunt"))
     assert measured["found"] == pytest.approx(measured["predicted"], abs=0.15)
 
 
+@pytest.mark.slow
 def test_between_equals_a_winner_is_named_at_most_seven_times_in_a_hundred():
     assert people_power.false_winners(people=30, studies=200) <= 0.07

@@ -168,6 +168,7 @@ def test_the_panel_and_the_lone_model_are_asked_alike(model):
     )
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_on_the_shipped_cases(server):
     small = {
         "model": "ollama/tiny",

@@ -100,6 +100,7 @@ def test_a_perfect_simulator_wins(model, cases, at_hand, request):
         assert f"the real comments score {ceiling['support_rho']:.3f}" in run.overview.soundness
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reader", "at_hand"), [("openai/tiny", True), ("release", False)])
 def test_a_blind_reader_makes_the_report_refuse_a_verdict(
     model, server, cases, reader, at_hand, request
@@ -145,6 +146,7 @@ def test_support_rho_is_spearmans_and_has_a_ceiling(model, cases):
     assert best["support_rho"] == pytest.approx(again, abs=0.01)
 
 
+@pytest.mark.slow
 def test_every_built_in_gives_the_share_and_every_metric_has_a_ceiling(model):
     """The engines' own tests cover them."""
     names = [name for name in BUILT_IN if name not in ("oasis", "mirofish", "mirofish_report")]

@@ -200,10 +200,12 @@ def agrees_with_detoxify(toxicity, monkeypatch, texts=TEXTS):
     assert np.ptp(list(reference.values()), axis=1).max() > 0.05
 
 
+@pytest.mark.slow
 def test_toxicity_equals_detoxify_on_a_stand_in_checkpoint(tmp_path, monkeypatch):
     agrees_with_detoxify(Toxicity(stand_in_detoxify(tmp_path / "m", DEFAULT_ENCODER)), monkeypatch)
 
 
+@pytest.mark.slow
 def test_toxicity_equals_detoxify_on_its_real_weights(monkeypatch):
     try:
         toxicity = Toxicity()

@@ -130,6 +130,7 @@ def test_plans_come_from_the_posts_own_platform():
     assert {draw_plan(post, chains + stars, rng)[-1].parent for _ in range(20)} == {2}
 
 
+@pytest.mark.slow
 def test_a_real_small_model_is_held_to_a_length_and_an_opener():
     with open_model("hf/HuggingFaceTB/SmolLM2-135M-Instruct") as model:
         for words, least, most in [(3, 3, 28), (36, 27, 70)]:
@@ -229,6 +230,7 @@ def test_imitation_names_the_fix_where_only_shapes_are_at_hand(model):
         run(planned, model, ONE, [talk("blank", "")], candidates=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["hf", "gguf"])
 def test_a_real_model_goes_on_from_a_text_and_does_not_answer_it(backend):
     with open_model(f"{backend}/HuggingFaceTB/SmolLM2-135M-Instruct") as model:

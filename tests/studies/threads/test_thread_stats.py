@@ -71,12 +71,14 @@ def test_pairs_are_resampled_together_and_seeds_add_no_threads():
     assert list(repeated[columns]) == pytest.approx(list(paired[columns]))
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_delta():
     truth = 2 * scipy_stats.norm.cdf(0.5 / np.sqrt(2)) - 1
     found = [row(normal(30, i, 0.5), normal(30, 1000 + i)) for i in range(200)]
     assert 0.92 <= np.mean([each["low"] <= truth <= each["high"] for each in found]) <= 0.99
 
 
+@pytest.mark.slow
 def test_real_against_real_seldom_differs():
     real = pd.read_csv(ROOT / "cases/threads/reddit.csv.gz", index_col="thread_id")
     real = real.loc[:, :"author_gini"]

@@ -156,6 +156,7 @@ def test_wrong_params_stop_before_any_call(fields, message, real, model):
     assert not model.backend.requests
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_withholds_real_text(real, server):
     write_threads(
         [thread_of([-1] * 9, ["<script>alert(1)</script>"] * 9, t.id) for t in real], "lab.jsonl"
@@ -264,6 +265,7 @@ def test_the_reference_run_holds_no_real_text(data):
         assert not thread.id.startswith("shuffled") or not any(c.readable for c in thread.comments)
 
 
+@pytest.mark.slow
 def test_the_first_screen_says_that_a_steered_simulator_is_flattered(data):
     run = rescore(load_run(REFERENCE))
     (fair,) = run.contrasts.query(
