@@ -35,6 +35,9 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.cluster import cluster_of
 from support.scripted import ScriptedBackend, ScriptedServer
 
+from simkit.core import pipeline
+from simkit.core.plan import Plan
+
 PLAIN = """\
 Reply in JSON, with a "comment" of one or two sentences, its "stance" (supportive, critical or \
 neutral), and your "vote" (up, none or down)."""
@@ -63,12 +66,16 @@ def swarm(backend=None, score=False, **fields):
         # With no dataset at hand, no positive control runs beside the swarm.
         os.environ |= {"SIMKIT_CACHE": folder, "SIMKIT_DATA": folder}
         fields = {"predictors": ["mini_swarm"], "baseline": "mini_swarm"} | fields
-        study = ReactionStudy(ReactionParams.parse(fields, "benchmark"), backend and Model(backend))
-        try:
-            study.model.write("Hello.", max_tokens=1)  # loads the model
-            return timed(lambda: study.score(study.predict()).trials if score else study.predict())
-        finally:
-            study.close()
+        study = ReactionStudy(ReactionParams.parse(fields, "benchmark"))
+        plan = Plan(study, backend and Model(backend))
+
+        def work():
+            trials = pipeline.predict(plan)
+            return study.measure(trials, plan).trials if score else trials
+
+        with pipeline.ready(plan):
+            plan.models.main.write("Hello.", max_tokens=1)  # loads the model
+            return timed(work)
 
 
 @functools.cache

@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 
 import simkit
-from simkit.studies.experiments import effects, metrics
+from simkit.core import analysis
+from simkit.core.scoring import Scored
+from simkit.studies.experiments import effects
+from simkit.studies.experiments.study import ExperimentParams
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.panels import faults, survey
@@ -80,14 +83,16 @@ def effect_sizes(rng):
 
     many = draw(100_000)
     truth = {
-        m.name: m.score(many, np.full((1, len(many)), 1 / len(many)))[0] for m in metrics.OF_EFFECTS
+        m.name: m.score(many, np.full((1, len(many)), 1 / len(many)))[0] for m in effects.OF_EFFECTS
     }
-    margins, own, paired = dict.fromkeys(truth, 0.1), [], []
+    terms, own, paired = {"metrics": effects.OF_EFFECTS, "params": ExperimentParams()}, [], []
     for _ in range(STUDIES):
         table = draw(30)
-        unit = table["real"].std()
-        own.append(effects.summarize_effects(table.query("predictor == 'new'"), unit))
-        paired.append(effects.contrast_effects(table, unit, "base", margins))
+        scored = Scored(
+            [], {"effects": table}, facts={"typical_effect": table["real"].std()}, **terms
+        )
+        own.append(analysis.summarize(scored.only(["new"])))
+        paired.append(analysis.compare(scored, "base"))
     for metric, rows in pd.concat(own).groupby("metric", sort=False):
         covered = ((rows["low"] <= truth[metric]) & (truth[metric] <= rows["high"])).mean()
         yield metric.replace("_", " "), "30 experiments", STUDIES, covered, None

@@ -9,6 +9,7 @@ leans as far towards no as `keen` does towards yes: it errs on other people, and
 
 import sys
 from contextlib import redirect_stderr
+from dataclasses import replace
 from io import StringIO
 
 import numpy as np
@@ -16,11 +17,14 @@ import pandas as pd
 from scipy.special import expit
 
 from simkit import predictor, stats
-from simkit.core.run import Results
+from simkit.core import analysis, pipeline
+from simkit.core.plan import Plan
+from simkit.core.scoring import Scored
 from simkit.llm import Model
 from simkit.llm.backend import NoBackend
 from simkit.studies.people import breakdowns
 from simkit.studies.people.data import Person, Question, Task
+from simkit.studies.people.metrics.answers import answer_table
 from simkit.studies.people.metrics.pooled import bin_of
 from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.study import PeopleStudy
@@ -86,19 +90,25 @@ def blunt(question, context):
     return _odds(question, None)
 
 
-def run_tasks(baseline, tasks: list[Task]) -> Results:
+def run_tasks(baseline, tasks: list[Task]) -> Scored:
+    """The scores, with none of the breakdowns that a whole run would take time over."""
     params = PeopleParams(predictors=[baseline, keen], baseline=baseline.__name__, primary=None)
     with Model(NoBackend()) as model, redirect_stderr(StringIO()):
-        study = PeopleStudy(params, model, tasks)
-        return study.score(study.predict())
+        plan = Plan(PeopleStudy(params, tasks), model)
+        scored = plan.study.measure(pipeline.predict(plan), plan)
+    answers = answer_table(plan.study.tasks, plan.cases, scored.trials).assign(fold=0)
+    tables = scored.tables | {"answers": answers}
+    return replace(scored, tables=tables, metrics=plan.metrics, params=params)
 
 
-def run_study(baseline, people: int, rng: np.random.Generator) -> Results:
+def run_study(baseline, people: int, rng: np.random.Generator) -> Scored:
     return run_tasks(baseline, synthetic_tasks(people, rng))
 
 
-def lead(results: Results, baseline: str) -> pd.Series:
-    return results.contrast_pair("keen", baseline, "brier").iloc[0]
+def lead(results: Scored, baseline: str) -> pd.Series:
+    return analysis.compare(
+        results.only(["keen", baseline], ["brier"]), baseline, ("keen", "brier")
+    ).iloc[0]
 
 
 def power(target: float, studies: int, pilot: pd.Series) -> dict[str, float]:
@@ -118,9 +128,9 @@ def false_winners(people: int, studies: int) -> float:
     return float(np.isin(verdicts, ["better", "worse"]).mean())
 
 
-def intervals(results: Results, tasks: list[Task]) -> pd.DataFrame:
+def intervals(results: Scored, tasks: list[Task]) -> pd.DataFrame:
     """Every interval of a report about `keen`, by kind and key, with its estimate."""
-    answers = results.answers.query("predictor == 'keen'")
+    answers = results.table("answers").query("predictor == 'keen'")
     effects = breakdowns.effect_table(answers, {task.name: task for task in tasks})
     bins = breakdowns.reliability_table(answers)
     ends = {"real_low": "low", "real_high": "high"}

@@ -26,7 +26,7 @@ OF_METRICS = ("bounds", "margin", "description")
 
 
 @contextmanager
-def _ready(plan: Plan) -> Iterator[None]:
+def ready(plan: Plan) -> Iterator[None]:
     """Opens the models and whatever scores, and closes them afterwards."""
     if plan.params.output_dir and not plan.study.sealing:
         folders.check_free(resolve(plan.params.output_dir), plan.study.name)
@@ -67,7 +67,7 @@ def seal(plan: Plan) -> forecasts.Sealed:
     """Every predictor's forecast of every case, with the plan for scoring them."""
     if plan.forecast:
         raise InputError(f"cases: {plan.params.cases} is already sealed. Use `simkit run`.")
-    with _ready(plan):
+    with ready(plan):
         trials = predict(plan)
     terms = plan.params, plan.model_info, plan.cases, _digests(plan.examples)
     return plan.study.Forecast.of(*terms, outputs.trial_records(trials))
@@ -76,7 +76,7 @@ def seal(plan: Plan) -> forecasts.Sealed:
 def measure(plan: Plan) -> Scored:
     """Predicts and scores. Only here does anything see both a prediction and the truth."""
     study, start = plan.study, time.monotonic()
-    with _ready(plan):
+    with ready(plan):
         scored = study.measure(predict(plan) if plan.predicts else [], plan)
         require_results(scored.trials, plan.baseline)
         scored.params, scored.baseline, scored.primary = plan.params, plan.baseline, plan.primary

@@ -5,14 +5,15 @@ import pandas as pd
 import pytest
 from support.cluster import cluster_of
 from support.inputs import free_port, write_cases
+from support.pipeline import planned, predicted
 from support.scripted import ScriptedServer
 
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.threads import Thread
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.metrics import Instruments, score_threads
 from simkit.studies.threads.metrics.scores import score_on_cluster
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -22,9 +23,9 @@ def predict(monkeypatch):
     def run(cache, **fields):
         monkeypatch.setenv("SIMKIT_CACHE", cache)
         fields = {"model": "ollama/tiny", "predictors": ["single_llm", "swarm_x"]} | fields
-        study = ReactionStudy(ReactionParams.parse(fields, "test"))
+        study = planned("reactions", fields)
         try:
-            return [(trial.error, trial.prediction) for trial in study.predict()]
+            return [(trial.error, trial.prediction) for trial in predicted(study)]
         finally:
             study.close()
 

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from simkit.core import pace
+from simkit.core import workers as pace
 
 
 @pytest.mark.parametrize("cached", [0, 12])

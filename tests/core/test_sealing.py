@@ -7,7 +7,7 @@ import simkit
 from simkit.errors import InputError
 
 
-class Lengths(simkit.SealingStudy):
+class Lengths(simkit.Study):
     metrics = [simkit.Metric("miss", "lower", lambda guess, truth: abs(guess - truth))]
 
     def load_cases(self):

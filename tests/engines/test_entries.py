@@ -8,14 +8,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support.inputs import write_cases
+from support.pipeline import measured, planned, predicted
 
 from simkit.commands.cli import main
 from simkit.core.costs import cost_table
 from simkit.errors import InputError
 from simkit.io.threads import load_threads
 from simkit.studies.reactions.data.predictions import read_predictions
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 
 TABLE = """\
 case,positive,mixed,negative,objections,magnitude
@@ -30,9 +29,7 @@ def cases():
 
 
 def study(model, **fields):
-    return ReactionStudy(
-        ReactionParams.parse({"predictors": ["single_llm"]} | fields, "test"), model
-    )
+    return planned("reactions", {"predictors": ["single_llm"]} | fields, model)
 
 
 def test_a_database_is_a_thread_source_and_is_left_as_it_was():
@@ -66,7 +63,7 @@ def test_another_database_is_refused():
 def test_outside_predictions_are_scored_and_their_gaps_count_as_failures(model):
     Path("vendor.csv").write_text(TABLE)
     run = study(model, predictions="vendor.csv", primary="vendor:sentiment_brier")
-    scored = run.score(run.predict())
+    scored = measured(run)
     own = scored.scores.query("predictor == 'vendor' and metric == 'sentiment_brier'")
     assert own["value"].tolist()[:2] == [0.375, 0]
     assert own["status"].tolist() == ["ok", "ok", "failed"]
@@ -103,7 +100,7 @@ def test_bad_predictions_are_named(model, old, new, message):
 
 def test_a_sweep_runs_each_size_once(model):
     sweep = {"agents": [4, 6], "rounds": [0, 1]}
-    trials = study(model, predictors=["single_llm", "swarm_x"], sweep=sweep, n_cases=1).predict()
+    trials = predicted(study(model, predictors=["single_llm", "swarm_x"], sweep=sweep, n_cases=1))
     sizes = {t.predictor: (len(t.notes["personas"]), len(t.notes["comments"])) for t in trials[1:]}
     assert sizes == {
         "swarm_x": (4, 2),
@@ -115,7 +112,7 @@ def test_a_sweep_runs_each_size_once(model):
 
 def test_repeated_sampling_spends_what_its_match_spent(model):
     entries = ["single_llm", {"use": "single_llm_repeated", "match": "swarm_x"}, "swarm_x"]
-    trials = study(model, predictors=entries, agents=16).predict()
+    trials = predicted(study(model, predictors=entries, agents=16))
     costs = cost_table(trials).set_index("predictor")
     tokens, samples = costs["prompt_tokens"] + costs["output_tokens"], trials[-1].notes["samples"]
     assert samples > 3

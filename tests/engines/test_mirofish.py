@@ -5,15 +5,12 @@ from pathlib import Path
 import pytest
 from support.inputs import free_port, write_cases
 from support.mirofish import OPENER, MiroFishServer, ok
+from support.pipeline import planned, predicted
 
 from simkit.commands.setup import examine
 from simkit.core.costs import cost_table
 from simkit.engines import mirofish
 from simkit.errors import ModelUnavailable
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
-from simkit.studies.threads.params import ThreadParams
-from simkit.studies.threads.study import ThreadStudy
 
 PAID_FOR = ["graph/ontology/generate", "graph/build", "simulation/prepare", "simulation/start"]
 
@@ -30,11 +27,11 @@ def fish(monkeypatch):
 
 def study(model, *entries):
     fields = {"predictors": ["single_llm", *(entries or ["mirofish"])], "primary": None}
-    return ReactionStudy(ReactionParams.parse(fields, "test"), model)
+    return planned("reactions", fields, model)
 
 
 def trial(model, **options):
-    return study(model, {"use": "mirofish", **options}).predict()[-1]
+    return predicted(study(model, {"use": "mirofish", **options}))[-1]
 
 
 def with_config(fish):
@@ -61,7 +58,7 @@ def test_every_step_in_order_and_every_comment(fish, model):
 def test_the_crowd_and_the_report_share_one_simulation(fish, model):
     fish.report += " More words." * 1000 + " The last word."
     run = study(model, "mirofish", "mirofish_report")
-    _, crowd, report = run.predict()
+    _, crowd, report = predicted(run)
     assert (crowd.error, report.error) == ("", "")
     assert fish.log.count("simulation/start") == 1
     assert fish.log.index("report") < fish.log.index("simulation/close-env")
@@ -78,7 +75,7 @@ def test_a_server_that_reports_only_on_a_closed_simulation(fish, model):
         return is_open and (409, {"success": False, "error": "The simulation is still active."})
 
     fish.faults["report/generate"] = conflict
-    report = study(model, "mirofish_report").predict()[-1]
+    report = predicted(study(model, "mirofish_report"))[-1]
     assert report.error == "" and report.prediction.sentiment
     assert [fish.log.count(route) for route in ("simulation/close-env", "report/generate")] == [
         1,
@@ -88,7 +85,7 @@ def test_a_server_that_reports_only_on_a_closed_simulation(fish, model):
 
 def test_a_failed_report_leaves_the_crowd(fish, model):
     fish.faults["report/generate/status"] = ok({"status": "failed", "error": "no outline"})
-    _, crowd, report = study(model, "mirofish", "mirofish_report").predict()
+    _, crowd, report = predicted(study(model, "mirofish", "mirofish_report"))
     assert crowd.prediction and "no outline" in report.error
     assert "simulation/close-env" in fish.log
 
@@ -134,13 +131,13 @@ def test_a_fault_is_a_failed_trial_and_is_tried_again(fish, model, route, reply,
 def test_a_server_that_goes_away(fish, model):
     run = study(model)
     fish.faults["simulation/start"] = lambda: fish.stop()
-    assert "does not answer" in run.predict()[-1].error
+    assert "does not answer" in predicted(run)[-1].error
 
 
 def test_an_interrupted_trial_reattaches(fish, model):
     run = study(model)
     fish.faults["simulation/run-status"] = lambda: fish.started and (503, {})
-    assert "503" in run.predict()[-1].error
+    assert "503" in predicted(run)[-1].error
     fish.faults.clear()
     assert len(trial(model).notes["comments"][0]) == 120
     assert [route for route in fish.log if route in PAID_FOR] == PAID_FOR
@@ -156,8 +153,8 @@ def test_its_thread(fish, model):
     fields = {"predictors": ["mirofish"], "metrics": ["avg_depth"], "n_cases": 1, "comments": 8}
     cases = Path(__file__).parents[2] / "cases"
     with_config(fish)
-    run = ThreadStudy(ThreadParams.parse(fields | {"cases": cases}, "test"), model)
-    (done,) = run.predict()
+    run = planned("threads", fields | {"cases": cases}, model)
+    (done,) = predicted(run)
     assert [c.text for c in done.prediction.comments] == [
         f"Remark number {i}." for i in range(1, 9)
     ]

@@ -8,13 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 from support.inputs import ROOT, simkit, write_cases
+from support.pipeline import planned, predicted
 
 from simkit.engines.oasis import participation
 from simkit.errors import ModelUnavailable
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
-from simkit.studies.threads.params import ThreadParams
-from simkit.studies.threads.study import ThreadStudy
 
 
 @pytest.fixture
@@ -46,13 +43,14 @@ def comments_and_votes(body):
 
 def predict(**fields):
     fields = {"model": "openai/tiny", "predictors": ["mini_swarm", "oasis"], "agents": 3} | fields
-    study = ReactionStudy(ReactionParams.parse(fields | {"baseline": "mini_swarm"}, "test"))
+    study = planned("reactions", fields | {"baseline": "mini_swarm"})
     try:
-        return study.predict()
+        return predicted(study)
     finally:
         study.close()
 
 
+@pytest.mark.slow
 def test_comment_first_narrows_only_the_first_turn(oasis, server):
     server.tools = lambda body: comments_and_votes(body)[: len(body["tools"])]
     _, trial = predict(predictors=["mini_swarm", {"use": "oasis", "comment_first": True}])
@@ -61,6 +59,7 @@ def test_comment_first_narrows_only_the_first_turn(oasis, server):
     assert len(trial.notes["comments"][0]) == 6
 
 
+@pytest.mark.slow
 def test_a_prediction(oasis, server):
     server.tools = comments_and_votes
     swarm, trial = predict()
@@ -81,12 +80,13 @@ def test_a_prediction(oasis, server):
     assert server.bodies == []
 
 
+@pytest.mark.slow
 def test_a_thread_through_ollama(oasis, server):
     server.tools = comments_and_votes
     fields = {"model": "ollama/tiny", "predictors": ["oasis"], "metrics": ["avg_depth"]}
     fields |= {"cases": ROOT / "cases", "n_cases": 1, "comments": 8}
-    study = ThreadStudy(ThreadParams.parse(fields, "test"))
-    (trial,) = study.predict()
+    study = planned("threads", fields)
+    (trial,) = predicted(study)
     study.close()
     comments = trial.prediction.comments
     assert len({comment.author for comment in comments}) == 8
@@ -95,6 +95,7 @@ def test_a_thread_through_ollama(oasis, server):
     assert any("flat by construction" in line for line in study.caveats([trial]))
 
 
+@pytest.mark.slow
 def test_silence_and_a_failing_model_are_failed_trials(oasis, server):
     server.tools = lambda body: [("do_nothing", {})]
     _, trial = predict(rounds=0)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.pipeline import measured, planned, predicted
 
 from simkit.commands.cli import main
 from simkit.errors import InputError
@@ -21,8 +22,6 @@ from simkit.io.threads.formats import load_threads
 from simkit.studies.people.data.loading import load_tasks
 from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.study import PeopleStudy
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STUDIES = ["reactions", "threads", "people"]
@@ -138,8 +137,8 @@ def test_predicted_reactions_enter_another_study(command):
     assert "24 predictions" in command("check", "reactions/predictions.jsonl")
     fields = {"cases": "inputs/cases", "predictors": ["dumb"]}
     fields |= {"predictions": ["reactions/predictions.jsonl"]}
-    with closing(ReactionStudy(ReactionParams.parse(fields, "test"))) as study:
-        entered = predictions_of(trial for trial in study.predict() if trial.predictor != "dumb")
+    with closing(planned("reactions", fields)) as study:
+        entered = predictions_of(trial for trial in predicted(study) if trial.predictor != "dumb")
     assert entered == stored_predictions("reactions")
     assert entered["single_llm", "case-00", 0]["magnitude"] == 0.43995475780923
 
@@ -159,7 +158,7 @@ def test_predicted_answers_open_and_are_those_of_the_same_study_today(command, s
     assert "66 predictions" in command("check", "people/predictions.jsonl")
     params = PeopleParams.parse(manifest("people")["parameters"], "test")
     with closing(PeopleStudy(params)) as study:
-        predicted = predictions_of(study.predict())
+        predicted = predictions_of(predicted(study))
     assert predicted == stored_predictions("people")
     assert predicted["marginal", "buy/r26", 0] == {"probabilities": {"yes": 0.54, "no": 0.46}}
 
@@ -195,6 +194,7 @@ def test_scores(study):
     assert list(read["value"]) == pytest.approx(list(stored["value"]), nan_ok=True)
 
 
+@pytest.mark.slow
 def test_a_manifest_is_replayed_over_its_own_run(command, server):
     released = manifest("people")
     command("run", "people/manifest.json", "--out", "people")
@@ -210,13 +210,13 @@ def forecast():
 
 
 def study_of(forecast, digest=DIGEST):
-    return ReactionStudy(ReactionParams.parse({"cases": forecast, "digest": digest}, "test"))
+    return planned("reactions", {"cases": forecast, "digest": digest})
 
 
 def test_a_sealed_forecast_opens_and_is_scored_with_no_model(forecast, command):
     assert "1 sealed forecast" in command("check", forecast)
     with closing(study_of(forecast)) as study:
-        scores = study.score(study.predict()).scores
+        scores = measured(study).scores
     assert (list(study.cases), study.model_info.name) == (["dearer"], "ollama/tiny")
     brier = scores[scores["metric"] == "sentiment_brier"].set_index("predictor")["value"]
     assert brier.to_dict() == pytest.approx(

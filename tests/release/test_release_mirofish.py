@@ -12,9 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
+from support.pipeline import planned, predicted
 
 FIXTURES = Path(__file__).with_name("fixtures") / "mirofish"
 PAID_FOR = {
@@ -45,8 +43,8 @@ def restore(name, fish):
 def trials():
     fields = {"model": "ollama/tiny", "predictors": ["mirofish", "mirofish_report"], "n_cases": 1}
     fields |= {"cases": "inputs/cases", "baseline": "mirofish", "primary": None}
-    with closing(ReactionStudy(ReactionParams.parse(fields, "test"))) as study:
-        return study.predict()
+    with closing(planned("reactions", fields)) as study:
+        return predicted(study)
 
 
 def test_a_finished_record_is_reused(fish):

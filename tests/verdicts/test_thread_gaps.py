@@ -13,8 +13,8 @@ import simkit
 from simkit import stats
 from simkit.commands.cli import main
 from simkit.studies.evaluation.study import SHARES
-from simkit.studies.threads import WRITTEN
 from simkit.studies.threads.metrics import METRICS
+from simkit.studies.threads.terms import WRITTEN
 
 MEASURED = ["structure", "length_cv", "self_bleu_2"]
 

@@ -237,7 +237,8 @@ def _figures(rows: Sequence[Mapping[str, Any]], scored: Scored) -> str:
     if (first := rows[0])["check"] == SCREEN:
         return f"an AUC of {number(first['estimate'])} on {first['n']} invented comments"
     values = (
-        f"a {scored.labels[row['check']]} of {with_interval(row['estimate'], row['low'], row['high'])}"
+        f"a {scored.labels[row['check']]} of "
+        + with_interval(row["estimate"], row["low"], row["high"])
         for row in rows
     )
     return f"{' and '.join(values)} on the real comments of {first['n']} cases"

@@ -16,7 +16,7 @@ from support.inputs import simkit as command
 import simkit
 from simkit.commands.checking import check_path
 from simkit.errors import InputError
-from simkit.studies.experiments import metrics
+from simkit.studies.experiments import noise
 from simkit.studies.experiments.data import read_tests
 
 TESTS = ab_tests(60)
@@ -40,13 +40,11 @@ def estimates(run):
 def test_scores_with_ties_equal_a_plain_count(arms):
     ours, real = np.array(arms, float).T
     chosen = [r for o, r in arms if o == max(ours)]
-    assert metrics.winner_rate(ours, real) == pytest.approx(
-        np.mean([r == max(real) for r in chosen])
-    )
-    assert metrics.regret(ours, real) == pytest.approx(max(real) - np.mean(chosen))
+    assert noise.winner_rate(ours, real) == pytest.approx(np.mean([r == max(real) for r in chosen]))
+    assert noise.regret(ours, real) == pytest.approx(max(real) - np.mean(chosen))
     pairs = [(a[0] - b[0]) * (a[1] - b[1]) for a, b in combinations(arms, 2) if a[1] != b[1]]
     credit = np.mean([(np.sign(pair) + 1) / 2 for pair in pairs] or [0.5])
-    assert metrics.pair_accuracy(ours, real) == pytest.approx(credit)
+    assert noise.pair_accuracy(ours, real) == pytest.approx(credit)
 
 
 def test_effects_against_the_control_equal_scipy():
@@ -72,6 +70,7 @@ def test_effects_against_the_control_equal_scipy():
     assert set(run.summary.query("n > 0")["n"]) == {60}
 
 
+@pytest.mark.slow
 def test_the_ceiling_is_what_knowing_the_true_rates_scores():
     cases = ab_tests(900, 1)
     summary = run_on(cases, predictions=entered(cases, truth=cases["true"])).summary
@@ -159,6 +158,7 @@ def test_the_panel_and_the_lone_model_differ_only_in_the_last_line(model, togeth
     assert run.failures.empty and run.calls["prompt"].str.contains("a sale").all()
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_withholds_the_texts(server):
     flags = ["-p", "model", "ollama/tiny", "-p", "withhold_real_text", "true", "--out", "out"]
     done = command("run", ROOT / "params/experiments/quick.yaml", *flags)

@@ -10,6 +10,7 @@ from scipy import stats as scipy
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 from support.people import survey, write_tasks
+from support.pipeline import measured
 
 from simkit import predictor, stats
 from simkit.stats import pooled
@@ -42,7 +43,7 @@ def scored(predictors=(by_age, "marginal"), table=None, baseline="marginal", **c
     write_tasks(TABLE.reset_index() if table is None else table, **changes)
     params = PeopleParams(predictors=list(predictors), baseline=baseline, cases="mine")
     study = PeopleStudy(params)
-    return study, study.score(study.predict())
+    return study, measured(study)
 
 
 def values_of(results, task):

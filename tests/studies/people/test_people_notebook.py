@@ -12,11 +12,13 @@ from support.people import survey, write_tasks
 
 from simkit import stats
 from simkit.commands.notebooks import plan
+from simkit.core.scoring import Scored
 from simkit.io.tables import read_scores
-from simkit.studies.people import sentences
 from simkit.studies.people.data.stored import read_people_predictions
+from simkit.studies.people.published import PublishedStudy
 
 
+@pytest.mark.slow
 def test_a_whole_study(server):
     table = survey(40).replace({"town": {"Åby": "<script>x</script>", "Brill": "=cmd()"}})
     profile = {"age": "Age", "town": "Town", "receipt": "Receipt"}
@@ -35,11 +37,12 @@ def test_a_whole_study(server):
     primary = pd.read_csv(folder / "contrasts.csv").query("primary").iloc[0]
     assert primary[["predictor", "baseline", "n"]].tolist() == ["world_model", "roleplay", 60]
     for text in (report[: report.index(">The study</h2>")], run.stdout):
-        assert f"{primary['verdict'].capitalize()}: " in text
+        assert (
+            "No verdict" if pd.notna(primary["withheld"]) else primary["verdict"].capitalize()
+        ) in text
         assert f"{abs(primary['difference']):.3f}" in text
-        assert "Person level: " in text and "Population level: " in text
-        assert "gives away the outcome: Receipt" in text and "acme comes from a file" in text
-        assert "a constant can claim" in text and "two-point gain" in text
+        assert "gives away the outcome: Receipt" in text and "acme: made elsewhere" in text
+    assert "a constant can claim" in report and "These 30 updated states hold" in report
     assert "no vendor's product" in report and "&lt;script&gt;x" in report
     assert report.count("<img") == 10
     assert not re.search(r"<script|Traceback|Warning:|>nan<", report)
@@ -60,7 +63,9 @@ def test_a_whole_study(server):
 def test_the_mega_study_is_reproduced_with_no_model(data):
     run = simkit("run", ROOT / "params/people/published.yaml", "--out", "out")
     assert run.returncode == 0, run.stderr
-    assert "Model: none" in run.stdout and "table is reproduced" in run.stdout
+    assert "Model: none" in run.stdout
+    checks = json.loads(Path("out/manifest.json").read_text())["checks"]
+    assert [check["code"] for check in checks].count("reproduced") == 2
     theirs = pd.read_csv(data / "people/published.csv")
     theirs.index = theirs["study"] + "/" + theirs["question"]
     scores = pd.read_csv("out/scores.csv").query("predictor == 'published_twin'")
@@ -76,17 +81,11 @@ def test_the_mega_study_is_reproduced_with_no_model(data):
     assert summary.loc[("marginal", "accuracy"), "estimate"] > twin.loc["accuracy", "estimate"]
 
 
-def test_states_that_are_all_alike_are_counted_so():
-    given = [("a", "calm", "x"), ("b", "calm", "x"), ("a", "sad", "x"), ("c", "calm", "x")]
-    updated = [dict(zip(["beliefs", "emotions", "goals"], each, strict=True)) for each in given]
-    (text,) = sentences.variety(pd.DataFrame({"updated": updated}))
-    assert re.findall(r"\d+|calm|sad", text) == ["4", "3", "1", "calm", "75"]
-
-
 def test_a_figure_that_differs_is_not_called_reproduced():
     table = pd.DataFrame({"correlation": [0.2, 0.3], "accuracy": [0.7, None]})
     table = table.assign(published_correlation=[0.2, 0.30001], published_accuracy=[0.7, None])
-    assert "NOT reproduced: 1 of 2 figures for correlation" in sentences.reproduced(table)
+    checks = PublishedStudy(None).doubts(Scored([], {"reproduction": table}), None)
+    assert [check.code for check in checks] == ["not_reproduced", "reproduced"]
 
 
 def test_the_quick_params_need_no_data_folder(monkeypatch):

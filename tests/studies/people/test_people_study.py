@@ -8,24 +8,25 @@ import pytest
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from support.people import survey, write_tasks
+from support.pipeline import codes, measured, planned, predicted
 
 from benchmarks import people_power
 from simkit import predictor
+from simkit.core.analysis import compare
 from simkit.errors import InputError
 from simkit.llm import Reply
 from simkit.stats.calibration import fit_correction
-from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.predictors import BUILT_IN
 from simkit.studies.people.predictors.personas import thinking_spent
-from simkit.studies.people.study import PeopleStudy
+from simkit.studies.people.study import BY_PERSON
 
 PARTS = ["beliefs", "emotions", "goals", "update"]
 
 
 def run(model, table=None, changes=None, **parameters):
     write_tasks(table, **(changes or {}))
-    study = PeopleStudy(PeopleParams(**{"cases": "mine", "tasks": ["buy"]} | parameters), model)
-    trials = study.predict()
+    study = planned("people", {"cases": "mine", "tasks": ["buy"]} | parameters, model)
+    trials = predicted(study)
     return study, {(trial.predictor, trial.case): trial for trial in trials}
 
 
@@ -54,7 +55,7 @@ def test_every_contestant_sees_the_same_profile_and_only_the_marked_get_answers(
         return {"yes": 0.5, "no": 0.5}
 
     study, trials = run(model, predictors=[*BUILT_IN, nosy], n_cases=4)
-    for case, person in study.people.items():
+    for case, person in study.cases.items():
         profile = person.question.profile_text
         for name in ("roleplay", "roleplay_reasoned", "world_model"):
             assert profile in prompts(trials[name, case])[0]
@@ -74,7 +75,7 @@ def test_the_world_model_decides_from_its_state_and_each_part_can_be_taken_out(m
 
     model.backend.script = minded
     study, trials = run(model, predictors=["roleplay", "world_model"], n_cases=1, ablations=PARTS)
-    (case,) = study.people
+    (case,) = study.cases
     whole = trials["world_model", case]
     assert whole.notes["inferred"] == {"beliefs": "B1", "emotions": "calm", "goals": "G1"}
     assert "B1" in prompts(whole)[1] and "Income" not in "".join(prompts(whole)[1:])
@@ -104,18 +105,19 @@ def test_reasoned_roleplay_gets_the_world_models_tokens_or_the_report_says_not(
     model.backend.script = talker
     names = ["roleplay_reasoned", "roleplay", "world_model"]
     study, trials = run(model, predictors=names, n_cases=5)
-    for case in study.people:
+    for case in study.cases:
         ours, bar = (thinking_spent(trials[name, case].calls) for name in names[::2])
         assert (0.9 * bar <= ours <= bar) == matched
-    caveats = study.caveats(study.costs(list(trials.values())))
-    assert any("not matched" in text for text in caveats) != matched
+    assert ("unmatched_thinking" in codes(measured(study))) != matched
 
 
 def test_the_baselines_agree_with_counting_and_with_scikit_learn():
     table = survey(200)
     names = {"predictors": ["marginal", "regression"], "baseline": "marginal"}
     study, trials = run(None, table, {"profile": ["age", "town"]}, **names)
-    held = np.array([study.fold(study.people[f"buy/{name}"]) == 0 for name in table["id"]])
+    held = np.array(
+        [BY_PERSON.fold(study.study, study.cases[f"buy/{name}"]) == 0 for name in table["id"]]
+    )
     age = (table["age"] - table["age"][~held].mean()) / (2 * table["age"][~held].std(ddof=0))
     levels = [table[column] == v for column in ("town", "offer") for v in table[column].unique()]
     design = np.column_stack([age, *levels])
@@ -147,12 +149,12 @@ def test_a_file_and_a_faulty_predictor_fail_their_trials_and_get_no_default():
     Path("acme.csv").write_text("person,yes,no\n" + "".join(f"r{i},0.9,0.1\n" for i in range(50)))
     names = ["marginal", careless, "acme.csv", "calibrated_acme"]
     study, trials = run(None, predictors=names, baseline="marginal")
-    costs = study.costs(list(trials.values())).set_index("predictor")
+    costs = (scored := measured(study)).table("costs").set_index("predictor")
     assert costs["failed"].tolist() == [0, 60, 10, 10]
     assert costs["seconds"].isna().tolist() == [False, False, True, True]
     assert "sum to 1.8" in trials["careless", "buy/r0"].error
     assert trials["acme", "buy/r55"].prediction is None
-    contrasts = study.score(list(trials.values())).contrasts("marginal")
+    contrasts = compare(scored, "marginal")
     brier = contrasts[contrasts["metric"] == "brier"]
     assert brier["n"].tolist() == [0, 50, 50]
 
@@ -169,20 +171,26 @@ def test_a_file_and_a_faulty_predictor_fail_their_trials_and_get_no_default():
         ({"primary": "world_model:distance"}, "'distance' cannot lead"),
         ({"margin": {"f1": 0.1}}, "margin: unknown metric"),
         ({"ablations": ["dreams"]}, "ablations.1: found 'dreams'"),
-        ({"cases": "published"}, "no question wording"),
     ],
 )
 def test_bad_parameters_are_refused_before_any_work(parameters, message):
     write_tasks()
     with pytest.raises(InputError, match=message):
-        PeopleParams.parse({"cases": "mine"} | parameters, "p.yaml").check()
+        planned("people", {"cases": "mine"} | parameters)
 
 
+def test_the_published_table_takes_no_model(data):
+    with pytest.raises(InputError, match="no question wording"):
+        planned("people", {"cases": "published"})
+
+
+@pytest.mark.slow
 def test_a_planted_advantage_is_found_at_the_power_predicted():
     large = people_power.run_study(people_power.blunt, 1000, np.random.default_rng(0))
     measured = people_power.power(0.6, 80, people_power.lead(large, "blunt"))
     assert measured["found"] == pytest.approx(measured["predicted"], abs=0.15)
 
 
+@pytest.mark.slow
 def test_between_equals_a_winner_is_named_at_most_seven_times_in_a_hundred():
     assert people_power.false_winners(people=30, studies=200) <= 0.07

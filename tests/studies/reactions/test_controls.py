@@ -9,25 +9,25 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 from support.inputs import ROOT, case_fields, write_yaml
+from support.pipeline import codes
 from support.scripted import ScriptedBackend, answer
 
+import simkit
 from simkit import Case, Reaction, load_cases, stats
 from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.llm import Model, Reply
-from simkit.studies.reactions.controls import Controls, shows_contamination
 from simkit.studies.reactions.data.cutoffs import cutoff_of
 from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.labels import ceilings, second_labels
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 
 WORDS = ["amber", "brisk", "cedar", "dune", "ember", "fjord", "glade", "heron", "inlet", "kelp"]
 
 
 def controls_of(model=None, **fields):
-    study = ReactionStudy(ReactionParams.parse({"primary": None} | fields, "test"), model)
-    return Controls(study, study.score(study.predict()))
+    return simkit.run(
+        "reactions", {"primary": None} | fields, **({"model": model} if model else {})
+    )
 
 
 def real_title(i):
@@ -87,11 +87,9 @@ def test_the_commonest_objections_show_no_specific_skill():
 
     fields = {"cases": ROOT / "cases", "n_cases": 40, "baseline": "generic", "judge": "embedding"}
     controls = controls_of(Model(ScriptedBackend()), predictors=[generic, peeking], **fields)
-    skill = controls.shuffle().set_index(["predictor", "metric"])
+    skill = controls.table("shuffle").set_index(["predictor", "metric"])
     assert (
-        controls.scored.scores.query("predictor == 'generic' and metric == 'objection_f1'")[
-            "value"
-        ].mean()
+        controls.scores.query("predictor == 'generic' and metric == 'objection_f1'")["value"].mean()
         > 0
     )
     assert skill.loc["generic", "difference"].tolist() == pytest.approx([0, 0], abs=1e-9)
@@ -108,11 +106,11 @@ def test_a_model_that_memorised_the_posts_trips_the_probe(sourced, model):
 
     fields = {"predictors": ["single_llm"], "training_cutoff": "2025-01-04"}
     honest = controls_of(model, **fields)
-    assert honest.probe()["value"].tolist() == [0] * 12
-    assert not shows_contamination(honest.probe())
+    assert honest.table("probe")["value"].tolist() == [0] * 12
+    assert "memorised" not in codes(honest)
     cheat = controls_of(Model(ScriptedBackend(remembering, digest="cheat")), **fields)
-    assert shows_contamination(cheat.probe())
-    assert Counter(cheat.sides()) == {"before the cutoff": 4, "after the cutoff": 8}
+    assert cheat.checks.set_index("code").at["memorised", "level"] == "leak"
+    assert Counter(cheat.table("cases")["seen"]) == {"before the cutoff": 4, "after the cutoff": 8}
 
 
 def test_the_real_post_is_tried_beside_our_account(sourced, model):
@@ -121,7 +119,7 @@ def test_the_real_post_is_tried_beside_our_account(sourced, model):
         return Reaction(sentiment="negative" if "Release" in stimulus.title else {"mixed": 1})
 
     fields = {"predictors": [literal], "baseline": "literal", "control_cases": 4}
-    (row,) = controls_of(model, **fields).sensitivity().to_dict("records")
+    (row,) = controls_of(model, **fields).table("wording").to_dict("records")
     # The truths are positive, mixed, negative and positive.
     assert (row["n"], row["difference"]) == (4, pytest.approx(0))
     assert row["sd"] == pytest.approx(np.std([0, 2, -2, 0], ddof=1))
@@ -153,10 +151,10 @@ def test_threads_serve_as_cases_and_a_regression_learns_from_the_earlier_ones():
     fields = {"cases": "posts.jsonl.gz", "predictors": ["text_regression"]}
     controls = controls_of(baseline="text_regression", withhold_real_text=True, **fields)
     study = controls.study
-    assert {int(case.id[7:]) for case in study.case_set.examples} == set(range(40))
+    assert {int(case.id[7:]) for case in study.load_examples()} == set(range(40))
     assert {int(name[7:]) for name in study.cases} == set(range(40, 80))
     assert stats.summarize_rho(controls.scored.ranks)["estimate"].item() > 0.6
-    assert list(study.records(controls.scored.trials)) == ["predictions.jsonl"]
+    assert controls.record_names == ["predictions.jsonl"]
     with pytest.raises(InputError, match="text_regression needs development cases"):
         controls_of(
             baseline="text_regression",

@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 from support.inputs import ROOT, write_yaml
+from support.pipeline import measured, planned
 
 from simkit.commands.cli import main
 from simkit.errors import InputError
 from simkit.io.cases import load_cases
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 
 FILE = Path("forecast.yaml")
 
@@ -30,7 +29,7 @@ def digest(server, capsys):
 
 
 def study(**fields):
-    return ReactionStudy(ReactionParams.parse({"cases": FILE} | fields, "test"))
+    return planned("reactions", {"cases": FILE} | fields)
 
 
 def test_a_forecast_is_scored_by_its_sealed_plan_with_no_model(digest, server):
@@ -50,7 +49,7 @@ def test_a_forecast_is_scored_by_its_sealed_plan_with_no_model(digest, server):
     server.bodies.clear()
     FILE.write_text(yaml.safe_dump(yaml.safe_load(FILE.read_text())), "utf-8-sig", newline="\r\n")
     run = study(digest=digest, baseline="dumb", primary="swarm_x:objection_f1")
-    scored = run.score(run.predict())
+    scored = measured(run)
     assert (run.params.baseline, run.primary) == ("single_llm", ("swarm_x", "sentiment_brier"))
     assert scored.scores.query("predictor == 'dumb' and metric == 'sentiment_brier'")[
         "value"

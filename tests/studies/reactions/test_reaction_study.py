@@ -3,15 +3,13 @@ from pathlib import Path
 
 import pytest
 from support.inputs import case_fields, write_cases, write_yaml
+from support.pipeline import measured, planned, predicted
 from support.scripted import ScriptedBackend
 
 from simkit import Reaction, predictor
 from simkit.core import predictors as registry
-from simkit.core.trials import failure_table
 from simkit.errors import InputError, ModelUnavailable
 from simkit.llm import Cache, Model
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +20,7 @@ def cases(tmp_path, monkeypatch):
 
 
 def study(model=None, /, **params):
-    return ReactionStudy(ReactionParams.parse(params, "test"), model)
+    return planned("reactions", params, model)
 
 
 def fresh_model(name, **options):
@@ -32,7 +30,7 @@ def fresh_model(name, **options):
 def test_changing_a_reaction_changes_no_prompt(cases):
     def prompts(cache, examples):
         model = fresh_model(cache)
-        trials = study(model, dev_cases=examples).predict()
+        trials = predicted(study(model, dev_cases=examples))
         return [request.prompt for request in model.backend.requests], [
             t.prediction for t in trials
         ]
@@ -51,7 +49,7 @@ def test_changing_a_reaction_changes_no_prompt(cases):
 
 def test_results_do_not_depend_on_order_or_company():
     def predictions(cache, concurrency, **params):
-        trials = study(fresh_model(cache, concurrency=concurrency), runs=2, **params).predict()
+        trials = predicted(study(fresh_model(cache, concurrency=concurrency), runs=2, **params))
         return {(t.case, t.seed): t.prediction for t in trials if t.predictor == "swarm_x"}
 
     together = predictions("a.sqlite", 8)
@@ -68,7 +66,7 @@ def test_own_predictors_by_mark_module_and_options(model):
     Path("mine.py").write_text("def optimist(stimulus, context): return {'sentiment': 'positive'}")
     entries = ["pessimist", "mine:optimist", {"use": "pessimist", "name": "mild", "gloom": 0.6}]
     run = study(model, predictors=entries, baseline="optimist")
-    scores = run.score(run.predict()).scores.query("metric == 'sentiment_brier'")
+    scores = measured(run).scores.query("metric == 'sentiment_brier'")
     assert scores.groupby("predictor")["value"].mean().to_dict() == pytest.approx(
         {"pessimist": 1.5, "optimist": 1.0, "mild": (2 * 1.52 + 0.72 + 0.32) / 4}
     )
@@ -81,8 +79,8 @@ def test_a_failed_trial_is_recorded_and_gets_no_score(model):
         return Reaction(sentiment="mixed", magnitude=7 if "2" in stimulus.title else 0.5)
 
     run = study(model, predictors=["dumb", flaky], baseline="dumb")
-    scored = run.score(run.predict())
-    causes = failure_table(scored.trials)["cause"].tolist()
+    scored = measured(run)
+    causes = [trial.error for trial in scored.trials if trial.error]
     assert causes[0] == "KeyError: 'oops'"
     assert "magnitude: found 7" in causes[1]
     failed = scored.scores.query("status == 'failed'")
@@ -95,17 +93,19 @@ def test_a_run_whose_baseline_never_finishes_fails(model):
         return None
 
     with pytest.raises(ModelUnavailable, match="Every trial of the baseline broken failed"):
-        study(model, predictors=["dumb", broken], baseline="broken").predict()
+        predicted(study(model, predictors=["dumb", broken], baseline="broken"))
 
 
 def test_the_judge_can_be_another_model(server, model):
     run = study(model, predictors=["single_llm"], judge="llm", judge_model="openai/tiny")
-    trials = run.predict()
+    predicted(run)
     assert server.bodies == []
-    scored = run.score(trials)
+    scored = measured(
+        study(model, predictors=["single_llm"], judge="llm", judge_model="openai/tiny")
+    )
     assert server.bodies
     assert not any("same point" in request.prompt for request in model.backend.requests)
-    assert run.manifest(scored.trials, [])["judge"]["name"] == "openai/tiny"
+    assert scored.facts["judge"]["name"] == "openai/tiny"
 
 
 @pytest.mark.parametrize(
@@ -139,8 +139,8 @@ def test_a_field_left_blank_on_some_cases_is_a_failure_there():
         return Reaction(sentiment="positive" if sure else None, magnitude=0.5)
 
     run = study(predictors=["dumb", choosy], baseline="dumb", runs=1)
-    scored = run.score(run.predict())
+    scored = measured(run)
     own = scored.scores[scored.scores["predictor"] == "choosy"]
     assert set(own["metric"]) == {"sentiment_accuracy", "sentiment_brier"}
     assert own["status"].tolist() == ["ok"] * 2 + ["failed"] * 6
-    assert any("choosy left its sentiment blank in 3" in c for c in run.caveats(scored.trials))
+    assert any("choosy left its sentiment blank in 3" in c.text for c in scored.checks)

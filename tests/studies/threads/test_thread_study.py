@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support.inputs import ROOT, simkit, write_yaml
+from support.pipeline import measured, planned, predicted
 from support.threads import REMARKS, random_threads, thread_of
 
 from simkit import load_cases, load_run, rescore, stats
@@ -17,8 +18,6 @@ from simkit.studies.reactions.data.originals import as_case
 from simkit.studies.threads.data import STORED_SIZES, RealText
 from simkit.studies.threads.metrics import Instruments, score_threads
 from simkit.studies.threads.metrics.instruments import tag_of
-from simkit.studies.threads.params import ThreadParams
-from simkit.studies.threads.study import ThreadStudy
 
 STORED, REFERENCE = ROOT / "cases/threads", ROOT / "outputs/reference/threads"
 NO_MODEL = ["structure", "length_cv"]
@@ -40,7 +39,7 @@ def real():
 
 def study_of(model, **fields):
     fields = {"cases": "real.jsonl", "metrics": NO_MODEL} | fields
-    return ThreadStudy(ThreadParams.parse(fields, "params"), model)
+    return planned("threads", fields, model)
 
 
 def test_a_simulator_sees_the_post_a_count_and_only_training_threads(real, model):
@@ -51,7 +50,7 @@ def test_a_simulator_sees_the_post_a_count_and_only_training_threads(real, model
         return ["Fine."] * 99
 
     study = study_of(model, predictors=[spy], comments=6)
-    scored = study.score(trials := study.predict())
+    scored = study.score(trials := predicted(study))
     for post, examples in seen:
         assert post.comment_count == 6
         assert not any(remark in post.model_dump_json() for remark in REMARKS)
@@ -67,7 +66,7 @@ def test_notes_that_quote_the_post_are_withheld(real, model):
         return [post.text]
 
     study = study_of(model, predictors=[parrot], withhold_real_text=True)
-    trials = study.predict()
+    trials = predicted(study)
     assert real[0].text in str(study.records(trials))
     assert real[0].text not in str(study.records(study.published(trials)))
 
@@ -79,7 +78,7 @@ def test_failed_and_short_threads_are_reported_and_never_filled_in(real, model):
         )
 
     study = study_of(model, predictors=[moody])
-    scored = study.score(trials := study.predict())
+    scored = study.score(trials := predicted(study))
     assert sorted(trial.case for trial in trials if trial.error) == ["t0", "t1"]
     assert set(scored.scores.query("status == 'failed'")["case"]) == {"t0", "t1"}
     table = stats.compare_distributions(scored.simulated["moody"], scored.real).table
@@ -93,7 +92,7 @@ def test_files_are_paired_by_id_or_else_matched_on_size(real, model):
         [*random_threads(4, 20, prefix="x"), thread_of([-1], name="small")], "other.jsonl"
     )
     study = study_of(model, predictors=[], files={"own": "own.jsonl", "other": "other.jsonl"})
-    scored = study.score(trials := study.predict())
+    scored = study.score(trials := predicted(study))
     own = scored.simulated["own"]
     pd.testing.assert_frame_equal(own, scored.real.loc[own.index], check_names=False)
     sizes = [t.prediction and len(t.prediction.comments) for t in trials if t.predictor == "other"]
@@ -105,14 +104,14 @@ def test_the_metrics_catch_the_control_on_real_threads(data, model):
     write_threads(load_threads(data / "threads/reddit.jsonl.gz")[::20], "few.jsonl")
     fields = {"cases": "reddit", "split": "val", "train": "few.jsonl", "n_cases": 25, "comments": 6}
     study = study_of(model, predictors=["shuffled"], metrics=["reply_relevance"], **fields)
-    scored = study.score(study.predict())
+    scored = measured(study)
     found = stats.compare_distributions(scored.simulated["shuffled"], scored.real).table.iloc[0]
     assert found["verdict"] == "differs" and found["cliffs_delta"] < -0.7
 
 
 def test_a_fresh_clone_runs_on_stored_numbers_without_the_control_or_detoxify(model):
     study = study_of(model, cases=ROOT / "cases", n_cases=30, metrics=["structure", "detoxify"])
-    scored = study.score(trials := study.predict())
+    scored = study.score(trials := predicted(study))
     assert list(scored.simulated) == ["flat", "agents", "prompted", "planned"]
     assert not any(trial.error for trial in trials) and not study.instruments.networks
     has_structure = scored.real["max_depth"].notna()
@@ -132,7 +131,7 @@ def test_mirobenchs_tables_are_a_real_side_for_its_instruments_only(model):
     study = study_of(
         model, cases="bench", predictors=["flat"], comments=12, instruments="mirobench"
     )
-    scored = study.score(study.predict())
+    scored = measured(study)
     assert scored.real["max_depth"].to_dict() == {"2": 2, "3": 3, "4": 4}
     assert set(scored.about["domain"]) == {"laptops"}
 
@@ -157,6 +156,7 @@ def test_wrong_params_stop_before_any_call(fields, message, real, model):
     assert not model.backend.requests
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_withholds_real_text(real, server):
     write_threads(
         [thread_of([-1] * 9, ["<script>alert(1)</script>"] * 9, t.id) for t in real], "lab.jsonl"
@@ -223,7 +223,7 @@ def test_a_simulator_sees_no_note_that_was_added_to_the_post_later(text, seen, m
 def test_a_file_that_lacks_posts_fails_on_them_and_is_given_the_others(real, model):
     write_threads([t.replace(title="", text="") for t in real[:5]], "lab.jsonl")
     study = study_of(model, predictors=[], files={"lab": "lab.jsonl"})
-    trials = study.predict()
+    trials = predicted(study)
     assert sum(bool(trial.error) for trial in trials) == 7
     assert all(t.prediction.title == study.real[t.case].post.title for t in trials if not t.error)
     assert any("for lack of prompted and planned" in line for line in study.caveats(trials))
@@ -231,7 +231,7 @@ def test_a_file_that_lacks_posts_fails_on_them_and_is_given_the_others(real, mod
 
 def test_a_runs_simulators_are_never_pooled(real, model, capsys):
     study = study_of(model, predictors=["flat", "agents"], runs=2)
-    rows = study.records(study.predict())["predictions.jsonl"]
+    rows = study.records(predicted(study))["predictions.jsonl"]
     Path("run.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     command = ["score", "run.jsonl", "--against", "real.jsonl", "--metrics", "max_depth"]
     assert main(command) == 1
@@ -265,6 +265,7 @@ def test_the_reference_run_holds_no_real_text(data):
         assert not thread.id.startswith("shuffled") or not any(c.readable for c in thread.comments)
 
 
+@pytest.mark.slow
 def test_the_first_screen_says_that_a_steered_simulator_is_flattered(data):
     run = rescore(load_run(REFERENCE))
     (fair,) = run.contrasts.query(
