@@ -14,6 +14,7 @@ from simkit.core.predictors import name_of
 from simkit.core.run import Results, doubted, find_runs
 from simkit.errors import InputError
 from simkit.explore.params import ReportParams
+from simkit.report.sentences import label
 from simkit.stats.verdicts import SUMMARY
 from simkit.studies.catalogue import STUDIES
 
@@ -93,8 +94,8 @@ def entries_of(runs: Sequence[Results]) -> pd.DataFrame:
     """The runs' summaries on the metrics that get a verdict, without their controls.
 
     An `entrant` is a predictor with its model and options. It is `doubted` where its own run would
-    give it no verdict. Each row has its metric's `direction` and `worst` possible score, and
-    whether that is a mean `by_case`.
+    give it no verdict. Each row has its metric's `label`, `direction` and `worst` possible score,
+    and whether that is a mean `by_case`.
     """
     tables = []
     for run in runs:
@@ -103,6 +104,7 @@ def entries_of(runs: Sequence[Results]) -> pd.DataFrame:
         metrics = pd.DataFrame(
             {
                 "metric": metric.name,
+                "label": metric.label or label(metric.name),
                 "direction": metric.direction,
                 "worst": min(metric.bounds) if metric.direction == "higher" else max(metric.bounds),
                 "by_case": metric.estimator == Mean(),
