@@ -135,9 +135,9 @@ def intervals(results: Scored, tasks: list[Task]) -> pd.DataFrame:
     bins = breakdowns.reliability_table(answers)
     ends = {"real_low": "low", "real_high": "high"}
     retest = breakdowns.retest_table(answers).query("predictor == 'keen' and task == 'all'")
-    contrasts = results.contrasts("rival", ("keen", "brier"))
+    contrasts = analysis.compare(results, "rival", ("keen", "brier"))
     parts = [
-        results.summary().query("predictor == 'keen'"),
+        analysis.summarize(results).query("predictor == 'keen'"),
         contrasts.assign(estimate=0, metric="difference of " + contrasts["metric"]),
         effects.rename(columns=ends).assign(metric="treatment effect", key=effects["task"]),
         bins.assign(metric="reliability bin", key=bin_of(bins["stated"].to_numpy())),

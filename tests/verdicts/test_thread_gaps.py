@@ -12,7 +12,6 @@ from support.threads import random_threads, thread_of, write_threads
 import simkit
 from simkit import stats
 from simkit.commands.cli import main
-from simkit.studies.evaluation.study import SHARES
 from simkit.studies.threads.metrics import METRICS
 from simkit.studies.threads.terms import WRITTEN
 
@@ -31,7 +30,7 @@ def reference(tmp_path_factory):
 def contrast(tables, name, baseline):
     real = tables["real"]
     gaps = {side: stats.compare_distributions(tables[side], real) for side in (name, baseline)}
-    return stats.contrast_axes(gaps, {name: baseline}, {WRITTEN: list(real)}, shares=SHARES).iloc[0]
+    return stats.contrast_axes(gaps, {name: baseline}, {WRITTEN: list(real)}, shares=GAP.shares).iloc[0]
 
 
 def test_one_canned_thread_is_further_from_real_than_a_simulator(reference):
