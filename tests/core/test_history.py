@@ -187,7 +187,6 @@ def test_a_predictor_that_changes_its_stimulus_harms_no_other_trial():
     assert list(run.scores["value"]) == [0] * 16
 
 
-@pytest.mark.slow
 def test_rescoring_with_an_output_dir_saves():
     simkit.rescore(lengths(), output_dir="again")
     assert len(simkit.load_run("again").scores) == 20

@@ -21,6 +21,7 @@ TURN = [{"role": "user", "content": "You enjoyed post 1."}]
 LIKE = {"name": "like", "arguments": {"post_id": 1}}
 
 
+@pytest.mark.slow
 def test_a_real_small_model_makes_only_valid_calls():
     with open_model(f"hf/{SMALLEST}") as model:
         calls = [
