@@ -18,6 +18,8 @@ from simkit.report.sentences import label
 from simkit.stats.verdicts import SUMMARY
 from simkit.studies.catalogue import STUDIES
 
+# Entrants are predictors, so a study that runs none has no board.
+RANKED = {name for name, study in STUDIES.items() if "predictors" in study.Params.model_fields}
 # Beside its cases and scoring models, the parameters that change what a study's scores mean.
 _BINDING = {
     "reactions": ["reader"],
@@ -45,7 +47,7 @@ class LeaderboardParams(ReportParams):
         runs, problems = find_runs([*self.like, *self.folders])
         left_out = [("", problem) for problem in problems]
         groups: dict[str, dict[str, list[Results]]] = defaultdict(lambda: defaultdict(list))
-        for run in (run for run in runs if run.notebook in STUDIES):
+        for run in (run for run in runs if run.notebook in RANKED):
             try:
                 entries_of([run])
                 groups[run.notebook][json.dumps(_terms(run), sort_keys=True)].append(run)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support.inputs import write_cases
-from support.pipeline import measured, planned, predicted
+from support.pipeline import codes, measured, planned, predicted
 
 from simkit.commands.cli import main
 from simkit.core.costs import cost_table
@@ -68,7 +68,7 @@ def test_outside_predictions_are_scored_and_their_gaps_count_as_failures(model):
     assert own["value"].tolist()[:2] == [0.375, 0]
     assert own["status"].tolist() == ["ok", "ok", "failed"]
     assert cost_table(scored.trials).set_index("predictor")["seconds"].isna()["vendor"]
-    assert "made elsewhere" in run.caveats(scored.trials)[0]
+    assert "made_elsewhere" in codes(scored)
 
 
 def test_tables_and_json_lines_read_alike():

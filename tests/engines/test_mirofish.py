@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.inputs import free_port, write_cases
 from support.mirofish import OPENER, MiroFishServer, ok
-from support.pipeline import planned, predicted
+from support.pipeline import measured, planned, predicted
 
 from simkit.commands.setup import examine
 from simkit.core.costs import cost_table
@@ -58,14 +58,15 @@ def test_every_step_in_order_and_every_comment(fish, model):
 def test_the_crowd_and_the_report_share_one_simulation(fish, model):
     fish.report += " More words." * 1000 + " The last word."
     run = study(model, "mirofish", "mirofish_report")
-    _, crowd, report = predicted(run)
+    scored = measured(run)
+    _, crowd, report = scored.trials
     assert (crowd.error, report.error) == ("", "")
     assert fish.log.count("simulation/start") == 1
     assert fish.log.index("report") < fish.log.index("simulation/close-env")
     read = [call.prompt for call in report.calls if "A report on" in call.prompt]
     assert any("dislike the price" in p for p in read) and any("The last word" in p for p in read)
     assert not any("waters your plants" in prompt for prompt in read)
-    assert any("cannot be seeded" in line for line in run.caveats([crowd]))
+    assert mirofish.CAVEAT in [check.text for check in scored.checks if check.code == "caveat"]
 
 
 def test_a_server_that_reports_only_on_a_closed_simulation(fish, model):
@@ -154,12 +155,13 @@ def test_its_thread(fish, model):
     cases = Path(__file__).parents[2] / "cases"
     with_config(fish)
     run = planned("threads", fields | {"cases": cases}, model)
-    (done,) = predicted(run)
+    scored = measured(run)
+    (done,) = scored.trials
     assert [c.text for c in done.prediction.comments] == [
         f"Remark number {i}." for i in range(1, 9)
     ]
     assert done.prediction.depths == [1] * 8
-    assert any("flat by construction" in line for line in run.caveats([done]))
+    assert mirofish.CAVEAT in [check.text for check in scored.checks if check.code == "caveat"]
 
 
 def test_a_missing_server_is_reported_before_any_work(fish, model, monkeypatch):
@@ -169,6 +171,6 @@ def test_a_missing_server_is_reported_before_any_work(fish, model, monkeypatch):
     assert state() == "ok"
     monkeypatch.setenv("MIROFISH_URL", f"127.0.0.1:{free_port()}")
     with pytest.raises(ModelUnavailable, match="correct MIROFISH_URL"):
-        study(model)
+        predicted(study(model))
     assert state() == "broken"
     assert model.backend.requests == []

@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 from support.inputs import ROOT, simkit, write_cases
-from support.pipeline import planned, predicted
+from support.pipeline import measured, planned, predicted
 
-from simkit.engines.oasis import participation
+from simkit.engines.oasis import CAVEAT, participation
 from simkit.errors import ModelUnavailable
 
 
@@ -43,11 +43,7 @@ def comments_and_votes(body):
 
 def predict(**fields):
     fields = {"model": "openai/tiny", "predictors": ["mini_swarm", "oasis"], "agents": 3} | fields
-    study = planned("reactions", fields | {"baseline": "mini_swarm"})
-    try:
-        return predicted(study)
-    finally:
-        study.close()
+    return predicted(planned("reactions", fields | {"baseline": "mini_swarm"}))
 
 
 @pytest.mark.slow
@@ -85,14 +81,13 @@ def test_a_thread_through_ollama(oasis, server):
     server.tools = comments_and_votes
     fields = {"model": "ollama/tiny", "predictors": ["oasis"], "metrics": ["avg_depth"]}
     fields |= {"cases": ROOT / "cases", "n_cases": 1, "comments": 8}
-    study = planned("threads", fields)
-    (trial,) = predicted(study)
-    study.close()
+    scored = measured(planned("threads", fields))
+    (trial,) = scored.trials
     comments = trial.prediction.comments
     assert len({comment.author for comment in comments}) == 8
     assert all(c.text == f"Agent {c.author[1:]} finds it dear." for c in comments)
     assert trial.prediction.depths == [1] * 8
-    assert any("flat by construction" in line for line in study.caveats([trial]))
+    assert CAVEAT in [check.text for check in scored.checks if check.code == "caveat"]
 
 
 @pytest.mark.slow

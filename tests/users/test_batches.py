@@ -17,7 +17,7 @@ from support.mishaps import edit_manifest
 import simkit
 from simkit.commands.cli import main
 from simkit.core.manifests import checksum
-from simkit.explore.leaderboard import LeaderboardParams
+from simkit.explore.leaderboard import RANKED, LeaderboardParams
 from simkit.io.cases import read_case
 from simkit.report.export import latex, markdown
 from simkit.studies.catalogue import STUDIES
@@ -119,7 +119,7 @@ def test_the_leaderboard_compares_like_with_like(command):
     for folder in Path("outputs").iterdir():
         edit_manifest(folder, checksums={f.name: checksum(f) for f in folder.glob("*.csv")})
     earlier_run("reactions-quick")
-    others = [ROOT / "outputs/reference" / name for name in STUDIES if name != "reactions"]
+    others = [ROOT / "outputs/reference" / name for name in sorted(RANKED - {"reactions"})]
     folders = ["outputs", "earlier", *map(str, others)]
     params = write_yaml(Path("params/leaderboard/a.yaml"), {"folders": folders})
     status, said = command("run", params)
@@ -138,10 +138,18 @@ def test_the_leaderboard_compares_like_with_like(command):
     assert "<big>" in read_offline("outputs/leaderboard/a/report.html", plots=2)
 
 
+def test_an_evaluation_is_on_no_board():
+    answers = pd.DataFrame({"likes": ["yes", "no", "yes"] * 20})
+    simkit.evaluate(answers, answers[::-1], output_dir="runs/panel")
+    earlier_run("reactions-quick", "runs/study")
+    kept, left_out = LeaderboardParams(folders=["runs"]).gather()
+    assert (list(kept), len(left_out)) == (["reactions"], 0)
+
+
 def test_every_reference_run_is_fit_for_the_leaderboard():
     runs = sorted(ROOT.glob("outputs/reference/*"))
     kept, left_out = LeaderboardParams(folders=list(map(str, runs))).gather()
-    assert set(kept) == set(STUDIES)
+    assert set(kept) == set(STUDIES) - {"evaluate"}
     assert sum(map(len, kept.values())) + len(left_out) == len(runs)
     assert all(reason.startswith("It differs") for reason in left_out["why it is left out"])
 
