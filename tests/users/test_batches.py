@@ -126,10 +126,10 @@ def test_the_leaderboard_compares_like_with_like(command):
     assert status == 0, said
     assert "sentiment Brier score: single_llm (<big>) leads alone" in said
     assert "Too few cases to rank: single_llm (picky)" in said
-    reasons = dict(pd.read_csv("outputs/leaderboard/a/left_out.csv").to_numpy())
+    reasons = dict(pd.read_csv("outputs/leaderboard/a/left_out.csv").fillna("").to_numpy())
     assert "29 of its 29 are among the 30" in reasons["outputs/fewer"]
     assert reasons["outputs/lax"].endswith("in its judge.")
-    assert "incomplete" in reasons["outputs/broken"]
+    assert "outputs/broken: its manifest or tables are incomplete" in reasons[""]
     board = pd.read_csv("outputs/leaderboard/a/board_reactions.csv").query(
         "metric == 'objection_f1'"
     )
