@@ -28,9 +28,10 @@ from simkit import stats
 # The methods that users call. The rest of these classes is for simkit's own use.
 RUN = "table power plot plot_overview plot_costs explore save export"
 MODEL = "write continue_text choose fill agent each"
-RESULTS = """verdict overview cautions summary contrasts scores costs predictions calls failures
+RESULTS = """verdict overview checks cautions summary contrasts scores costs predictions calls failures
 table_names glossary"""
-STUDY_HOOKS = "load_cases load_examples accept guess doubts analyse"
+STUDY_HOOKS = "load_cases load_examples accept guess measure redact doubts tables analyse headline"
+STUDY_HOOKS += " methods plot"
 
 
 def named(owner: Any, prefix: str, names: str) -> dict[str, Any]:
@@ -40,7 +41,9 @@ def named(owner: Any, prefix: str, names: str) -> dict[str, Any]:
 def sections() -> dict[str, dict[str, Any]]:
     """By heading, the functions and classes that are described in full."""
     return {
-        "Running": named(simkit, "simkit", "run evaluate load_run rescore replay seal"),
+        "Running": named(
+            simkit, "simkit", "run evaluate from_notebook load_run rescore replay seal"
+        ),
         "Questionnaire": {"simkit.Questionnaire": simkit.Questionnaire}
         | named(simkit.Questionnaire, "Questionnaire", "infer read save"),
         "Results": {"simkit.Run": simkit.Run} | named(simkit.Run, "Run", RUN),
@@ -50,7 +53,9 @@ def sections() -> dict[str, dict[str, Any]]:
         "Cases and data": named(
             simkit, "simkit", "load_cases Case fetch import_cases label_agreement"
         ),
-        "Your own study": named(simkit, "simkit", "Study Item Metric Doubt SealingStudy"),
+        "Your own study": named(
+            simkit, "simkit", "Study Item Metric Check Doubt CrossFit Calibrate"
+        ),
         "Statistics": named(simkit.stats, "stats", " ".join(sorted(simkit.stats.__all__))),
     }
 

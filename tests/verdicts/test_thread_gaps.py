@@ -30,7 +30,9 @@ def reference(tmp_path_factory):
 def contrast(tables, name, baseline):
     real = tables["real"]
     gaps = {side: stats.compare_distributions(tables[side], real) for side in (name, baseline)}
-    return stats.contrast_axes(gaps, {name: baseline}, {WRITTEN: list(real)}, shares=GAP.shares).iloc[0]
+    return stats.contrast_axes(
+        gaps, {name: baseline}, {WRITTEN: list(real)}, shares=GAP.shares
+    ).iloc[0]
 
 
 def test_one_canned_thread_is_further_from_real_than_a_simulator(reference):
