@@ -180,6 +180,7 @@ def test_a_notebooks_defaults_are_its_studys(name):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "file",
     sorted(file for name in SELF_CONTAINED for file in ROOT.glob(f"params/{name}/*")),

@@ -33,6 +33,7 @@ def stored(run):
     return outputs.save_run(run.manifest, {}, run.lines, folder="first") / "predictions.jsonl"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", ["reactions", "polls", "experiments", "threads", "people"])
 def test_with_no_predictors_or_with_the_same_ones(study, model, tmp_path):
     names, terms = terms_of(study, tmp_path)

@@ -7,6 +7,7 @@ from support.questionnaires import LAYOUTS, study
 import simkit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2 * len(LAYOUTS)))
 def test_every_type_is_inferred_and_a_saved_questionnaire_gives_the_same_run(seed):
     asked, human, panel, _ = study(seed, 12, 300)
@@ -32,6 +33,7 @@ def test_a_faithful_panel_is_seldom_blamed():
     assert sum(standing != "no fault" for standing in standings) <= 6
 
 
+@pytest.mark.slow
 def test_one_ruined_question_among_sixty_is_named():
     named = 0
     for seed in range(20):

@@ -43,6 +43,7 @@ def test_a_params_file_is_read_as_it_is_written(file):
     assert read | {"predictors": None} == given | {"predictors": None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", FILES)
 def test_a_params_file_passes_check(file, command, request, tmp_path):
     if file in NEED_DATA:

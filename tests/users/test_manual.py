@@ -44,6 +44,7 @@ def scripted(name, *_):
     return backend
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES[1:] if "```python" in page.read_text()], ids=lambda p: p.stem
 )

@@ -67,6 +67,7 @@ def test_cases_that_are_left_out_count_as_failures(compare, rest):
     assert "60%" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [[40] + [1] * 40, [40] * 3], ids=["one large", "three"])
 def test_few_or_unequal_clusters_keep_the_level(compare, sizes):
     cluster = np.repeat(range(len(sizes)), sizes)

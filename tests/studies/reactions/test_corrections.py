@@ -117,6 +117,7 @@ def test_a_review_of_one_side_gives_no_verdict_on_objections():
     assert list(simkit.rescore(run).contrasts.query("primary")["verdict"]) == ["better"]
 
 
+@pytest.mark.slow
 def test_scoring_two_unsaved_runs_again_keeps_both(run):
     fewer = simkit.run("reactions", predictors=["dumb"], baseline="dumb", judge="embedding")
     for each in (run, fewer):

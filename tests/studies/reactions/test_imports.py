@@ -152,6 +152,7 @@ def test_the_agreement_command_needs_a_reviewed_case(reader, capsys):
     assert "the same sentiment is 0.500" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_runs_report_says_how_far_the_labels_can_be_trusted(reader):
     made = simkit.import_cases(export([PRAISE], [BLAME], [BLAME]), "mine", None)
     for name in list(made.cases)[:2]:
