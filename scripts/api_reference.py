@@ -28,8 +28,8 @@ from simkit import stats
 # The methods that users call. The rest of these classes is for simkit's own use.
 RUN = "table power plot plot_overview plot_costs explore save export"
 MODEL = "write continue_text choose fill agent each"
-RESULTS = """verdict overview checks cautions summary contrasts scores costs predictions calls failures
-table_names glossary"""
+RESULTS = """verdict overview checks cautions summary contrasts scores costs predictions calls
+failures table_names glossary"""
 STUDY_HOOKS = "load_cases load_examples accept guess measure redact doubts tables analyse headline"
 STUDY_HOOKS += " methods plot"
 

@@ -6,7 +6,6 @@ The reply cache, MiroFish's progress and params files have test files of their o
 import hashlib
 import json
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -14,14 +13,13 @@ import pytest
 from support.pipeline import measured, planned, predicted
 
 from simkit.commands.cli import main
+from simkit.core import earlier
 from simkit.errors import InputError
 from simkit.explore.leaderboard import LeaderboardParams
 from simkit.io.cases import load_cases
 from simkit.io.tables import read_scores
 from simkit.io.threads.formats import load_threads
 from simkit.studies.people.data.loading import load_tasks
-from simkit.studies.people.params import PeopleParams
-from simkit.studies.people.study import PeopleStudy
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STUDIES = ["reactions", "threads", "people"]
@@ -137,8 +135,8 @@ def test_predicted_reactions_enter_another_study(command):
     assert "24 predictions" in command("check", "reactions/predictions.jsonl")
     fields = {"cases": "inputs/cases", "predictors": ["dumb"]}
     fields |= {"predictions": ["reactions/predictions.jsonl"]}
-    with closing(planned("reactions", fields)) as study:
-        entered = predictions_of(trial for trial in predicted(study) if trial.predictor != "dumb")
+    trials = predicted(planned("reactions", fields))
+    entered = predictions_of(trial for trial in trials if trial.predictor != "dumb")
     assert entered == stored_predictions("reactions")
     assert entered["single_llm", "case-00", 0]["magnitude"] == 0.43995475780923
 
@@ -156,11 +154,10 @@ def test_simulated_threads():
 
 def test_predicted_answers_open_and_are_those_of_the_same_study_today(command, server):
     assert "66 predictions" in command("check", "people/predictions.jsonl")
-    params = PeopleParams.parse(manifest("people")["parameters"], "test")
-    with closing(PeopleStudy(params)) as study:
-        predicted = predictions_of(predicted(study))
-    assert predicted == stored_predictions("people")
-    assert predicted["marginal", "buy/r26", 0] == {"probabilities": {"yes": 0.54, "no": 0.46}}
+    parameters = earlier.stored_params("people", manifest("people")["parameters"])
+    today = predictions_of(predicted(planned("people", parameters)))
+    assert today == stored_predictions("people")
+    assert today["marginal", "buy/r26", 0] == {"probabilities": {"yes": 0.54, "no": 0.46}}
 
 
 @pytest.mark.parametrize("study", STUDIES)
@@ -215,8 +212,7 @@ def study_of(forecast, digest=DIGEST):
 
 def test_a_sealed_forecast_opens_and_is_scored_with_no_model(forecast, command):
     assert "1 sealed forecast" in command("check", forecast)
-    with closing(study_of(forecast)) as study:
-        scores = measured(study).scores
+    scores = measured(study := study_of(forecast)).scores
     assert (list(study.cases), study.model_info.name) == (["dearer"], "ollama/tiny")
     brier = scores[scores["metric"] == "sentiment_brier"].set_index("predictor")["value"]
     assert brier.to_dict() == pytest.approx(

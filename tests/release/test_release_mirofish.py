@@ -8,7 +8,6 @@ and of the parts in `key.json`. The address differs in every test, so the name i
 import hashlib
 import json
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -43,8 +42,7 @@ def restore(name, fish):
 def trials():
     fields = {"model": "ollama/tiny", "predictors": ["mirofish", "mirofish_report"], "n_cases": 1}
     fields |= {"cases": "inputs/cases", "baseline": "mirofish", "primary": None}
-    with closing(planned("reactions", fields)) as study:
-        return predicted(study)
+    return predicted(planned("reactions", fields))
 
 
 def test_a_finished_record_is_reused(fish):

@@ -8,9 +8,7 @@ from support.earlier_runs import earlier_run
 from support.inputs import ROOT
 
 import simkit
-from simkit.core import scoring
 from simkit.io.threads import load_threads
-from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.metrics import AXES, Instruments, score_threads
 
 REFERENCE = ROOT / "outputs/reference"
@@ -101,15 +99,11 @@ def test_the_releases_predictions_get_its_figures_but_for_corrections(name, requ
         assert_as_released(name, table, again.table(table))
 
 
-def test_the_scores_of_its_largest_run_get_its_figures_but_for_corrections(monkeypatch):
+def test_the_scores_of_its_largest_run_get_its_figures_but_for_corrections():
     stored = simkit.load_run(earlier_run("reactions-headline"))
-    monkeypatch.chdir(ROOT)
-    params = ReactionStudy.Params.parse(stored.manifest["parameters"], stored.name)
-    study = ReactionStudy(params, ready=False)
-    scored = scoring.Scored([], stored.scores, stored.table("ranks"))
-    assert_as_released("reactions-headline", "summary", study.summarize(scored))
-    contrasts = study.compare(scored, params.baseline, params.primary)
-    assert_as_released("reactions-headline", "contrasts", contrasts)
+    again = simkit.rescore(stored)
+    for table in ("summary", "contrasts"):
+        assert_as_released("reactions-headline", table, again.table(table))
 
 
 def test_the_thread_references_readable_threads_are_measured_again():

@@ -13,7 +13,7 @@ import simkit
 from simkit import stats
 from simkit.commands.cli import main
 from simkit.studies.threads.metrics import METRICS
-from simkit.studies.threads.terms import WRITTEN
+from simkit.studies.threads.terms import GAP, WRITTEN
 
 MEASURED = ["structure", "length_cv", "self_bleu_2"]
 

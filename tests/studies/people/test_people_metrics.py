@@ -10,18 +10,17 @@ from scipy import stats as scipy
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 from support.people import survey, write_tasks
-from support.pipeline import measured
+from support.pipeline import measured, planned
 
 from simkit import predictor, stats
+from simkit.core.analysis import compare
 from simkit.stats import pooled
 from simkit.stats.choice import TaskChoice
 from simkit.stats.verdicts import plan_gain
 from simkit.studies.people import breakdowns
 from simkit.studies.people.metrics.answers import accuracy, score_choice
 from simkit.studies.people.metrics.pooled import POPULATION
-from simkit.studies.people.params import PeopleParams
 from simkit.studies.people.predictors.personas import PERSON
-from simkit.studies.people.study import PeopleStudy
 
 COUNT = 120
 TABLE = survey(COUNT).set_index("id")
@@ -41,13 +40,13 @@ def by_age(question, context):
 
 def scored(predictors=(by_age, "marginal"), table=None, baseline="marginal", **changes):
     write_tasks(TABLE.reset_index() if table is None else table, **changes)
-    params = PeopleParams(predictors=list(predictors), baseline=baseline, cases="mine")
-    study = PeopleStudy(params)
-    return study, measured(study)
+    fields = {"predictors": list(predictors), "baseline": baseline, "cases": "mine"}
+    plan = planned("people", fields)
+    return plan.study, plan.study.analyse(measured(plan))
 
 
 def values_of(results, task):
-    rows = results.by_task().query("task == @task and predictor == 'by_age'")
+    rows = results.tables["by_task"].query("task == @task and predictor == 'by_age'")
     return rows.set_index("metric")["value"]
 
 
@@ -81,17 +80,19 @@ def test_a_yes_or_no_task(table):
     }
     assert found.to_dict() == pytest.approx(expected, abs=1e-5)
 
-    row = breakdowns.effect_table(results.answers, study.tasks).iloc[0]
+    row = breakdowns.effect_table(results.tables["answers"], study.tasks).iloc[0]
     assert (row["arm"], row["against"], row["outcome"]) == ("sale", "plain", "yes")
     assert row["predicted"] == pytest.approx(effect["yes"].params.iloc[1], abs=1e-5)
     ends = effect["bought"].conf_int().iloc[1].tolist()
     assert [row["real_low"], row["real_high"]] == pytest.approx(ends, abs=0.02)
 
-    bins = breakdowns.reliability_table(results.answers.query("task == 'buy'"))
+    bins = breakdowns.reliability_table(results.tables["answers"].query("task == 'buy'"))
     both = calibration_curve(np.r_[y, 1 - y], np.r_[p, 1 - p], n_bins=10)[0]
     assert set(bins.query("predictor == 'by_age'")["real"].round(6)) <= set(both.round(6))
 
-    retest = breakdowns.retest_table(results.answers).set_index(["predictor", "metric"])["estimate"]
+    retest = breakdowns.retest_table(results.tables["answers"]).set_index(["predictor", "metric"])[
+        "estimate"
+    ]
     ceiling = (y == table["bought_again"]).mean()
     commonest = y.value_counts(normalize=True).max()
     assert retest["best constant", "normalised"] == pytest.approx(commonest / ceiling)
@@ -149,15 +150,15 @@ def test_ties_share_the_credit_and_a_sure_miss_is_finite():
 
 def test_a_fitted_constant_has_no_correlation_and_no_fit_gets_a_population_verdict():
     results = scored([by_age, "marginal", "regression"])[1]
-    summary = results.summary().set_index(["predictor", "metric"])
+    summary = results.tables["summary"].set_index(["predictor", "metric"])
     assert np.isnan(summary.loc[("marginal", "correlation"), "estimate"])
     assert summary.loc[("by_age", "effect_error"), "n"] == COUNT
     for baseline in ("marginal", "by_age"):
-        assert not results.contrasts(baseline)["metric"].isin(POPULATION).any()
+        assert not compare(results.scored, baseline)["metric"].isin(POPULATION).any()
 
 
 def test_the_pooled_interval_is_scipys_and_a_repeated_person_adds_nothing(table):
-    rows = scored()[1].answers.query("task == 'buy' and predictor == 'by_age'")
+    rows = scored()[1].tables["answers"].query("task == 'buy' and predictor == 'by_age'")
     once = pooled.summarize_pooled(rows, PERSON).iloc[0]
     theirs = scipy.bootstrap(
         (table["yes"], table["bought"]),
@@ -181,7 +182,7 @@ def test_failures_that_could_change_a_pooled_verdict_are_flagged(last, fragile):
         return dict(zip(question.options[::-1], by_age(question, context).values(), strict=True))
 
     results = scored([by_age, contrary], baseline="by_age")[1]
-    row = results.contrast_pair("contrary", "by_age", "correlation").iloc[0]
+    row = results.pair("contrary", "by_age", "correlation").iloc[0]
     assert (row["verdict"], row["n"]) == ("worse", 2 * (TABLE["age"] % 10 <= last).sum())
     assert row["failure_rate"] == pytest.approx((TABLE["age"] % 10 > last).mean())
     assert bool(row["warning"]) == fragile

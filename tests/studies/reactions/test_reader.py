@@ -14,10 +14,12 @@ from support.inputs import ROOT, case_fields, write_cases, write_yaml
 import simkit
 from simkit import Reaction, load_cases
 from simkit.commands.notebooks import plan
+from simkit.core.plan import study_for
 from simkit.errors import InputError
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN, stance
 from simkit.studies.reactions.predictors.crowd import Crowd, read_crowd
+from simkit.studies.reactions.study import ReactionStudy
 
 CASES = 24
 PRAISE = ["I love this, my ferns have never looked better.", "Brilliant idea, ordering one now."]
@@ -163,14 +165,16 @@ def test_cases_with_no_stances_are_led_by_the_brier_score(model):
     assert "the sentiment Brier score leads" in run.verdict
 
 
-def test_what_was_stored_with_no_reader_means_the_releases():
+def test_what_was_stored_with_no_reader_is_read_by_its_own_model():
     manifest = earlier_run("reactions-quick") / "manifest.json"
     stored = json.loads(manifest.read_text())
     stored["parameters"].pop("reader", None)
     Path("manifest.json").write_text(json.dumps(stored))
-    assert plan(Path("manifest.json"), check=False).params.reader == "release"
+    replayed = plan(Path("manifest.json"), check=False).params
+    assert replayed.reader == replayed.model == stored["parameters"]["model"]
     forecast = ROOT / "tests/release/fixtures/forecast.yaml"
-    assert ReactionParams(cases=forecast).as_planned().reader == "release"
+    sealed = study_for(ReactionStudy, ReactionParams(cases=forecast)).params
+    assert sealed.reader == sealed.model
     assert ReactionParams().reader == "classifier"
 
 
