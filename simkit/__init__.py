@@ -10,7 +10,9 @@
 `simkit.stats` has the confidence intervals, contrasts and power, and `simkit.report` the plots.
 """
 
+import os
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -67,6 +69,10 @@ _HOMES = {
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = sorted([*_HOME_OF, "report", "stats"])
+
+# Jupyter names the open notebook. An outdated copy can fail at its imports, so it is told first.
+if _notebook := os.environ.get("JPY_SESSION_NAME"):
+    import_module("simkit.copies").warn_if_outdated(Path(_notebook))
 
 
 def __getattr__(name: str) -> Any:

@@ -16,13 +16,12 @@ from simkit.core.params import Params, assigned_names
 from simkit.core.plan import check_params
 from simkit.core.predictors import is_imported
 from simkit.errors import InputError, placed, suggest
-from simkit.explore import ExploreParams, LeaderboardParams, PowerParams
+from simkit.explore import AuditParams, ExploreParams, LeaderboardParams, PowerParams
 from simkit.io.files import read_text, read_yaml
 from simkit.io.records import field_name
 from simkit.llm.names import is_automatic
 from simkit.settings import bundled, shipped
 from simkit.studies.catalogue import STUDIES
-from simkit.studies.reactions.audit import AuditParams
 
 _OF_NOTEBOOKS = AuditParams, ExploreParams, LeaderboardParams, PowerParams
 SCHEMAS = {kind.__name__: kind for kind in (*(s.Params for s in STUDIES.values()), *_OF_NOTEBOOKS)}

@@ -199,10 +199,15 @@ class Plan:
     @cached_property
     def runner(self) -> Runner:
         """Runs trials on this run's terms. A case that is a variant of another gets its seeds."""
-        examples = self.examples_for or (lambda case, predictor: self.examples)
         alike = {name: getattr(case, "variant_of", "") for name, case in self.cases.items()}
         terms = self.params.runs, self.params.seed, self.params.concurrency
-        return Runner(self.models, self.study.accept, examples, *terms, alike)
+        return Runner(self.models, self.study.accept, self._examples, *terms, alike)
+
+    def _examples(self, case: str, predictor: Predictor) -> Sequence[Any]:
+        """What a predictor may learn from, which never includes the case that it predicts."""
+        if case in self.lessons:
+            return [example for example in self.examples if example.id != case]
+        return self.examples_for(case, predictor) if self.examples_for else self.examples
 
     def aside(self, trials: Sequence[Trial], purpose: str) -> None:
         """Counts the calls and the failures of trials that are not scored with the rest."""

@@ -59,7 +59,12 @@ class Results:
             if name not in manifest:
                 raise InputError(f"{place / MANIFEST}: {name}: missing. Run the study again.")
         run = cls(place, manifest)
-        run.manifest = earlier.manifest(run.manifest, run.table)
+        try:
+            run.manifest = earlier.manifest(run.manifest, run.table)
+        except (LookupError, TypeError) as error:
+            raise InputError(
+                f"{place}: its manifest or tables are incomplete ({error!r}). Run the study again."
+            ) from None
         return run
 
     def verify(self, only: str | None = None) -> None:
@@ -367,12 +372,12 @@ def _read_table(path: Path, text_columns: Iterable[str]) -> pd.DataFrame:
     try:
         # Only a blank is missing: "None" and "N/A" are options that polls offer.
         blanks = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
-        kinds = {name: str for name in text_columns if name not in _TEXT}
-        table = pd.read_csv(text, converters=dict.fromkeys(_TEXT, unescape), dtype=kinds, **blanks)
+        table = pd.read_csv(text, dtype=dict.fromkeys([*_TEXT, *text_columns], str), **blanks)
     except ValueError as error:
         raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
-    for column in table.select_dtypes(["object", "string"]).columns.difference(_TEXT):
-        table[column] = table[column].map(lambda c: unescape(c) if isinstance(c, str) else c)
+    for column in table.select_dtypes(["object", "string"]):
+        cells = table[column].fillna("") if column in _TEXT else table[column]
+        table[column] = cells.map(lambda c: unescape(c) if isinstance(c, str) else c)
     return table
 
 

@@ -1,8 +1,8 @@
-"""The parameters of the explore and power notebooks, and how a notebook saves its tables."""
+"""The parameters of the notebooks that are no studies, and how they save their tables."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import pandas as pd
 from pydantic import Field
@@ -10,16 +10,20 @@ from pydantic import Field
 from simkit import stats
 from simkit.core import outputs
 from simkit.core.manifests import MANIFEST
-from simkit.core.params import AboveZero, ModelName, Params, PathText, Positive
+from simkit.core.params import AboveZero, Listed, ModelName, Params, PathText, Positive
 from simkit.core.run import Results
 from simkit.errors import InputError
-from simkit.io.records import Number
+from simkit.io.case_records import Truth
+from simkit.io.cases import load_cases
+from simkit.io.records import Number, Whole
 from simkit.io.tables import read_scores
-from simkit.settings import resolve
+from simkit.settings import bundled, resolve
 from simkit.studies.catalogue import open_run
-from simkit.studies.reactions.data.decisions import DECISIONS
+from simkit.studies.reactions.data.decisions import DECISIONS, read_pairs
+from simkit.studies.reactions.labels import second_labels
 
 NotNegative = Annotated[Number, Field(ge=0)]
+Threshold = Annotated[Number, Field(gt=0, le=1)]
 
 
 class ExploreParams(Params):
@@ -40,9 +44,12 @@ class ReportParams(Params):
 
     notebook: ClassVar[str]
 
-    def save(self, verdict: Sequence[str], tables: Mapping[str, pd.DataFrame]) -> Path:
+    def save(
+        self, verdict: Sequence[str], tables: Mapping[str, pd.DataFrame], **facts: Any
+    ) -> Path:
         """Writes the tables and a manifest in `output_dir`, and returns that folder."""
-        return outputs.save_run(outputs.manifest_of(self.notebook, self, verdict=verdict), tables)
+        manifest = outputs.manifest_of(self.notebook, self, verdict=verdict, **facts)
+        return outputs.save_run(manifest, tables)
 
 
 class PowerParams(ReportParams):
@@ -79,3 +86,42 @@ class PowerParams(ReportParams):
             stats.variance_parts(scores, self.predictor, self.baseline, self.metric)
         elif not self.case_sd and not self.seed_sd:
             raise InputError("case_sd: it and seed_sd are both 0. Raise one, or name a `run`.")
+
+
+class AuditParams(ReportParams):
+    """The parameters of `notebooks/audit.ipynb`."""
+
+    notebook = "audit"
+
+    cases: PathText = "cases"
+    run: PathText = "outputs/reference/reactions-quick"
+    judge_model: ModelName | None = None
+    judge_pairs: Positive | None = None
+    thresholds: Annotated[list[Threshold], Listed] = [0.35, 0.4, 0.55, 0.65]
+    cases_to_label: Positive = 15
+    labelled_pairs: PathText | None = None
+    instrument_labels: Annotated[Whole, Field(ge=0)] | None = None
+
+    def check(self) -> None:
+        self.second_labels()
+        self.audited()
+        self.labels()
+
+    def second_labels(self) -> dict[str, Truth]:
+        """The second labelling that lies beside the cases, by case id."""
+        return second_labels(resolve(self.cases))
+
+    def audited(self) -> Results:
+        """The reaction run, whose cases must all be among `cases`."""
+        run = Results.read(bundled(self.run))
+        if run.notebook != "reactions":
+            raise InputError(f"run: {self.run} is a {run.notebook} run. Name a reaction study.")
+        if absent := run.manifest["cases"].keys() - {case.id for case in load_cases(self.cases)}:
+            raise InputError(f"cases: {self.cases} lacks {min(absent)}, which {self.run} used.")
+        return run
+
+    def labels(self) -> pd.DataFrame | None:
+        """The user's answers to whether two objections match. A blank is NaN."""
+        if not self.labelled_pairs:
+            return None
+        return read_pairs(resolve(self.labelled_pairs)).astype({"match": float})

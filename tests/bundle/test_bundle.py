@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from support import panels
 from support.experiments import ab_tests
 from support.inputs import ROOT, case_fields, write_cases, write_yaml
-from support.people import write_tasks
+from support.people import survey, write_tasks
 from support.threads import REMARKS, random_threads
 
 import simkit
@@ -210,8 +210,8 @@ def test_the_commands_and_what_they_refuse(capsys, blank_plots):
 
     ab_tests(6, seed=1).to_csv("tests.csv", index=False)
     assert main(["export", "run", "--bundle", "later"]) == 0
-    assert "They had changed" in capsys.readouterr().err
-    assert not Path("later/cases.jsonl.gz").exists()
+    stored = simkit.load_run("run").summary
+    pd.testing.assert_frame_equal(simkit.replay("later").summary, stored, check_dtype=False)
 
 
 def test_profiles_that_may_not_be_shown_stay_out(blank_plots):
@@ -220,10 +220,8 @@ def test_profiles_that_may_not_be_shown_stay_out(blank_plots):
     run = simkit.run("people", cases="mine", show_people=[], export_inputs=True, **terms)
     bundle = run.export("paper")
     assert "blinded_inputs" in run.table_names
-    snapshot = gzip.decompress((bundle / "cases.jsonl.gz").read_bytes())
-    assert json.loads(snapshot)["tasks"] == {"buy": None}
-    assert not list(bundle.rglob("blinded*"))
-    assert "tables of buy" in (bundle / "README.txt").read_text()
+    assert not [*bundle.rglob("blinded*"), *bundle.rglob("cases.jsonl.gz")]
+    assert not any(town in all_text(bundle) for town in survey()["town"].unique())
     pd.testing.assert_frame_equal(simkit.replay(bundle).summary, run.summary)
 
 
@@ -259,7 +257,8 @@ def test_a_table_for_a_paper_says_what_the_report_says():
             "p_adjusted": [0.0001, 0.25],
             "verdict": ["undecided", "undecided"],
             "primary": [False, True],
-            "warning": ["No verdict: the scales were broken for as long as it ran.", ""],
+            "warning": ["The scales were broken for as long as this study ran.", ""],
+            "withheld": ["doubt", ""],
         }
     )
     lines = latex(for_readers(contrasts)).splitlines()

@@ -1,6 +1,9 @@
 """Workspaces: making one, and renewing its copies after an upgrade."""
 
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -119,3 +122,10 @@ def test_unedited_copies_are_replaced_but_cases_never_are(package):
 def test_a_folder_that_is_no_workspace_is_left_empty(arguments, message, capsys):
     status, said = command(capsys, "init", *arguments)
     assert (status, message in said, list(Path().glob("[!.]*"))) == (1, True, [])
+
+
+@pytest.mark.slow
+def test_an_outdated_copy_says_so_in_jupyter_before_its_imports_can_fail(released):
+    command, opened = [sys.executable, "-c", "import simkit"], {"JPY_SESSION_NAME": str(POWER)}
+    said = subprocess.run(command, env=os.environ | opened, capture_output=True, text=True).stderr
+    assert "power.ipynb: this copy is outdated" in said

@@ -167,13 +167,14 @@ def test_plain_papermill_refuses_a_misspelt_parameter():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.stem)
 def test_a_notebook_declares_its_parameters_and_stores_no_output(path):
     notebook = Notebook.read(path)
-    assert set(notebook.declared) == set(notebook.schema.model_fields)
+    assert set(notebook.declared) - {"load"} == set(notebook.schema.model_fields)
     assert not any(cell.get("outputs") for cell in json.loads(path.read_text())["cells"])
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_notebooks_defaults_are_its_studys(name):
     study, declared = STUDIES[name], Notebook.read(ROOT / f"notebooks/{name}.ipynb").defaults
+    assert declared.pop("load") is None
     assert (
         study.Params(**declared).model_dump()
         == study.Params(**study.notebook_defaults).model_dump()

@@ -41,7 +41,7 @@ def run_on(frame, **more):
 
 def test_a_frame_and_a_function_give_a_verdict_with_no_model_and_no_file(frame):
     run = run_on(frame, model="ollama/absent", primary="keyword:sentiment_brier")
-    assert run.verdict.startswith("Better: keyword is better than dumb")
+    assert run.verdict.startswith("Better: keyword is better than the dumb guess")
     assert run.summary.query("metric == 'sentiment_brier'")["estimate"].tolist() == [2, 0]
     assert (len(run.predictions), len(run.calls), len(run.failures)) == (80, 0, 0)
     assert isinstance(run.plot(), Figure)
@@ -80,8 +80,9 @@ def test_predictions_may_be_frames_and_a_runs_own_are_read_back(frame):
     assert "vendor (1 seed, made elsewhere" in run.manifest["methods"]
     for again in (run_on(frame, predictors=[], predictions=run.predictions), simkit.rescore(run)):
         pd.testing.assert_frame_equal(again.summary, run.summary)
+    assert simkit.rescore(run.save("out")).verdict == run.verdict
     with pytest.raises(InputError, match="cases: it was a DataFrame"):
-        simkit.rescore(run.save("out"))
+        simkit.rescore("out", judge="embedding")
     assert simkit.rescore("out", cases=frame).verdict == run.verdict
 
 

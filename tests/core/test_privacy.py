@@ -213,8 +213,9 @@ def test_an_outside_file_is_asked_for_on_another_machine(outside, monkeypatch):
     run.save("out")
     monkeypatch.setattr(manifests, "_local", {})
     monkeypatch.setenv("XDG_CACHE_HOME", "elsewhere")
+    assert_same_results(simkit.rescore("out"), run)
     with pytest.raises(InputError, match="cases: it was a path outside the workspace"):
-        simkit.rescore("out")
+        simkit.rescore("out", outcome="clicks")
     assert_same_results(simkit.rescore("out", cases=file), run)
 
 

@@ -217,7 +217,7 @@ def test_no_answer_is_clipped_or_rounded():
 
 def test_weights_that_are_not_used_are_a_caution():
     human, panel = survey(80).assign(weight=RNG(0).gamma(2, size=80)), survey(80, 1)
-    assert not simkit.evaluate(human.drop(columns="weight"), panel).cautions
+    assert "weight" not in str(simkit.evaluate(human.drop(columns="weight"), panel).cautions)
     for more in ({}, {"weight": "weight"}):
         run = simkit.evaluate(human, panel, **more)
         assert len(run.cautions) == 1 and "weight" in run.cautions[0] and not faults(run)

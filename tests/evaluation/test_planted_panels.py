@@ -121,7 +121,8 @@ def test_weighted_figures_equal_scipy_and_statsmodels():
 def test_correlations_among_those_who_answered_both_equal_pandas():
     human = survey(300)
     human[SCALES] = human[SCALES].mask(np.random.default_rng(0).random((300, 6)) < 0.2)
-    ours = simkit.evaluate(human, survey(100, 1), questions=SCALES).study.human.correlations[0]
+    run = simkit.evaluate(human, survey(100, 1), questions=SCALES)
+    ours = run.scored.memo["panels"]["synthetic"].human.correlations[0]
     theirs = human[SCALES].corr().mask(np.eye(6, dtype=bool))
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
@@ -130,4 +131,4 @@ def test_it_saves_and_opens_as_any_run(run):
     again = simkit.load_run(run.save("saved"))
     assert again.verdict == run.verdict and again.plot().axes
     pd.testing.assert_frame_equal(again.summary, run.summary, check_dtype=False)
-    assert "too close to be a simulation" in again.path("report.html").read_text()
+    assert "Too close to be a simulation: copy" in again.path("report.html").read_text()

@@ -8,14 +8,14 @@ from nbformat import v4
 from simkit.api import Run
 from simkit.commands import execute
 from simkit.core.folders import STAGING
-from simkit.report import html, plots
+from simkit.report import html
 
 
 @pytest.fixture(autouse=True)
 def plain_reports(monkeypatch):
     """Drawing and rendering take most of the time of a small run, and other tests cover them."""
     monkeypatch.setattr(Run, "plot", lambda run: None)
-    monkeypatch.setattr(plots, "png", lambda figure: b"plot")
+    monkeypatch.setattr("simkit.core.run.png", lambda figure: b"plot")
     monkeypatch.setattr(html, "render_run", lambda run: run.verdict)
 
 

@@ -21,6 +21,8 @@ from simkit.studies.catalogue import STUDIES
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.threads.metrics import METRICS
 
+BETTER = "Better: new is better than old on miss."
+
 
 class Guesses(simkit.Study):
     metrics = [
@@ -57,12 +59,27 @@ def overview(ours, theirs, **more):
 @pytest.mark.parametrize(
     ("ours", "theirs", "answer", "soundness"),
     [
-        ((0.1,), (1.5,), "Yes. new is better than old.", "Yes. new and old beat chance."),
-        ((9,), (0.1,), "No. new is worse than old.", "Yes. old beats chance; new is not shown"),
-        ((0, 0.1), (0, 0.1), "No. new and old are equivalent, within ±0.5.", "Yes."),
-        ((7,), (9,), "Yes. new is better than old.", "Hardly. No predictor is shown to beat"),
-        ((9, 4), (9, 4), "This run cannot tell whether new beats old.", "Hardly."),
-        ((0,), (1.5,), "Yes. new is better than old.", "Not reliably. new: perfect on every"),
+        ((0.1,), (1.5,), BETTER, "Yes. new and old beat chance."),
+        (
+            (9,),
+            (0.1,),
+            "Worse: new is worse than old on miss.",
+            "Yes. old beats chance; new is not shown",
+        ),
+        (
+            (0, 0.1),
+            (0, 0.1),
+            "Equivalent: new and old are equivalent on miss, within ±0.5.",
+            "Yes.",
+        ),
+        ((7,), (9,), BETTER, "Hardly. No predictor is shown to beat"),
+        (
+            (9, 4),
+            (9, 4),
+            "Undecided: this run cannot tell whether new beats old on miss.",
+            "Hardly.",
+        ),
+        ((0,), (1.5,), BETTER, "Not reliably. new: perfect on every"),
     ],
 )
 def test_the_first_screen_gives_the_verdict_of_the_table(ours, theirs, answer, soundness):
@@ -80,7 +97,7 @@ def test_another_studys_label_for_the_same_name_is_not_used():
     assert overview((0.1,), (1.5,)).overview.question == "Is new better than old on miss?"
 
 
-def test_a_doubt_leaves_no_verdict_and_a_studys_own_question_gets_no_yes():
+def test_a_doubt_leaves_no_verdict_and_a_study_may_ask_its_own_question():
     class Doubted(Guesses):
         def doubts(self, scored, summary):
             return [simkit.Doubt("The scales were broken.")]
@@ -90,10 +107,10 @@ def test_a_doubt_leaves_no_verdict_and_a_studys_own_question_gets_no_yes():
 
     pair = [off_by("old", 1.5), off_by("new", 0.1)]
     told = simkit.run(Doubted, predictors=pair).overview
-    assert told.answer == "This run gives no verdict on new against old."
-    assert told.soundness.startswith("Not on this question. The scales were broken.")
+    assert told.answer == "No verdict on new against old. The scales were broken."
+    assert told.soundness.startswith("Not on this question.")
     told = simkit.run(Asked, predictors=pair).overview
-    assert (told.question, told.answer) == (Asked.question, "new is better than old.")
+    assert (told.question, told.answer) == (Asked.question, BETTER)
 
 
 def test_with_no_primary_contrast_every_rival_is_placed():
@@ -125,7 +142,10 @@ def test_a_run_on_magnitude_alone_speaks_of_nothing_else():
 
 @pytest.mark.parametrize(
     ("agents", "said"),
-    [(4, "Using personas helps, and their discussion hurts."), (3, "Using personas helps.")],
+    [
+        (4, "Using personas helps, and discussion among personas hurts."),
+        (3, "Using personas helps."),
+    ],
 )
 def test_personas_and_discussion_are_each_tested_against_what_lacks_only_that(agents, said):
     truths = ["positive", "mixed", "negative"]
@@ -142,7 +162,7 @@ def test_personas_and_discussion_are_each_tested_against_what_lacks_only_that(ag
     ]
     terms = {"baseline": "single_llm_repeated", "judge": "embedding"}
     run = simkit.run("reactions", cases=cases, predictors=entries, **terms)
-    assert run.overview.answer == f"Yes. swarm_x is better than single_llm_repeated. {said}"
+    assert run.overview.answer.startswith("Better: swarm_x") and run.overview.answer.endswith(said)
     # The Brier score is 1.5 (1 - sure)².
     differences = list(run.table("ingredients")["difference"])
     assert differences == pytest.approx([0.015 - 0.375, 0.135 - 0.015][: 1 + (agents == 4)])
@@ -152,7 +172,7 @@ def test_personas_and_discussion_are_each_tested_against_what_lacks_only_that(ag
 def test_every_built_in_predictor_and_metric_is_explained(study):
     assert set(study.built_in) <= set(study.terms)
     assert all(metric.description for metric in study.metrics)
-    assert study.name != "threads" or set(METRICS) <= {each.name for each in study.explained}
+    assert study.name != "threads" or set(METRICS) <= {each.name for each in study.metrics}
 
 
 def page_of(*cells):

@@ -226,13 +226,8 @@ class Evaluation(Study):
             ranking = contrasts.ranking(panels.values(), self._leading_metric)
         undecided = sum(finding == UNDECIDED for _, _, finding, _ in rows)
         if undecided and not ranking["standing"].eq("fault").all():
-            found.checks.append(
-                Check(
-                    "undecided_checks",
-                    "caution",
-                    f"{undecided} of {len(rows)} checks are undecided.",
-                )
-            )
+            text = f"{undecided} of {len(rows)} checks are undecided."
+            found.checks.append(Check("undecided_checks", "note", text))
         counts = decided.reindex(columns=["wins", "questions"]).astype("Int64")
         return {
             "contrasts": decided.assign(**counts),

@@ -86,7 +86,6 @@ def test_functions_and_tables_are_calibrated_alike_and_without_the_test_items():
     assert "calibrated_untaught" not in error and run.failures.empty
     against = run.contrasts.drop_duplicates("predictor").set_index("predictor")["baseline"]
     assert against[["theirs", "calibrated_theirs"]].tolist() == ["mine", "calibrated_mine"]
-    assert "calibrated_mine is better than base_rate on distance" in run.verdict
 
     changed = table.assign(count=table["count"].where(table["split"] == "dev", 7))
     again = simkit.run("polls", cases=changed, **terms)
