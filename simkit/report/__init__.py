@@ -3,7 +3,7 @@
 from simkit.report.display import VerdictBox, absent, bullets, say, show
 from simkit.report.figures import add_legend, panels
 from simkit.report.plots import forest, interval_plot, with_margin
-from simkit.report.sentences import plan_sentences, tally, with_interval
+from simkit.report.sentences import claim, plan_sentences, tally, with_interval
 from simkit.report.tables import (
     chance_table,
     contrast_table,
@@ -18,6 +18,7 @@ __all__ = [
     "add_legend",
     "bullets",
     "chance_table",
+    "claim",
     "contrast_table",
     "cost_table",
     "forest",

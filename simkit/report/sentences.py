@@ -85,7 +85,17 @@ def gap(row: Row) -> str:
 
 
 def claim(row: Row) -> str:
-    """One contrast's verdict, as a clause."""
+    """Words one contrast's verdict, as a clause.
+
+    Args:
+        row: A row of a table of contrasts.
+
+    Returns:
+        Text such as "new is better than old on accuracy".
+
+    Example:
+        >>> report.claim(simkit.load_run("outputs/reference/polls").contrasts.iloc[0])
+    """
     if row["withheld"]:
         return f"there is no verdict on {row['predictor']} against {row['baseline']}"
     return CLAIMS[row["verdict"]].format_map(

@@ -22,6 +22,9 @@ from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.threads.metrics import METRICS
 
 BETTER = "Better: new is better than old on miss."
+WORSE = "Worse: new is worse than old on miss."
+EQUIVALENT = "Equivalent: new and old are equivalent on miss, within ±0.5."
+UNDECIDED = "Undecided: this run cannot tell whether new beats old on miss."
 
 
 class Guesses(simkit.Study):
@@ -63,20 +66,20 @@ def overview(ours, theirs, **more):
         (
             (9,),
             (0.1,),
-            "Worse: new is worse than old on miss.",
+            WORSE,
             "Yes. old beats chance; new is not shown",
         ),
         (
             (0, 0.1),
             (0, 0.1),
-            "Equivalent: new and old are equivalent on miss, within ±0.5.",
+            EQUIVALENT,
             "Yes.",
         ),
         ((7,), (9,), BETTER, "Hardly. No predictor is shown to beat"),
         (
             (9, 4),
             (9, 4),
-            "Undecided: this run cannot tell whether new beats old on miss.",
+            UNDECIDED,
             "Hardly.",
         ),
         ((0,), (1.5,), BETTER, "Not reliably. new: perfect on every"),

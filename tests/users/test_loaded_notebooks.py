@@ -20,7 +20,9 @@ def code_of(notebook):
     return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
 
 
-@pytest.mark.parametrize("notebook", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "notebook", sorted(ROOT.glob("notebooks/**/*.ipynb")), ids=lambda p: p.stem
+)
 def test_a_notebook_imports_only_documented_names(notebook):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     code = code_of(notebook)
