@@ -21,6 +21,7 @@ from simkit.core.manifests import REPORTS, checksum, located
 from simkit.core.pipeline import R
 from simkit.core.rescoring import rescore
 from simkit.core.run import Results
+from simkit.decoding import warn
 from simkit.errors import InputError, SimkitError
 from simkit.io.files import read_jsonl, read_text, write_text
 from simkit.io.tables import write_table
@@ -37,6 +38,7 @@ FOR_VENDORS = ("blinded_inputs", "blinded_form")
 LOCAL: dict[str, Any] = {"output_dir": None, "hosts": [], "scheduler": None}
 # These word a verdict that other columns hold, or came after the first bundles.
 WORDING = ["warning", "withheld", "fragile", "alpha", "reach"]
+AS_IT_WAS = "The bundle holds the run as it was made."
 README = """\
 {question}
 
@@ -185,6 +187,8 @@ def _write_sources(run: Results, folder: Path) -> list[str]:
         except InputError:
             copy.unlink()  # its seal covers text that is private
     if "measurements" in run.manifest:
+        if changed:
+            warn(f"These inputs have changed since the run: {', '.join(changed)}. {AS_IT_WAS}")
         return []
     if "trials" in run.manifest:
         return ["It needs the run's cases, which are not in this bundle."]

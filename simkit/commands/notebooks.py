@@ -180,7 +180,7 @@ def plan(
     parameters |= {field_name(name): value for name, value in (overrides or {}).items()}
     notebook = find_notebook(file, parameters, named)
     with placed(file):
-        parameters = earlier.params(parameters)
+        parameters = earlier.params(parameters, notebook.saves_as)
     declared = {field_name(name): name for name in notebook.declared}
     if unknown := [name for name in parameters if name not in declared]:
         lines = [

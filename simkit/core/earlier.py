@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from simkit.decoding import warn
 from simkit.errors import InputError
 from simkit.stats.verdicts import ALPHA, FRAGILE
 
@@ -36,12 +38,14 @@ _FACTS = (
 )
 
 
-def params(given: Mapping[str, Any]) -> dict[str, Any]:
+def params(given: Mapping[str, Any], notebook: str | None = None) -> dict[str, Any]:
     """Parameters in today's terms.
 
     `files` were named predictions. The reader `release` was the model that wrote the comments.
     """
     given = dict(given)
+    if notebook == "audit" and given.pop("studies", None):
+        warn("studies: the audit no longer simulates error rates. docs/methods.md has them.")
     if str(given.get("reader")).strip().lower() == "release":
         model = given.get("model", "auto")
         given["reader"] = model[0] if isinstance(model, list) else model
@@ -78,7 +82,8 @@ def manifest(stored: Mapping[str, Any], table: Any) -> dict[str, Any]:
     later |= dict(stored) | {"cautions": cautions, "checks": checks}
     later["lines"] = [line for line in lines[2:] if line not in cautions]
     if (study := stored["notebook"]) in _MEASURED and "contrasts.csv" in stored.get("files", ()):
-        later["measurements"] = _measurements(study, later, table)
+        with suppress(InputError):  # a manifest alone can be run again, and damage is told later
+            later["measurements"] = _measurements(study, later, table)
     return later
 
 

@@ -115,6 +115,9 @@ def save_run(
     # CSV cannot say that a column of TRUE and FALSE, or of 01 and 02, is text.
     text = {title: [c for c, cells in t.items() if _is_text(cells)] for title, t in tables.items()}
     manifest["text_columns"] = manifest.get("text_columns", {}) | text
+    # Nor can it tell empty text from a missing value.
+    empty = {title: list(t.columns[t.isin([""]).any()]) for title, t in tables.items()}
+    manifest["empty_text"] = manifest.get("empty_text", {}) | {k: v for k, v in empty.items() if v}
     usual = located(manifest)["output_dir"] or f"outputs/{manifest['notebook']}/interactive"
     named = folder or usual
     folder = staging_for(resolve(folder) if folder else None) or resolve(named)

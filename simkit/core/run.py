@@ -212,7 +212,8 @@ class Results:
                 )
             self.verify(f"{name}.csv")
             text = self.manifest.get("text_columns", {}).get(name, ["group"])
-            stored = _read_table(self.path(f"{name}.csv"), text)
+            empty = self.manifest.get("empty_text", {}).get(name, [])
+            stored = _read_table(self.path(f"{name}.csv"), text, [*_TEXT, *empty])
             self.tables[name] = redacted(earlier.table(name, stored))
         return self.tables[name]
 
@@ -367,16 +368,17 @@ class Results:
         return self.verdict
 
 
-def _read_table(path: Path, text_columns: Iterable[str]) -> pd.DataFrame:
+def _read_table(path: Path, text_columns: Iterable[str], never_missing: list[str]) -> pd.DataFrame:
     text = io.StringIO(read_text(path))
     try:
         # Only a blank is missing: "None" and "N/A" are options that polls offer.
         blanks = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
-        table = pd.read_csv(text, dtype=dict.fromkeys([*_TEXT, *text_columns], str), **blanks)
+        kinds = dict.fromkeys([*text_columns, *never_missing], str)
+        table = pd.read_csv(text, dtype=kinds, **blanks)
     except ValueError as error:
         raise InputError(f"{path}: not a table ({error}). Run the study again.") from None
     for column in table.select_dtypes(["object", "string"]):
-        cells = table[column].fillna("") if column in _TEXT else table[column]
+        cells = table[column].fillna("") if column in never_missing else table[column]
         table[column] = cells.map(lambda c: unescape(c) if isinstance(c, str) else c)
     return table
 

@@ -122,7 +122,7 @@ def decide(measured: pd.DataFrame, primary: Primary) -> pd.DataFrame:
         extremes = row["extremes"] if isinstance(row["extremes"], list) else []
         swayed = {_verdict(row | e, _adjusted(e.get("p", np.nan), others)) for e in extremes}
         cause = row["cause"] if isinstance(row["cause"], str) else ""
-        row["fragile"] = not cause and bool(swayed - {row["verdict"]})
+        row["fragile"] = not cause and pd.notna(row["p"]) and bool(swayed - {row["verdict"]})
         row["warning"], row["withheld"] = FRAGILE if row["fragile"] else cause, ""
         kept[row["predictor"], row["baseline"], row["metric"]] = {
             "extremes": extremes,
@@ -146,9 +146,9 @@ def withhold(contrasts: pd.DataFrame, rows: pd.Series, code: str, reason: str) -
     A row keeps an earlier reason for having no verdict.
     """
     table = contrasts.copy()
-    rows = rows & table["withheld"].eq("") & (table["p"].notna() | table["warning"].eq(""))
-    changes = {"verdict": "undecided", "cases_needed": pd.NA, "withheld": code, "warning": reason}
-    table.loc[rows, list(changes)] = list(changes.values())
+    rows = rows & table["withheld"].eq("")
+    table.loc[rows & (table["p"].notna() | table["warning"].eq("")), "warning"] = reason
+    table.loc[rows, ["verdict", "cases_needed", "withheld"]] = "undecided", pd.NA, code
     return table
 
 

@@ -210,6 +210,7 @@ def test_the_commands_and_what_they_refuse(capsys, blank_plots):
 
     ab_tests(6, seed=1).to_csv("tests.csv", index=False)
     assert main(["export", "run", "--bundle", "later"]) == 0
+    assert "have changed since the run: cases" in capsys.readouterr().err
     stored = simkit.load_run("run").summary
     pd.testing.assert_frame_equal(simkit.replay("later").summary, stored, check_dtype=False)
 
@@ -259,6 +260,7 @@ def test_a_table_for_a_paper_says_what_the_report_says():
             "primary": [False, True],
             "warning": ["The scales were broken for as long as this study ran.", ""],
             "withheld": ["doubt", ""],
+            "p": [0.0001, 0.25],
         }
     )
     lines = latex(for_readers(contrasts)).splitlines()

@@ -136,12 +136,17 @@ def evaluation(**more):
         (evaluation, panels.survey(80, 2, questions=3, like=0), "synthetic.0"),
     ],
 )
-def test_a_vendors_changed_file_stops_an_export_and_is_named_by_rescoring(make, changed, name):
-    make()
+def test_a_vendors_changed_file_is_named_and_reaches_no_bundle(make, changed, name, capsys):
+    first = make()
     changed.to_csv("vendor.csv", index=False)
-    with pytest.raises(InputError, match=f"have changed since the run: {name}"):
-        simkit.load_run("out").export("paper")
-    assert not Path("paper").exists()
+    if make is evaluation:
+        with pytest.raises(InputError, match=f"have changed since the run: {name}"):
+            simkit.load_run("out").export("paper")
+        assert not Path("paper").exists()
+    else:
+        again = simkit.replay(simkit.load_run("out").export("paper"))
+        assert f"have changed since the run: {name}" in capsys.readouterr().err
+        pd.testing.assert_frame_equal(again.summary, first.summary, check_dtype=False)
     (told,) = simkit.rescore("out").manifest["history"]["changes"]
     assert name in told
 

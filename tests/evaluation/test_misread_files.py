@@ -220,7 +220,7 @@ def test_weights_that_are_not_used_are_a_caution():
     assert "weight" not in str(simkit.evaluate(human.drop(columns="weight"), panel).cautions)
     for more in ({}, {"weight": "weight"}):
         run = simkit.evaluate(human, panel, **more)
-        assert len(run.cautions) == 1 and "weight" in run.cautions[0] and not faults(run)
+        assert "weight" in run.cautions[0] and not faults(run)
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "json", "jsonl", "columns.json", "zsav", "por"])

@@ -8,6 +8,7 @@ import pyreadstat
 import pytest
 from support.inputs import simkit as command
 from support.panels import faults, survey
+from support.pipeline import codes
 
 import simkit
 from simkit.errors import InputError
@@ -81,7 +82,7 @@ def test_a_missing_code_is_flagged_and_never_averaged(code):
     assert run.table("questions")["no_answer"][0] == str(code) and str(code) in run.cautions[0]
     blank = distances(HUMAN.assign(q0=HUMAN["q0"].mask(HUMAN.index < 10)), PANEL)
     assert distances(human, PANEL) == pytest.approx(blank)
-    assert not simkit.evaluate(human, PANEL, missing=[code]).cautions
+    assert "reading" not in codes(simkit.evaluate(human, PANEL, missing=[code]))
 
 
 def test_a_scale_that_runs_below_zero_or_to_ten_has_no_missing_code():

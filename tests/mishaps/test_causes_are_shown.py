@@ -80,7 +80,7 @@ def test_a_lost_primary_contrast_fails_the_command_and_replaces_nothing(capsys, 
         assert status == 1 and outcome in said
         assert "rival (10 of 10, first on case c0): KeyError: 'price'" in said
     assert files_of("out") == before
-    assert simkit.load_run("new").verdict.startswith("The primary contrast is lost")
+    assert simkit.load_run("new").overview.answer.endswith("Every trial of rival failed.")
 
 
 def test_the_commonest_cause_is_the_one_that_is_shown():

@@ -11,6 +11,7 @@ from support.mishaps import command, edit_manifest
 
 import simkit
 from simkit.commands.notebooks import Notebook
+from simkit.errors import InputError
 from simkit.explore.leaderboard import LeaderboardParams
 
 IMPORTED = Path("imported")
@@ -69,7 +70,11 @@ def test_no_reader_of_a_run_imports_its_predictors(capsys):
 @pytest.mark.parametrize("named", ["theirs:guess", "simkit.__main__:main"])
 def test_a_notebooks_metadata_imports_no_program(named):
     Path("a.ipynb").write_text(json.dumps({"cells": [], "metadata": {"simkit": {"params": named}}}))
-    assert Notebook.read(Path("a.ipynb")).schema is None
+    if named.startswith("simkit."):
+        with pytest.raises(InputError, match="no class of parameters"):
+            Notebook.read(Path("a.ipynb"))
+    else:
+        assert Notebook.read(Path("a.ipynb")).schema is None
     assert not IMPORTED.exists()
 
 

@@ -1,6 +1,7 @@
 """What 7c76d1a stored of each study, on invented cases and the scripted server, opens whole."""
 
 import tarfile
+from html import escape
 from pathlib import Path
 
 import pandas as pd
@@ -22,7 +23,7 @@ def stored():
 def test_a_bundle_opens_and_replays_with_its_own_estimates(study):
     run, again = simkit.load_run(f"{study}/run"), simkit.replay(study)
     assert all(isinstance(run.table(name), pd.DataFrame) for name in run.table_names)
-    assert run.plot().axes and run.overview.question in run._repr_html_()
+    assert run.plot().axes and escape(run.overview.question) in run._repr_html_()
     assert list(run.checks["text"]) == run.cautions and len(run.power())
     keys = ["predictor", "metric"]
     then, now = (each.summary.set_index(keys)["estimate"].dropna() for each in (run, again))

@@ -13,21 +13,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from support.pipeline import measured, planned, predicted
 
 from simkit.llm import Cache
-from simkit.studies.people.params import PeopleParams
-from simkit.studies.people.study import PeopleStudy
-from simkit.studies.reactions.params import ReactionParams
-from simkit.studies.reactions.study import ReactionStudy
-from simkit.studies.threads.params import ThreadParams
-from simkit.studies.threads.study import ThreadStudy
 
 FIXTURES = Path(__file__).with_name("fixtures")
-STUDIES = {
-    "reactions": (ReactionStudy, ReactionParams),
-    "threads": (ThreadStudy, ThreadParams),
-    "people": (PeopleStudy, PeopleParams),
-}
 PARAMS = {
     "reactions": {
         "cases": "inputs/cases",
@@ -68,10 +58,8 @@ def unpacked(name):
 
 
 def trials_of(name):
-    study, params = STUDIES[name]
-    with closing(study(params.parse(PARAMS[name] | {"model": "ollama/tiny"}, name))) as study:
-        trials = study.predict()
-        return study.score(trials).trials if name == "reactions" else trials  # the judge asks too
+    plan = planned(name, PARAMS[name] | {"model": "ollama/tiny"})
+    return measured(plan).trials if name == "reactions" else predicted(plan)  # the judge asks too
 
 
 def predictions_of(trials):
@@ -93,7 +81,7 @@ def cache(workspace):
     return file
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", PARAMS)
 def test_a_cached_study_sends_nothing_and_predicts_the_same(
     name, cache, server, fish, installed_oasis
 ):

@@ -178,7 +178,7 @@ def test_a_run_opens_with_its_manifest_and_every_table(study, trials, command):
     assert (run.model, run.manifest["trials"]) == ("ollama/tiny", trials)
     assert manifest(study).items() <= run.manifest.items()
     for file in Path(study).glob("*.csv"):
-        stored = pd.read_csv(file)
+        stored = pd.read_csv(file, dtype={"warning": str}).fillna({"warning": ""})
         pd.testing.assert_frame_equal(run.table(file.stem)[list(stored)], stored, check_dtype=False)
     assert ": ok" in command("check", study)
 

@@ -1,14 +1,15 @@
 """Today's notebooks take every released parameter, and every released params file."""
 
-import ast
 import json
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 import yaml
 from support.inputs import ROOT
+
+from simkit.commands.notebooks import Notebook
+from simkit.core import earlier
 
 FIXTURES = Path(__file__).with_name("fixtures")
 PARAMETERS = json.loads((FIXTURES / "parameters.json").read_text())
@@ -17,26 +18,19 @@ NEED_DATA = [f"people/{name}.yaml" for name in ("full", "published", "reference"
 
 
 def todays(name):
-    """The expressions that the notebook's parameters cell assigns, and its params class."""
-    notebook = json.loads((ROOT / f"notebooks/{name}.ipynb").read_text())
-    cells = [c for c in notebook["cells"] if "parameters" in c["metadata"].get("tags", [])]
-    nodes = [node for cell in cells for node in ast.parse("".join(cell["source"])).body]
-    assigned = {node.targets[0].id: node.value for node in nodes if isinstance(node, ast.Assign)}
-    module, _, attribute = notebook["metadata"]["simkit"]["params"].partition(":")
-    return assigned, getattr(import_module(module), attribute)
+    return Notebook.read(ROOT / f"notebooks/{name}.ipynb")
 
 
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_a_notebook_and_its_class_declare_the_released_parameters(name):
-    assigned, params = todays(name)
-    assert set(PARAMETERS[name]) <= assigned.keys()
-    assert set(PARAMETERS[name]) <= params.model_fields.keys()
+    notebook, released = todays(name), earlier.params(dict.fromkeys(PARAMETERS[name]), name)
+    assert set(released) <= set(notebook.declared) & notebook.schema.model_fields.keys()
 
 
 @pytest.mark.parametrize("file", FILES)
 def test_a_params_file_is_read_as_it_is_written(file):
     given = yaml.safe_load((FIXTURES / "params" / file).read_text())
-    _, params = todays(Path(file).parent.name)
+    given, params = earlier.params(given, name := Path(file).parent.name), todays(name).schema
     read = params.parse(given, file).model_dump(mode="json", exclude_unset=True)
     assert len(read.get("predictors", [])) == len(given.get("predictors", []))
     # Some short forms of predictors are expanded as they are read.

@@ -8,7 +8,10 @@ from support.earlier_runs import earlier_run
 from support.inputs import ROOT
 
 import simkit
+from simkit.core import analysis
+from simkit.core.scoring import Scored
 from simkit.io.threads import load_threads
+from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.metrics import AXES, Instruments, score_threads
 
 REFERENCE = ROOT / "outputs/reference"
@@ -101,9 +104,12 @@ def test_the_releases_predictions_get_its_figures_but_for_corrections(name, requ
 
 def test_the_scores_of_its_largest_run_get_its_figures_but_for_corrections():
     stored = simkit.load_run(earlier_run("reactions-headline"))
-    again = simkit.rescore(stored)
-    for table in ("summary", "contrasts"):
-        assert_as_released("reactions-headline", table, again.table(table))
+    params = ReactionStudy.Params.parse(stored.manifest["parameters"], stored.name)
+    tables = {name: stored.table(name) for name in ("scores", "ranks")}
+    scored = Scored([], tables, metrics=ReactionStudy.metrics, params=params)
+    assert_as_released("reactions-headline", "summary", analysis.summarize(scored))
+    contrasts = analysis.compare(scored, params.baseline, params.primary)
+    assert_as_released("reactions-headline", "contrasts", contrasts)
 
 
 def test_the_thread_references_readable_threads_are_measured_again():

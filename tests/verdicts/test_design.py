@@ -145,7 +145,7 @@ def test_a_rounded_copy_of_the_polls_is_a_leak_and_the_population_is_not():
     assert (found["estimate"], found["floor"]) == pytest.approx((0.003, 0.017), abs=0.001)
     verdicts = run.contrasts.query("metric == 'distance'").set_index("predictor")
     assert list(verdicts["verdict"][["copy", "oracle"]]) == ["undecided", "better"]
-    assert "leaked" in verdicts["warning"]["copy"] and "no verdict" in run.overview.answer
+    assert "leaked" in verdicts["warning"]["copy"] and "No verdict" in run.overview.answer
 
 
 def experiment_run(cases, **predicted):

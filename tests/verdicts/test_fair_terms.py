@@ -56,7 +56,7 @@ def test_hedging_wins_nothing_where_neither_tells_people_apart():
     row = row_of(run, "sure", "brier")
     assert row["low"] > 0 and row["verdict"] == "undecided"
     lead = run.verdict.split("\n")[0]
-    assert "but is not shown to tell one person from another" in run.overview.soundness
+    assert "but is not shown to tell one person from another" in run.overview.answer
     assert "calibration alone" in lead and "Skill: " in lead and "both calibrated alike" in lead
     assert row_of(run, "skilled", "brier")["verdict"] == "better"
 
@@ -70,8 +70,8 @@ def test_hedging_wins_no_cross_check_either():
     run = simkit.run("people", predictors=[], predictions=files, **terms)
     brier = run.summary.query("metric == 'brier'").set_index("predictor")
     assert brier.loc["sure", "low"] > brier.loc["roleplay_reasoned", "high"]
-    (line,) = [line for line in run.verdict.split("\n") if "thinks first" in line]
-    assert "both calibrated alike" in line and "are equivalent" in line
+    row = run.table("cross_checks").set_index("baseline").loc["roleplay_reasoned"]
+    assert (row["calibrated"], row["verdict"]) == (True, "equivalent")
 
 
 def test_a_sample_with_no_variation_gives_no_winner_and_has_width():

@@ -12,7 +12,8 @@ from support.experiments import ab_tests
 from support.inputs import ROOT
 from support.threads import random_threads, write_threads
 
-from simkit.core.run import doubted
+import simkit
+from simkit.core import pipeline
 from simkit.core.trials import Trial
 from simkit.errors import SimkitError
 from simkit.io.case_records import SENTIMENTS
@@ -82,14 +83,13 @@ def planted_trials(study):
         yield from (trial(name, "many_seeds", honest(case), seed) for seed in range(8))
 
 
-@pytest.fixture(params=STUDIES)
-def run(request):
-    kind, names = STUDIES[request.param], ["honest", "skilled", "perfect", *EQUALS, *CHEATS]
+@pytest.fixture(params=[name for name in STUDIES if name != "evaluate"])  # it has planted panels
+def run(request, monkeypatch):
+    names = ["honest", "skilled", "perfect", *EQUALS, *CHEATS]
     listed = [{"use": lambda stimulus, context: None, "name": name} for name in names]
     fields = {"predictors": listed, "baseline": "honest", "primary": None}
-    study = kind(kind.Params.parse(fields | SETTINGS.get(request.param, dict)(), "planted"))
-    study.run_predictors = lambda: list(planted_trials(study))
-    return study.run()
+    monkeypatch.setattr(pipeline, "predict", lambda plan: list(planted_trials(plan.study)))
+    return simkit.run(request.param, fields | SETTINGS.get(request.param, dict)())
 
 
 def test_no_cheat_or_equal_wins_and_skill_does(run):
@@ -98,8 +98,8 @@ def test_no_cheat_or_equal_wins_and_skill_does(run):
     assert [name for name in [*CHEATS, *EQUALS] if "better" in verdicts[name]] == []
     assert [name for name in [*EQUALS, "many_seeds"] if "worse" in verdicts[name]] == []
     assert "better" in verdicts["skilled" if study in NOISY else "perfect"]
-    doubts = doubted(run.contrasts).groupby("predictor")["warning"].first()
-    leaks, flat = (set(doubts.index[doubts.str.contains(word)]) for word in ("leaked", "uniform"))
+    withheld = run.contrasts.groupby("withheld")["predictor"].agg(set)
+    leaks, flat = (withheld.get(code, set()) for code in ("too_good", "uniform"))
     # The two that leave cases out copy the truth on the rest.
     assert leaks == ({"perfect", "skipper", "blank"} if study in NOISY else set())
     assert all(verdicts[name] == {"undecided"} for name in leaks)

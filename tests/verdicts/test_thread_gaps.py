@@ -77,7 +77,7 @@ def test_a_blank_thread_is_a_failed_trial():
     blank = [thread_of(t.parents, [""] * 8, t.id) if at % 5 else t for at, t in enumerate(written)]
     run = study_of(random_threads(50, 8, words=True), blank=blank, whole=written)
     assert run.failures["predictor"].value_counts().to_dict() == {"blank": 40}
-    assert "10 to 50 threads" in run.verdict
+    assert "rests on 10 threads" in run.verdict
 
 
 def test_one_comment_a_post_matches_on_nothing(capsys):

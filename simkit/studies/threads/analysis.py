@@ -121,7 +121,8 @@ def who_passes(found: Findings) -> str:
 
 def _gap_plot(run: Results, rows: pd.DataFrame, title: str, **options: object) -> Figure | None:
     """Mean |δ| with its confidence interval, over the band that real against real fills."""
-    rows = run.glossary.labelled(rows).assign(band_low=0.0, band_high=rows.get("floor"), panel="")
+    band = {"band_low": 0.0, "band_high": rows.get("floor", float("nan"))}
+    rows = run.glossary.labelled(rows).assign(**band, panel="")
     return interval_plot(rows, title, legend=REAL_BAND, xlim=(0, 1.04), **options)  # type: ignore[arg-type]
 
 

@@ -85,6 +85,9 @@ class ScoringModels(Step):
 
     def prepare(self, plan: Plan) -> None:
         select(plan.params.metrics, plan.params.leave_out)
+        profiles = (real.profile for real in plan.cases.values() if real.profile is not None)
+        tags = {("cases", profile["instruments"]) for profile in profiles}
+        check_instruments([("this run", tag_of(plan.params.instruments)), *tags])
         for each in [p for p in plan.predictors if "text" in p.declared("needs", ())]:
             if _has_text(plan.examples) or plan.stored:
                 break
@@ -112,8 +115,6 @@ class ScoringModels(Step):
         params = plan.params
         metrics = select(params.metrics, params.leave_out)
         if profiles := [real.profile for real in plan.cases.values() if real.profile is not None]:
-            tags = {("cases", profile["instruments"]) for profile in profiles}
-            check_instruments([("this run", tag_of(params.instruments)), *tags])
             absent = [m for m in metrics if any(m not in profile for profile in profiles)]
             if not (metrics := [name for name in metrics if name not in absent]):
                 raise InputError("metrics: the stored real scores have none of these. Add others.")
@@ -325,8 +326,10 @@ class ThreadStudy(Study):
         return analysis.tables(found, found.scored.facts.get("changes_to", STEP_BEFORE))
 
     def headline(self, found: Findings, lead: str) -> str:
-        """Who passes for real, and then any primary contrast, also on the held-out metrics."""
-        sentences, contrasts = [analysis.who_passes(found)], found.tables["contrasts"]
+        """Any copy, who passes for real, and any primary contrast, also on held-out metrics."""
+        sentences = [check.text for check in found.checks if check.level == "leak"]
+        sentences.append(analysis.who_passes(found))
+        contrasts = found.tables["contrasts"]
         for row in contrasts.query("primary").itertuples():
             sentences.append(lead)
             fair = contrasts[

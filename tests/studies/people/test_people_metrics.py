@@ -209,7 +209,9 @@ def test_choosing_tasks_can_give_either_verdict():
 def test_a_two_point_gain_is_planned_from_the_measured_spread():
     rows = {"predictor": [*"ab"], "baseline": "c", "metric": "accuracy", "primary": False, "p": 0.5}
     plan = plan_gain(
-        pd.DataFrame(rows | {"sd": [0.04, 0.1], "alpha": 0.025, "reach": 0}), "accuracy", 0.02
+        pd.DataFrame(rows | {"sd": [0.04, 0.1], "alpha": 0.025, "reach": 0, "verdict": "worse"}),
+        "accuracy",
+        0.02,
     )
     assert plan["alone"].tolist() == [34, 199]
     assert (plan["in_family"] > plan["alone"]).all()

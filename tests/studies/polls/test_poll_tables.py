@@ -150,7 +150,7 @@ def test_a_prediction_must_say_which_group_it_means():
     assert own.to_dict() == pytest.approx({"q | old": 0.2, "q | young": 0.1})
     with pytest.raises(InputError, match="fits several items"):
         entered("id,Yes,No\nq,30,70\n", cases)
-    with pytest.raises(InputError, match=r"line 3: 'q \| old' is predicted twice"):
+    with pytest.raises(InputError, match=r"line 3: .* already has seed 0 for the case q \| old"):
         entered("id,question,group,Yes,No\nq,,old,30,70\n,Tea?,old,90,10\n", cases)
 
 

@@ -11,7 +11,7 @@ import simkit
 from simkit.errors import InputError
 from simkit.explore.widgets.corrections import score_again
 from simkit.io.cases import read_case
-from simkit.studies.reactions.data.decisions import DECISIONS, is_withheld, save_decisions
+from simkit.studies.reactions.data.decisions import DECISIONS, save_decisions
 from simkit.studies.reactions.labels import correct_case
 
 DEAR, CATS = case_fields(1)["reaction"]["objections"]
@@ -110,8 +110,8 @@ def test_a_review_of_one_side_gives_no_verdict_on_objections():
     save_decisions(Path(DECISIONS), {(case, OTHERS[0], DEAR): True for case in cases})
     one_sided = simkit.rescore(run)
     for each in (one_sided, simkit.replay(one_sided.export("paper"))):
-        assert is_withheld(each.contrasts).all() and len(each.contrasts)
-        assert each.overview.answer.startswith("This run gives no verdict")
+        assert set(each.contrasts["withheld"]) == {"uneven_review"}
+        assert each.overview.answer.startswith("No verdict")
     save_decisions(Path(DECISIONS), {(case, OTHERS[1], DEAR): False for case in cases})
     assert list(simkit.rescore(run).contrasts.query("primary")["verdict"]) == ["better"]
 

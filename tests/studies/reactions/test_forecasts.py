@@ -54,7 +54,7 @@ def test_a_forecast_is_scored_by_its_sealed_plan_with_no_model(digest, server):
     assert scored.scores.query("predictor == 'dumb' and metric == 'sentiment_brier'")[
         "value"
     ].tolist() == [2, 2]
-    assert "2 of 3 forecasts have no reaction yet" in run.caveats(scored.trials)[1]
+    assert "2 of 3 forecasts have no reaction yet" in str(scored.checks)
     assert (run.model_info.name, server.bodies) == ("ollama/tiny", [])
     assert main(["check", str(FILE)]) == 0
     assert main(["forecast", "news"]) == 1  # the file is never overwritten
@@ -111,7 +111,7 @@ def test_a_forecast_cannot_be_fitted_on_its_own_truth(capsys):
         )
 
     FILE.write_text(FILE.read_text().replace('  "c0":\n', '  "c0": {sentiment: negative}\n'))
-    assert f"1 of 1 {early}" in " ".join(study().notes)
+    assert f"1 of 1 {early}" in str(study().checks)
     with pytest.raises(InputError, match="predictions: they were not sealed"):
         study(predictions=["vendor.csv"])
     FILE.write_text(FILE.read_text().replace(sealed["dev_cases"]["c3"], "0" * 16))
@@ -120,5 +120,5 @@ def test_a_forecast_cannot_be_fitted_on_its_own_truth(capsys):
 
 
 def test_format_1_says_that_it_lists_no_development_cases():
-    notes = study(cases=ROOT / "tests/release/fixtures/forecast.yaml").notes
-    assert "does not record its development cases" in notes[-1]
+    checks = study(cases=ROOT / "tests/release/fixtures/forecast.yaml").checks
+    assert "does not record its development cases" in str(checks)

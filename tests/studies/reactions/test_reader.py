@@ -90,7 +90,7 @@ def test_a_perfect_simulator_wins(model, cases, at_hand, request):
         request.getfixturevalue("source")
     run = study(model, "single_llm")
     assert run.verdict.startswith(
-        "Better: perfect is better than single_llm on support correlation"
+        "Better: perfect is better than the single LLM on support correlation"
     )
     assert run.table("reader")["passed"].all()
     assert not any("Is this comment" in each.prompt for each in model.backend.requests)
@@ -99,7 +99,7 @@ def test_a_perfect_simulator_wins(model, cases, at_hand, request):
     if at_hand:
         ceiling = run.summary.set_index(["predictor", "metric"])["estimate"]["real_crowd"]
         assert ceiling["support_rho"] > 0.95 and ceiling["sentiment_brier"] < 0.3
-        assert f"the real comments score {ceiling['support_rho']:.3f}" in run.overview.soundness
+        assert f"support correlation of {ceiling['support_rho']:.3f}" in run.overview.soundness
 
 
 @pytest.mark.slow
@@ -113,7 +113,7 @@ def test_a_blind_reader_makes_the_report_refuse_a_verdict(
     brier = run.contrasts.set_index("metric").loc["sentiment_brier"]
     assert brier["difference"] < 0 and brier["p_adjusted"] < 0.05
     assert set(run.contrasts["verdict"]) == {"undecided"}
-    assert run.verdict.startswith("The positive control failed")
+    assert "The positive control failed" in run.overview.answer
     assert ("real comments of 24 cases" in run.verdict) == at_hand
     assert bool(server.bodies) == (reader != "release")
 
@@ -133,12 +133,12 @@ def test_a_reader_that_knows_only_plain_comments_fails_on_the_real_ones(
     )
     run = study(model, contrary)
     assert run.table("reader").set_index("check")["passed"]["invented_comments_auc"]
-    assert run.verdict.startswith("The positive control failed")
+    assert "The positive control failed" in run.overview.answer
 
 
 def test_support_rho_is_spearmans_and_has_a_ceiling(model, cases):
     run = simkit.run("reactions", predictors=["single_llm"], model=model)
-    ours = [trial.prediction.support for trial in run.study.scored.trials]
+    ours = [trial.prediction.support for trial in run.scored.trials]
     expected = spearmanr(ours, np.arange(CASES) % 11).statistic
     assert run.summary.set_index("metric")["estimate"]["support_rho"] == pytest.approx(expected)
 
@@ -154,7 +154,7 @@ def test_every_built_in_gives_the_share_and_every_metric_has_a_ceiling(model):
     names = [name for name in BUILT_IN if name not in ("oasis", "mirofish", "mirofish_report")]
     names[names.index("single_llm_repeated")] = {"use": "single_llm_repeated", "tokens": 1}
     run = simkit.run("reactions", cases=ROOT / "cases", n_cases=6, predictors=names, model=model)
-    assert all(trial.prediction.support is not None for trial in run.study.scored.trials)
+    assert all(trial.prediction.support is not None for trial in run.scored.trials)
     assert set(run.table("ceilings")["metric"]) == {each.name for each in run.study.metrics}
 
 
@@ -187,7 +187,7 @@ def test_a_threshold_with_no_judge_named_is_still_a_cosine():
 
 def test_an_unknown_reader_is_refused():
     write_cases(Path("cases"), 2)
-    with pytest.raises(InputError, match=r"reader: .*clasifier.*Give classifier, release"):
+    with pytest.raises(InputError, match=r"reader: .*clasifier.*Give classifier, or a model"):
         simkit.run("reactions", reader="clasifier")
 
 
@@ -216,9 +216,9 @@ def test_predictions_of_a_rank_alone_get_a_verdict(field, cases, source, monkeyp
     assert ("real_crowd" in set(run.summary["predictor"])) == (field == "support")
 
 
-def test_only_an_old_manifest_means_the_releases_reader(cases):
+def test_only_an_old_manifest_is_read_by_its_own_model(cases):
     assert ReactionParams.from_notebook({"cases": "cases"}).reader == "classifier"
     run = simkit.run("reactions", predictors=["dumb"], baseline="dumb", judge="embedding")
     del run.manifest["parameters"]["reader"]
-    assert simkit.rescore(run).study.params.reader == "release"
-    assert plan(run.save("out"), check=False).params.reader == "release"
+    assert simkit.rescore(run).study.params.reader == "auto"
+    assert plan(run.save("out"), check=False).params.reader == "auto"

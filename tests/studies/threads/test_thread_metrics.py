@@ -178,7 +178,7 @@ def test_unreadable_comments_keep_their_place_except_for_mirobench():
 def test_metrics_that_need_no_model_load_none():
     write_threads(random_threads(2), "a.jsonl")
     script = (
-        "import sys; from simkit.cli import main; "
+        "import sys; from simkit.commands.cli import main; "
         "main(['score', 'a.jsonl', '--metrics', 'structure,self_bleu_4', '--out', 'a.csv']); "
         "sys.exit('torch' in sys.modules or 'huggingface_hub' in sys.modules)"
     )

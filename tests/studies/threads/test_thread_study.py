@@ -18,6 +18,7 @@ from simkit.studies.reactions.data.originals import as_case
 from simkit.studies.threads.data import STORED_SIZES, RealText
 from simkit.studies.threads.metrics import Instruments, score_threads
 from simkit.studies.threads.metrics.instruments import tag_of
+from simkit.studies.threads.terms import GAP
 
 STORED, REFERENCE = ROOT / "cases/threads", ROOT / "outputs/reference/threads"
 NO_MODEL = ["structure", "length_cv"]
@@ -42,6 +43,10 @@ def study_of(model, **fields):
     return planned("threads", fields, model)
 
 
+def features(scored):
+    return GAP.features(scored)
+
+
 def test_a_simulator_sees_the_post_a_count_and_only_training_threads(real, model):
     seen = []
 
@@ -50,14 +55,14 @@ def test_a_simulator_sees_the_post_a_count_and_only_training_threads(real, model
         return ["Fine."] * 99
 
     study = study_of(model, predictors=[spy], comments=6)
-    scored = study.score(trials := predicted(study))
+    trials = (scored := measured(study)).trials
     for post, examples in seen:
         assert post.comment_count == 6
         assert not any(remark in post.model_dump_json() for remark in REMARKS)
         assert {thread.id for thread in examples} == {f"old{i}" for i in range(6)}
     assert {len(trial.prediction.comments) for trial in trials} == {6}
     expected = {thread.id: sum(thread.depths[:6]) / 6 for thread in real[:12]}
-    assert scored.real["avg_depth"].to_dict() == expected
+    assert features(scored)["real"]["avg_depth"].to_dict() == expected
 
 
 def test_notes_that_quote_the_post_are_withheld(real, model):
@@ -65,10 +70,9 @@ def test_notes_that_quote_the_post_are_withheld(real, model):
         context.notes["persona"] = post.text
         return [post.text]
 
-    study = study_of(model, predictors=[parrot], withhold_real_text=True)
-    trials = predicted(study)
-    assert real[0].text in str(study.records(trials))
-    assert real[0].text not in str(study.records(study.published(trials)))
+    for withhold in (False, True):
+        scored = measured(study_of(model, predictors=[parrot], withhold_real_text=withhold))
+        assert (real[0].text in str(scored.records)) != withhold
 
 
 def test_failed_and_short_threads_are_reported_and_never_filled_in(real, model):
@@ -78,12 +82,12 @@ def test_failed_and_short_threads_are_reported_and_never_filled_in(real, model):
         )
 
     study = study_of(model, predictors=[moody])
-    scored = study.score(trials := predicted(study))
+    trials = (scored := measured(study)).trials
     assert sorted(trial.case for trial in trials if trial.error) == ["t0", "t1"]
     assert set(scored.scores.query("status == 'failed'")["case"]) == {"t0", "t1"}
-    table = stats.compare_distributions(scored.simulated["moody"], scored.real).table
+    table = stats.compare_distributions(features(scored)["moody"], features(scored)["real"]).table
     assert set(table["n_real"]) <= {0, 10}
-    assert "10 threads of moody are smaller" in " ".join(study.caveats(trials))
+    assert "10 threads of moody are smaller" in str(scored.checks)
 
 
 def test_files_are_paired_by_id_or_else_matched_on_size(real, model):
@@ -92,12 +96,12 @@ def test_files_are_paired_by_id_or_else_matched_on_size(real, model):
         [*random_threads(4, 20, prefix="x"), thread_of([-1], name="small")], "other.jsonl"
     )
     study = study_of(model, predictors=[], files={"own": "own.jsonl", "other": "other.jsonl"})
-    scored = study.score(trials := predicted(study))
-    own = scored.simulated["own"]
-    pd.testing.assert_frame_equal(own, scored.real.loc[own.index], check_names=False)
+    trials = (scored := measured(study)).trials
+    own = features(scored)["own"]
+    pd.testing.assert_frame_equal(own, features(scored)["real"].loc[own.index], check_names=False)
     sizes = [t.prediction and len(t.prediction.comments) for t in trials if t.predictor == "other"]
     assert sizes == [8] * 4 + [None] * 8
-    assert "other answers other posts" in " ".join(study.caveats(trials))
+    assert "other answers other posts" in str(scored.checks)
 
 
 def test_the_metrics_catch_the_control_on_real_threads(data, model):
@@ -105,20 +109,22 @@ def test_the_metrics_catch_the_control_on_real_threads(data, model):
     fields = {"cases": "reddit", "split": "val", "train": "few.jsonl", "n_cases": 25, "comments": 6}
     study = study_of(model, predictors=["shuffled"], metrics=["reply_relevance"], **fields)
     scored = measured(study)
-    found = stats.compare_distributions(scored.simulated["shuffled"], scored.real).table.iloc[0]
+    found = stats.compare_distributions(
+        features(scored)["shuffled"], features(scored)["real"]
+    ).table.iloc[0]
     assert found["verdict"] == "differs" and found["cliffs_delta"] < -0.7
 
 
 def test_a_fresh_clone_runs_on_stored_numbers_without_the_control_or_detoxify(model):
     study = study_of(model, cases=ROOT / "cases", n_cases=30, metrics=["structure", "detoxify"])
-    scored = study.score(trials := predicted(study))
-    assert list(scored.simulated) == ["flat", "agents", "prompted", "planned"]
-    assert not any(trial.error for trial in trials) and not study.instruments.networks
-    has_structure = scored.real["max_depth"].notna()
-    assert set(scored.about.loc[has_structure, "platform"]) == {"reddit"}
-    caveats = " ".join(study.caveats(trials))
+    trials = (scored := measured(study)).trials
+    assert list(features(scored)) == ["real", "flat", "agents", "prompted", "planned"]
+    assert not any(trial.error for trial in trials) and not study.scorer.networks
+    has_structure = features(scored)["real"]["max_depth"].notna()
+    assert set(scored.table("cases").set_index("case").loc[has_structure, "platform"]) == {"reddit"}
+    caveats = str(scored.checks)
     assert "shuffled needs the text" in caveats and "Detoxify was not run" in caveats
-    assert not {thread.id for thread in study.examples} & set(study.real)
+    assert not {thread.id for thread in study.examples} & set(study.cases)
 
 
 def test_mirobenchs_tables_are_a_real_side_for_its_instruments_only(model):
@@ -132,8 +138,8 @@ def test_mirobenchs_tables_are_a_real_side_for_its_instruments_only(model):
         model, cases="bench", predictors=["flat"], comments=12, instruments="mirobench"
     )
     scored = measured(study)
-    assert scored.real["max_depth"].to_dict() == {"2": 2, "3": 3, "4": 4}
-    assert set(scored.about["domain"]) == {"laptops"}
+    assert features(scored)["real"]["max_depth"].to_dict() == {"2": 2, "3": 3, "4": 4}
+    assert set(scored.table("cases")["domain"]) == {"laptops"}
 
 
 @pytest.mark.parametrize(
@@ -145,7 +151,7 @@ def test_mirobenchs_tables_are_a_real_side_for_its_instruments_only(model):
         ({"predictors": ["shuffled"], "cases": str(ROOT / "cases")}, "shuffled needs the text"),
         ({"cases": str(ROOT / "cases"), "comments": 7}, "simkit fetch"),
         ({"files": {"flat": "real.jsonl"}}, "'flat' is taken"),
-        ({"primary": "planned:style"}, "unknown group"),
+        ({"primary": "planned:style"}, "the metric 'style' is unknown"),
         ({"leave_out": ["detox"]}, "leave_out: unknown metric"),
         ({"comments": 20, "min_comments": 15}, "no thread with 15"),
     ],
@@ -165,7 +171,7 @@ def test_the_notebook_runs_and_withholds_real_text(real, server):
     fields |= {"files": {"lab": "lab.jsonl"}, "withhold_real_text": True, "leave_out": ["detoxify"]}
     done = simkit("run", write_yaml(Path("params/threads/small.yaml"), fields))
     assert done.returncode == 0, done.stderr
-    assert "On written metrics" in done.stdout and "Detoxify was not run" in done.stdout
+    assert "on written metrics" in done.stdout.lower() and "Detoxify was not run" in done.stdout
     folder = Path("outputs/threads/small")
     report = (folder / "report.html").read_text()
     assert "&lt;script&gt;alert(1)" in report and "<script>alert(1)" not in report
@@ -216,7 +222,7 @@ def test_stored_scores_cover_the_cases_and_agree_with_the_stored_shapes(size):
 def test_a_simulator_sees_no_note_that_was_added_to_the_post_later(text, seen, model):
     write_threads([thread := random_threads(1)[0].replace(text=text)], "real.jsonl")
     study = study_of(model, predictors=["flat"])
-    assert study.real[thread.id].post.text == (seen or text)
+    assert study.cases[thread.id].post.text == (seen or text)
     assert as_case(thread.replace(score=1)).stimulus.split() == (seen or text).split()
 
 
@@ -225,13 +231,13 @@ def test_a_file_that_lacks_posts_fails_on_them_and_is_given_the_others(real, mod
     study = study_of(model, predictors=[], files={"lab": "lab.jsonl"})
     trials = predicted(study)
     assert sum(bool(trial.error) for trial in trials) == 7
-    assert all(t.prediction.title == study.real[t.case].post.title for t in trials if not t.error)
-    assert any("for lack of prompted and planned" in line for line in study.caveats(trials))
+    assert all(t.prediction.title == study.cases[t.case].post.title for t in trials if not t.error)
+    assert (study.baseline, study.primary) == ("lab", None)
 
 
 def test_a_runs_simulators_are_never_pooled(real, model, capsys):
     study = study_of(model, predictors=["flat", "agents"], runs=2)
-    rows = study.records(predicted(study))["predictions.jsonl"]
+    rows = measured(study).records["predictions.jsonl"]
     Path("run.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     command = ["score", "run.jsonl", "--against", "real.jsonl", "--metrics", "max_depth"]
     assert main(command) == 1
@@ -271,8 +277,8 @@ def test_the_first_screen_says_that_a_steered_simulator_is_flattered(data):
     (fair,) = run.contrasts.query(
         "predictor == 'planned' and metric == 'held_out_metrics'"
     ).itertuples()
-    assert "That flatters the planned simulator" in run.overview.evidence
-    assert f"is closer (−{-fair.difference:.3f} [" in run.overview.evidence
+    assert "steered" in set(run.checks["code"]) and "flatter it" in run.overview.soundness
+    assert f"the verdict is better (−{-fair.difference:.3f} [" in run.overview.answer
 
 
 def test_real_words_are_known_through_underscores():
