@@ -107,7 +107,8 @@ def closed(found: Findings, unit: str) -> Findings:
         found.checks.append(Check("fragile", "caution", text))
     tested = contrasts.dropna(subset="p")
     leading = tested[tested["primary"]] if tested["primary"].any() else tested
-    if text := size_caution(leading, found.scored.size, unit):
+    sizes = [found.scored.size, *(() if len(tested) else found.tables["summary"]["n"])]
+    if text := size_caution(leading, int(min(filter(None, sizes), default=0)), unit):
         found.checks.append(Check("pilot", "caution", text))
     gains = found.tables["chance"].query("metric == @found.leading_metric")
     if len(gains) and not gains["beats_chance"].any():

@@ -41,14 +41,13 @@ _FACTS = (
 def params(given: Mapping[str, Any], notebook: str | None = None) -> dict[str, Any]:
     """Parameters in today's terms.
 
-    `files` were named predictions. The reader `release` was the model that wrote the comments.
+    `files` were named predictions. The reader `release` is now `own`.
     """
     given = dict(given)
     if notebook == "audit" and given.pop("studies", None):
         warn("studies: the audit no longer simulates error rates. docs/methods.md has them.")
     if str(given.get("reader")).strip().lower() == "release":
-        model = given.get("model", "auto")
-        given["reader"] = model[0] if isinstance(model, list) else model
+        given["reader"] = "own"
     if files := given.pop("files", None):
         named = given.get("predictions") or {}
         if not isinstance(named, Mapping):

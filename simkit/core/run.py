@@ -372,7 +372,7 @@ def _read_table(path: Path, text_columns: Iterable[str], never_missing: list[str
     text = io.StringIO(read_text(path))
     try:
         # Only a blank is missing: "None" and "N/A" are options that polls offer.
-        blanks = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
+        blanks = {"keep_default_na": False, "na_values": [""]}
         kinds = dict.fromkeys([*text_columns, *never_missing], str)
         table = pd.read_csv(text, dtype=kinds, **blanks)
     except ValueError as error:

@@ -109,7 +109,7 @@ def decide(measured: pd.DataFrame, primary: Primary) -> pd.DataFrame:
     """
     further = measured.columns.difference([*CONTRASTS, "extremes", "cause"], sort=False)
     table = measured.reindex(columns=[*CONTRASTS, *further, "extremes", "cause"])
-    families = measured.reindex(columns=["family"])["family"].fillna("")
+    families = measured.reindex(columns=["family"])["family"].astype(object).fillna("")
     table["primary"] = _is_primary(table, parse_primary(primary)) & families.eq("")
     adjustable = table["p"].where(~table["primary"]).dropna()
     decided, kept = [], {}

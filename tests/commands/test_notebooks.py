@@ -175,10 +175,9 @@ def test_a_notebook_declares_its_parameters_and_stores_no_output(path):
 def test_a_notebooks_defaults_are_its_studys(name):
     study, declared = STUDIES[name], Notebook.read(ROOT / f"notebooks/{name}.ipynb").defaults
     assert declared.pop("load") is None
-    assert (
-        study.Params(**declared).model_dump()
-        == study.Params(**study.notebook_defaults).model_dump()
-    )
+    tables = {"human": "a.csv", "synthetic": "b.csv"} if name == "evaluate" else {}
+    ours, usual = (study.Params(**each | tables) for each in (declared, study.notebook_defaults))
+    assert ours.model_dump() == usual.model_dump()
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ def test_a_saved_run_opens_whole_and_can_be_copied(frame):
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(run, name), check_dtype=False)
     assert loaded.table("mine")["a"].tolist() == [1]
     report = Path("second/report.html").read_text()
-    assert run.verdict.partition("\n")[0] in report and "data:image/png" in report
+    assert run.overview.answer in report and "data:image/png" in report
     assert main(["check", "second"]) == main(["export", "second", "contrasts"]) == 0
 
 

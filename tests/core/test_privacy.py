@@ -215,7 +215,7 @@ def test_an_outside_file_is_asked_for_on_another_machine(outside, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", "elsewhere")
     assert_same_results(simkit.rescore("out"), run)
     with pytest.raises(InputError, match="cases: it was a path outside the workspace"):
-        simkit.rescore("out", n_cases=5)
+        simkit.rescore("out", columns={})
     assert_same_results(simkit.rescore("out", cases=file), run)
 
 

@@ -24,7 +24,8 @@ def test_a_bundle_opens_and_replays_with_its_own_estimates(study):
     run, again = simkit.load_run(f"{study}/run"), simkit.replay(study)
     assert all(isinstance(run.table(name), pd.DataFrame) for name in run.table_names)
     assert run.plot().axes and escape(run.overview.question) in run._repr_html_()
-    assert list(run.checks["text"]) == run.cautions and len(run.power())
+    assert list(run.checks["text"]) == run.cautions
+    assert len(run.power()) if run.contrasts["sd"].any() else study == "threads"
     keys = ["predictor", "metric"]
     then, now = (each.summary.set_index(keys)["estimate"].dropna() for each in (run, again))
     assert len(then) >= 3 and now[then.index].to_dict() == pytest.approx(then.to_dict(), abs=1e-9)

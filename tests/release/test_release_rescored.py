@@ -106,7 +106,7 @@ def test_the_scores_of_its_largest_run_get_its_figures_but_for_corrections():
     stored = simkit.load_run(earlier_run("reactions-headline"))
     params = ReactionStudy.Params.parse(stored.manifest["parameters"], stored.name)
     tables = {name: stored.table(name) for name in ("scores", "ranks")}
-    scored = Scored([], tables, metrics=ReactionStudy.metrics, params=params)
+    scored = Scored([], tables, facts={"size": 120}, metrics=ReactionStudy.metrics, params=params)
     assert_as_released("reactions-headline", "summary", analysis.summarize(scored))
     contrasts = analysis.compare(scored, params.baseline, params.primary)
     assert_as_released("reactions-headline", "contrasts", contrasts)

@@ -57,7 +57,7 @@ def test_hedging_wins_nothing_where_neither_tells_people_apart():
     assert row["low"] > 0 and row["verdict"] == "undecided"
     lead = run.verdict.split("\n")[0]
     assert "but is not shown to tell one person from another" in run.overview.answer
-    assert "calibration alone" in lead and "Skill: " in lead and "both calibrated alike" in lead
+    assert row["withheld"] == "hedging" and "With both calibrated" in lead
     assert row_of(run, "skilled", "brier")["verdict"] == "better"
 
 

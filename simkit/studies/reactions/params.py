@@ -24,7 +24,7 @@ from simkit.io.records import Date, Number, Record, Whole
 from simkit.llm.names import is_automatic, split_name
 from simkit.studies.reactions.data.decisions import DECISIONS
 from simkit.studies.reactions.predictors import mirofish, mirofish_report
-from simkit.studies.reactions.predictors.crowd import CLASSIFIER
+from simkit.studies.reactions.predictors.crowd import CLASSIFIER, OWN
 from simkit.studies.reactions.predictors.swarm import Topology
 
 
@@ -89,12 +89,12 @@ class ReactionParams(StudyParams):
     @field_validator("reader")
     @classmethod
     def _names_a_reader(cls, name: str) -> str:
-        if name.strip().lower() == CLASSIFIER:
-            return CLASSIFIER
+        if (known := name.strip().lower()) in (CLASSIFIER, OWN):
+            return known
         if not is_automatic(name):
             if "/" not in name:
                 raise ValueError(
-                    f"found '{name}'. Give {CLASSIFIER}, or a model such as ollama/NAME."
+                    f"found '{name}'. Give {CLASSIFIER}, {OWN}, or a model such as ollama/NAME."
                 )
             split_name(name)
         return name

@@ -26,6 +26,7 @@ from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors import stance
 from simkit.studies.reactions.predictors.crowd import (
     CLASSIFIER,
+    OWN,
     READ_NOTE,
     from_stances,
     read_stances,
@@ -108,7 +109,7 @@ class ReaderControl(Step):
         if _listed(plan) and not plan.stored and not plan.forecast:
             if plan.params.reader == CLASSIFIER:
                 stance.encoders()
-            else:
+            elif plan.params.reader != OWN:
                 plan.models.get(plan.params.reader)
 
     def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
@@ -128,7 +129,7 @@ class ReaderControl(Step):
             if (comments := top_level(thread))
         }
         try:
-            return [*trials, *_read(plan, _real_crowd, threads)]
+            return [*trials, *_read(plan, _real_crowd, threads, _models(plan, needed)[0])]
         except ModelUnavailable as error:
             if needed:
                 raise
@@ -142,11 +143,14 @@ class ReaderControl(Step):
             facts = stored.manifest.get("reader", facts)
             scored.tables |= {n: stored.table(n) for n in stored.table_names if n == "reader"}
         elif facts["predictors"] and not plan.forecast:
-            (trial,) = _read(plan, _screen, {SCREEN: POST})
-            row = {"check": SCREEN, "estimate": trial.prediction, "n": len(IN_FAVOUR + AGAINST)}
-            scored.tables["reader"] = pd.DataFrame([row]).astype({"estimate": float})
+            models = _models(plan, facts["predictors"])
+            screens = [_read(plan, _screen, {SCREEN: POST}, model)[0] for model in models]
+            worst = np.array([trial.prediction for trial in screens], float).min()
+            row = {"check": SCREEN, "estimate": worst, "n": len(IN_FAVOUR + AGAINST)}
+            scored.tables["reader"] = pd.DataFrame([row])
+            name = models[0] if reader == OWN else reader
             is_ours = reader == CLASSIFIER
-            facts["digest"] = stance.digest() if is_ours else plan.models.get(reader).info.digest
+            facts["digest"] = stance.digest() if is_ours else plan.models.get(name).info.digest
         scored.facts["reader"] = facts
 
 
@@ -170,9 +174,15 @@ def _dependents(plan: Plan, trials: Sequence[Trial]) -> list[str]:
     return list(dict.fromkeys(trial.predictor for trial in read))
 
 
-def _read(plan: Plan, function: Any, stimuli: dict[str, Any]) -> list[Trial]:
+def _models(plan: Plan, crowds: Sequence[str]) -> list[str | None]:
+    """The models of those crowds, where each reads its own. None is the run's."""
+    own = (p.model for p in plan.predictors if p.name in crowds and plan.params.reader == OWN)
+    return list(dict.fromkeys(own)) or [None]
+
+
+def _read(plan: Plan, function: Any, stimuli: dict[str, Any], model: str | None) -> list[Trial]:
     """Trials without their prompts, or errors that might quote one: real text stays private."""
-    reader = Predictor(REAL_CROWD, function, settings={"reader": plan.params.reader})
+    reader = Predictor(REAL_CROWD, function, model=model, settings={"reader": plan.params.reader})
     trials = replace(plan.runner, runs=1, accept=lambda made, case: made)([reader], stimuli)
     plan.calls += [call for trial in trials for call in trial.calls]
     return [replace(t, calls=(), error=t.error and "The reader failed.") for t in trials]
@@ -192,8 +202,8 @@ def tests(scored: Scored, summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def name_of_reader(scored: Scored) -> str:
-    reader = scored.params.reader
-    return "the stance classifier" if reader == CLASSIFIER else f"the reader {reader}"
+    known = {CLASSIFIER: "the stance classifier", OWN: "the crowd's own model as reader"}
+    return known.get(scored.params.reader, f"the reader {scored.params.reader}")
 
 
 def doubts(scored: Scored, summary: pd.DataFrame) -> Iterator[Check]:

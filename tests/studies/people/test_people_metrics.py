@@ -19,9 +19,9 @@ from simkit.stats.choice import TaskChoice
 from simkit.stats.verdicts import plan_gain
 from simkit.studies.people import breakdowns
 from simkit.studies.people.metrics.answers import accuracy, score_choice
-from simkit.studies.people.metrics.pooled import POPULATION
-from simkit.studies.people.predictors.personas import PERSON
+from simkit.studies.people.metrics.pooled import POOLED, POPULATION
 
+PERSON = {metric.name: metric.score for metric in POOLED if metric.name == "correlation"}
 COUNT = 120
 TABLE = survey(COUNT).set_index("id")
 
@@ -80,19 +80,19 @@ def test_a_yes_or_no_task(table):
     }
     assert found.to_dict() == pytest.approx(expected, abs=1e-5)
 
-    row = breakdowns.effect_table(results.tables["answers"], study.tasks).iloc[0]
+    row = breakdowns.effect_table(results.scored.table("answers"), study.tasks).iloc[0]
     assert (row["arm"], row["against"], row["outcome"]) == ("sale", "plain", "yes")
     assert row["predicted"] == pytest.approx(effect["yes"].params.iloc[1], abs=1e-5)
     ends = effect["bought"].conf_int().iloc[1].tolist()
     assert [row["real_low"], row["real_high"]] == pytest.approx(ends, abs=0.02)
 
-    bins = breakdowns.reliability_table(results.tables["answers"].query("task == 'buy'"))
+    bins = breakdowns.reliability_table(results.scored.table("answers").query("task == 'buy'"))
     both = calibration_curve(np.r_[y, 1 - y], np.r_[p, 1 - p], n_bins=10)[0]
     assert set(bins.query("predictor == 'by_age'")["real"].round(6)) <= set(both.round(6))
 
-    retest = breakdowns.retest_table(results.tables["answers"]).set_index(["predictor", "metric"])[
-        "estimate"
-    ]
+    retest = breakdowns.retest_table(results.scored.table("answers")).set_index(
+        ["predictor", "metric"]
+    )["estimate"]
     ceiling = (y == table["bought_again"]).mean()
     commonest = y.value_counts(normalize=True).max()
     assert retest["best constant", "normalised"] == pytest.approx(commonest / ceiling)
@@ -158,7 +158,7 @@ def test_a_fitted_constant_has_no_correlation_and_no_fit_gets_a_population_verdi
 
 
 def test_the_pooled_interval_is_scipys_and_a_repeated_person_adds_nothing(table):
-    rows = scored()[1].tables["answers"].query("task == 'buy' and predictor == 'by_age'")
+    rows = scored()[1].scored.table("answers").query("task == 'buy' and predictor == 'by_age'")
     once = pooled.summarize_pooled(rows, PERSON).iloc[0]
     theirs = scipy.bootstrap(
         (table["yes"], table["bought"]),

@@ -97,8 +97,7 @@ def test_a_hostile_crowd_reads_as_negative_and_a_silent_one_fails():
             else answer(request)
         )
 
-    reader = Model(ScriptedBackend(critical))
-    trial = replace(context(reader), settings={"reader": "auto"}, other_model=lambda name: reader)
+    trial = replace(context(Model(ScriptedBackend(critical))), settings={"reader": "own"})
     reaction = read_crowd(POST, Crowd(["No."] * 10, upvotes=1, downvotes=7, size=10), trial)
     assert reaction.sentiment["negative"] > 0.9
     assert reaction.magnitude == pytest.approx(0.2)

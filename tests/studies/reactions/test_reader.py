@@ -103,7 +103,7 @@ def test_a_perfect_simulator_wins(model, cases, at_hand, request):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("reader", "at_hand"), [("openai/tiny", True), ("release", False)])
+@pytest.mark.parametrize(("reader", "at_hand"), [("openai/tiny", True), ("own", False)])
 def test_a_blind_reader_makes_the_report_refuse_a_verdict(
     model, server, cases, reader, at_hand, request
 ):
@@ -115,7 +115,7 @@ def test_a_blind_reader_makes_the_report_refuse_a_verdict(
     assert set(run.contrasts["verdict"]) == {"undecided"}
     assert "The positive control failed" in run.overview.answer
     assert ("real comments of 24 cases" in run.verdict) == at_hand
-    assert bool(server.bodies) == (reader != "release")
+    assert bool(server.bodies) == (reader != "own")
 
     folder = run.save("out")
     assert simkit.rescore(folder, predictors=[contrary, perfect]).verdict == run.verdict
@@ -170,11 +170,9 @@ def test_what_was_stored_with_no_reader_is_read_by_its_own_model():
     stored = json.loads(manifest.read_text())
     stored["parameters"].pop("reader", None)
     Path("manifest.json").write_text(json.dumps(stored))
-    replayed = plan(Path("manifest.json"), check=False).params
-    assert replayed.reader == replayed.model == stored["parameters"]["model"]
+    assert plan(Path("manifest.json"), check=False).params.reader == "own"
     forecast = ROOT / "tests/release/fixtures/forecast.yaml"
-    sealed = study_for(ReactionStudy, ReactionParams(cases=forecast)).params
-    assert sealed.reader == sealed.model
+    assert study_for(ReactionStudy, ReactionParams(cases=forecast)).params.reader == "own"
     assert ReactionParams().reader == "classifier"
 
 
@@ -187,7 +185,7 @@ def test_a_threshold_with_no_judge_named_is_still_a_cosine():
 
 def test_an_unknown_reader_is_refused():
     write_cases(Path("cases"), 2)
-    with pytest.raises(InputError, match=r"reader: .*clasifier.*Give classifier, or a model"):
+    with pytest.raises(InputError, match=r"reader: .*clasifier.*Give classifier, own"):
         simkit.run("reactions", reader="clasifier")
 
 
@@ -220,5 +218,5 @@ def test_only_an_old_manifest_is_read_by_its_own_model(cases):
     assert ReactionParams.from_notebook({"cases": "cases"}).reader == "classifier"
     run = simkit.run("reactions", predictors=["dumb"], baseline="dumb", judge="embedding")
     del run.manifest["parameters"]["reader"]
-    assert simkit.rescore(run).study.params.reader == "auto"
-    assert plan(run.save("out"), check=False).params.reader == "auto"
+    assert simkit.rescore(run).study.params.reader == "own"
+    assert plan(run.save("out"), check=False).params.reader == "own"

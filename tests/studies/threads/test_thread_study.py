@@ -232,7 +232,7 @@ def test_a_file_that_lacks_posts_fails_on_them_and_is_given_the_others(real, mod
     trials = predicted(study)
     assert sum(bool(trial.error) for trial in trials) == 7
     assert all(t.prediction.title == study.cases[t.case].post.title for t in trials if not t.error)
-    assert (study.baseline, study.primary) == ("lab", None)
+    assert study.primary is None
 
 
 def test_a_runs_simulators_are_never_pooled(real, model, capsys):

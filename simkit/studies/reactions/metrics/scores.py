@@ -54,9 +54,8 @@ class WithinTopic(Rank):
     """A post's topic alone predicts much of its score, so ρ is given within topics too."""
 
     def rows(self, scored: Scored, metrics: Sequence[Metric]) -> pd.DataFrame:
-        ranks = scored.ranks.query("metric == 'magnitude_rho'").fillna(
-            {"platform": "", "topic": ""}
-        )
+        ranks = scored.ranks.query("metric == 'magnitude_rho'")
+        ranks = ranks.assign(**ranks[["platform", "topic"]].astype(object).fillna(""))
         ranks = ranks if ranks["topic"].nunique() > 1 else ranks[:0]
         groups = ranks["platform"].astype(str) + "/" + ranks["topic"].astype(str)
         return ranks.assign(platform=groups, metric=metrics[0].name)

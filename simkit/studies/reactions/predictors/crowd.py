@@ -15,7 +15,7 @@ from simkit.studies.reactions.predictors.single import objections_to
 from simkit.studies.reactions.predictors.stance import STANCES, classify
 
 # The readers that have a name. Any other is the name of a model.
-CLASSIFIER = "classifier"
+CLASSIFIER, OWN = "classifier", "own"
 # Only a trial whose crowd was read has this among its notes.
 READ_NOTE = "comments_read_for_objections"
 
@@ -74,7 +74,7 @@ def read_stances(
     """For each comment, the probability that it is supportive, critical or neutral."""
     if (reader := context.settings.get("reader", CLASSIFIER)) == CLASSIFIER:
         return classify(comments)
-    return context.other_model(reader).each(
+    return (context.model if reader == OWN else context.other_model(reader)).each(
         [post_text(stimulus) + STANCE.format(comment=text) for text in comments],
         lambda model, prompt: model.choose(prompt, STANCES),
         label="reader ",
