@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from simkit.core.scoring import Metric as Metric
     from simkit.core.steps import Calibrate as Calibrate
     from simkit.core.steps import CrossFit as CrossFit
+    from simkit.core.steps import Recall as Recall
     from simkit.core.study import Study as Study
     from simkit.core.trials import Item as Item
     from simkit.io.case_records import Case as Case
@@ -55,7 +56,7 @@ _HOMES = {
     "core.trials": "Item",
     "core.checks": "Check Doubt",
     "core.scoring": "Metric",
-    "core.steps": "Calibrate CrossFit",
+    "core.steps": "Calibrate CrossFit Recall",
     "core.predictors": "predictor Budget",
     "core.context": "Context Prompt",
     "io.case_records": "Case Stimulus",

@@ -178,9 +178,8 @@ def _write_sources(run: Results, folder: Path) -> list[str]:
     parameters = located(run.manifest)
     now = {} if run.study else history.input_digests(parameters)
     changed = history.differing(run.manifest.get("inputs", {}), now)
-    if is_forecast(parameters.get("cases")) and not (
-        changed or parameters.get("withhold_real_text")
-    ):
+    is_sealed = is_forecast(parameters.get("cases")) and resolve(parameters["cases"]).is_file()
+    if is_sealed and not (changed or parameters.get("withhold_real_text")):
         write_text(copy := folder / FORECAST, redacted(read_text(resolve(parameters["cases"]))))
         try:
             verified(copy)

@@ -123,6 +123,17 @@ def build_parser() -> argparse.ArgumentParser:
         help="where to find earlier runs, for a track record; default: outputs",
     )
 
+    command = commands.add_parser("live", help="forecast new Hacker News stories, and score them")
+    command.set_defaults(action=_later("live", "live"))
+    command.add_argument("verb", choices=["forecast", "score"])
+    command.add_argument("--folder", type=Path, default=Path("live"), metavar="DIR")
+    command.add_argument("--params", type=Path, help="default: params/reactions/live.yaml")
+    _takes_parameters(command)
+    command.add_argument(
+        "--hours", type=float, default=24, help="how long after its seal a forecast is due"
+    )
+    command.add_argument("--model", help="drafts the real objections; 'none' skips them")
+
     command = commands.add_parser("case", help="draft cases from threads, for you to review")
     command.set_defaults(action=_later("cases", "draft"))
     command.add_argument("verb", choices=["new", "import", "agreement"])

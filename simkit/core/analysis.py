@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from simkit import stats
-from simkit.core import checks
+from simkit.core import checks, recall
 from simkit.core.checks import CALIBRATED, Check, with_twin, withheld_by
 from simkit.core.estimators import Estimator, Mean
 from simkit.core.scoring import Metric, Scored
@@ -82,6 +82,7 @@ def analyse(study: Any, scored: Scored) -> Findings:
         *scored.checks,
         *study.doubts(scored, summary),
         *_too_good(scored, study.controls),
+        *recall.doubts(scored, summary, study.controls),
         *checks.uniform(rivals, guessers(study, scored)),
         *_unequal_seeds(scored, study.controls),
     ]

@@ -87,8 +87,9 @@ class StoredTrial(Record):
     def entered(cls, source: TableSource, name: str | None, plan: Any) -> list[Trial]:
         """The trials in one table of `predictions`, on the cases that the plan predicts."""
         rows, trials = cls.read(source, name, plan), []
-        check_known(source, (row.case for _, row in rows), plan.known | plan.lessons)
+        known = plan.known | plan.lessons
         for where, row in rows:
+            check_known(where, [row.case], known)
             if row.case in plan.cases or row.case in plan.lessons:
                 with placed(where):
                     trials.append(row.as_trial(plan.study))
@@ -109,7 +110,9 @@ class StoredTrial(Record):
         """With a `study`, the prediction is `restored`."""
         keys = self.case, self.predictor, self.seed
         if self.status != "ok":
-            return Trial(*keys, error=self.error or "Its maker marked it as failed.")
+            return Trial(
+                *keys, error=self.error or "Its maker marked it as failed.", notes=self.notes
+            )
         try:
             prediction = self.restored(study) if study else self.prediction
             return Trial(*keys, prediction, notes=self.notes)

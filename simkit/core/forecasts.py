@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,7 +21,7 @@ from simkit.core.folders import check_writable
 from simkit.core.params import StudyParams
 from simkit.core.trials import Item, as_json, cause_of
 from simkit.errors import InputError
-from simkit.io.cases import YAML_SUFFIXES
+from simkit.io.cases import YAML_SUFFIXES, case_files
 from simkit.io.files import read_text, read_yaml, write_text
 from simkit.io.records import Date, Record, Text, Whole, format_up_to
 from simkit.llm import ModelInfo
@@ -47,7 +47,7 @@ format: {format}
 digest: "{digest}"
 {outcome}s:
 {blanks}
-labelled_by:
+labelled_by:{labelled_by}
 
 # Any change below breaks the seal.
 sealed: |
@@ -95,16 +95,37 @@ class Sealed(Record):
             )
         return found
 
+    def require_like(self, first: "Sealed", path: object) -> None:
+        """Refuses to be scored together with one of another model or plan."""
+        ours, theirs = ({**each.plan, "model": each.model.get("name")} for each in (self, first))
+        if differing := [name for name in ours if theirs.get(name, ours[name]) != ours[name]]:
+            raise InputError(
+                f"{path}: {', '.join(differing)}: not as in the first forecast of its folder, so "
+                "they cannot be scored together. Use another folder."
+            )
+
     def write(self, path: Path, how: str) -> str:
         """Writes the file, and gives its digest. `how` tells its reader how to write an outcome."""
         content = redacted(self.model_dump(mode="json", by_alias=True))
+        return self._write(path, how, content, {}, "")
+
+    def fill(self, path: Path, how: str, outcomes: Mapping[str, Any], labelled_by: str) -> None:
+        """Writes its file again, with those outcomes and the same digest."""
+        self._write(path, how, verified(path)["sealed"], outcomes, labelled_by)
+
+    def _write(
+        self, path: Path, how: str, content: Any, outcomes: Mapping[str, Any], labelled_by: str
+    ) -> str:
+        filled = {name: f" {json.dumps(outcome)}" for name, outcome in outcomes.items()}
+        lines = (f"  {_as_key(each.id)}:{filled.get(each.id, '')}" for each in self.cases if how)
         text = HEADER.format(
             outcome=self.outcome,
             how=f"write it under its id, {how}" if how else BY_TABLE,
             study=self.study,
             format=FORMAT,
             digest=(digest := digest_of(content)),
-            blanks="\n".join(f"  {_as_key(each.id)}:" for each in self.cases if how),
+            blanks="\n".join(lines),
+            labelled_by=labelled_by and f" {json.dumps(labelled_by)}",
             sealed=textwrap.indent(json.dumps(content, indent=1), "  "),
         )
         write_text(path, text)
@@ -128,6 +149,7 @@ class Forecast(Record):
     sealed: Sealed
     outcomes: dict[str, Any] | str | None = None
     labelled_by: str | None = None
+    _parts: Sequence[Sealed] = ()
 
     @classmethod
     def of(
@@ -161,7 +183,14 @@ class Forecast(Record):
 
     @classmethod
     def read(cls, path: Path, published: str | None = None, study: str = "") -> Self:
-        """Refuses one that does not match its own digest, the `published` one, or the `study`."""
+        """Refuses one that does not match its own digest, the `published` one, or the `study`.
+
+        The forecasts in a folder are read as one.
+        """
+        if path.is_dir():
+            if published:
+                raise InputError(f"digest: {path} is a folder. Compare each file's digest instead.")
+            return cls.joined({file: cls.read(file, None, study) for file in case_files(path)})
         fields = verified(path, published)
         if study and (own := fields["sealed"].get("study", study)) != study:
             raise InputError(f"{path}: it is a forecast of the {own} study. Score it with that.")
@@ -172,6 +201,29 @@ class Forecast(Record):
                 "Correct or remove it."
             )
         return forecast
+
+    @classmethod
+    def joined(cls, parts: Mapping[Path, Self]) -> Self:
+        """Forecasts of different cases, which one model made under one plan."""
+        first, seen = next(iter(parts.values())).sealed, set[str]()
+        for file, part in parts.items():
+            part.sealed.require_like(first, file)
+            for name in seen & (names := {case.id for case in part.sealed.cases}):
+                raise InputError(f"{file}: '{name}' was forecast before. Remove one file.")
+            seen |= names
+        each = [part.sealed for part in parts.values()]
+        sealed = first.model_copy(
+            update={
+                "cases": tuple(case for part in each for case in part.cases),
+                "predictions": tuple(row for part in each for row in part.predictions),
+            }
+        )
+        outcomes = {name: given for part in parts.values() for name, given in part.known.items()}
+        makers = dict.fromkeys(filter(None, (part.labelled_by for part in parts.values())))
+        changes = {"sealed": sealed, "outcomes": outcomes, "labelled_by": "; ".join(makers)}
+        whole = next(iter(parts.values())).model_copy(update=changes)
+        whole._parts = each
+        return whole
 
     @property
     def known(self) -> dict[str, Any]:
@@ -218,6 +270,11 @@ class Forecast(Record):
             f"A forecast sealed at {sealed.made}, scored by its sealed plan. It counts as one only "
             f"if {self.digest} was published before the {outcome}s came."
         )
+        if self._parts:
+            text = (
+                f"{len(self._parts)} sealed forecasts, scored by their plan. They count as "
+                f"such only if their digests were published before the {outcome}s came."
+            )
         if sealed.dev_cases:
             text += f" It lists the {len(sealed.dev_cases)} development cases that it had."
         checks = [Check("sealed", "note", text)]
@@ -226,7 +283,8 @@ class Forecast(Record):
                 f"{left} of {len(sealed.cases)} forecasts have no {outcome} yet, and are left out."
             )
             checks.append(Check("unresolved", "caution", text))
-        return [*checks, *notes("weak_seal", sealed.cautions(known), "caution")]
+        cautions = (text for part in self._parts or [sealed] for text in part.cautions(known))
+        return [*checks, *notes("weak_seal", cautions, "caution")]
 
 
 def digest_of(sealed: Any) -> str:
@@ -246,7 +304,10 @@ def new_file(path: Path) -> Path:
 
 
 def is_forecast(path: Any) -> bool:
+    """Whether it is the file of one, or a folder of them."""
     path = resolve(path) if isinstance(path, str) else path
+    if isinstance(path, Path) and path.is_dir():
+        return any(map(is_forecast, case_files(path)[:1]))
     if not isinstance(path, Path) or path.suffix.lower() not in YAML_SUFFIXES or not path.is_file():
         return False
     return bool(re.search(r"^sealed:", read_text(path, MAX_BYTES), re.MULTILINE | re.IGNORECASE))

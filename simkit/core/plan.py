@@ -209,6 +209,13 @@ class Plan:
             return [example for example in self.examples if example.id != case]
         return self.examples_for(case, predictor) if self.examples_for else self.examples
 
+    def ask(self, asker: Predictor, stimuli: Mapping[str, Any]) -> list[Trial]:
+        """A trial for each of those, which is no prediction. Its calls count as the run's."""
+        runner = replace(self.runner, runs=1, accept=lambda made, _: made, examples=lambda *_: ())
+        trials = runner([asker], stimuli)
+        self.calls += [call for trial in trials for call in trial.calls]
+        return trials
+
     def aside(self, trials: Sequence[Trial], purpose: str) -> None:
         """Counts the calls and the failures of trials that are not scored with the rest."""
         self.calls += [call for trial in trials for call in trial.calls]

@@ -23,6 +23,11 @@ A post{where}. Its readers: {audience}.
 """
 
 
+def points_question(stimulus: Stimulus) -> str:
+    """For the recall check."""
+    return post_text(stimulus) + "This post is real. How many points did it get?"
+
+
 def post_text(stimulus: Stimulus) -> str:
     """The stimulus as every prompt shows it."""
     where = f" on {stimulus.platform}" if stimulus.platform else ""

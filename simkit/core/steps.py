@@ -1,20 +1,29 @@
 """What a study has done beside running its predictors, such as cross-fitting and calibration."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from simkit.core import recall
 from simkit.core.checks import CALIBRATED
+from simkit.core.context import Context
 from simkit.core.plan import Plan, task_of
 from simkit.core.predictors import Predictor
 from simkit.core.scoring import Scored
 from simkit.core.trials import Trial
+from simkit.errors import CacheMiss, ModelFailing
 from simkit.seeds import derive_seed
 from simkit.stats.calibration import MIN_OTHERS
 
 FOLDS = 5
+RECALL_CASES = 30
+RECALL = "{} Recall the figure if you can, and otherwise guess. Reply with one number only."
 
 
 class Step:
@@ -182,3 +191,73 @@ class Calibrate(Step):
                 groups[task_of(plan.cases[trial.case]), trial.seed][1].append(trial)
             for raw, lessons in groups.values():
                 yield from self.corrected(name, raw, lessons, plan.cases) if raw else ()
+
+
+def _recalled(question: str, context: Context) -> float:
+    reply = context.model.write(RECALL.format(question), max_tokens=16, temperature=0)
+    figure = re.search(r"\d+(\.\d+)?", reply.replace(",", ""))
+    return float(figure[0]) if figure else np.nan
+
+
+@dataclass(frozen=True)
+class Recall(Step):
+    """Checks whether a model remembers the outcomes of public cases, unless they were sealed.
+
+    Args:
+        group: From the study and a case, the name of the public cases that it is comparable with.
+            It is empty for a private case.
+        ask: From a case, a question about a counted outcome and its true answer, or None.
+        limits: By metric, a score that no honest predictor has reached on such cases.
+        honest: Likewise, for the correlation of a regression on the text with the counted outcome.
+        scale: What makes the outcome's errors comparable. The default suits counts.
+
+    Example:
+        >>> class Prices(simkit.Study):
+        ...     steps = [simkit.Recall(lambda study, case: "shop", lambda c: (c.stimulus, c.truth))]
+    """
+
+    group: Callable[[Any, Any], str]
+    ask: Callable[[Any], tuple[str, float] | None] = lambda case: None
+    limits: Mapping[str, float] = field(default_factory=dict)
+    honest: float = 0.75
+    scale: Callable[[Any], Any] = np.arcsinh
+
+    def measure(self, plan: Plan, scored: Scored) -> None:
+        groups = {name: self.group(plan.study, case) for name, case in plan.cases.items()}
+        public = {name: group for name, group in groups.items() if group}
+        stored = plan.stored.manifest if plan.stored else {}
+        if not public or plan.forecast:
+            return
+        scored.tables["public"] = pd.DataFrame(public.items(), columns=["case", "group"])
+        models = stored.get("recall", {}).get("models", {})
+        if plan.stored and models:
+            scored.tables["recall"] = plan.stored.table("recall")
+        elif not plan.stored:
+            try:
+                models = self._ask_models(plan, scored, public)
+            except (CacheMiss, ModelFailing) as error:
+                plan.note("left_out", f"The model was not asked what it recalls. {error}")
+        scored.facts["recall"] = {"limits": dict(self.limits), "models": models}
+
+    def _ask_models(self, plan: Plan, scored: Scored, public: Mapping[str, str]) -> dict[str, Any]:
+        """Adds the table `recall`, and returns the predictors that each model served."""
+        asked = [(name, pair) for name in public if (pair := self.ask(plan.cases[name]))]
+        asked = asked[: getattr(plan.params, "control_cases", RECALL_CASES)]
+        callers = {trial.predictor for trial in scored.trials if trial.calls}
+        users = [each for each in plan.predictors if each.name in callers]
+        if len(asked) < recall.FEWEST or not users:
+            return {}
+        questions = {case: question for case, (question, _) in asked}
+        tables, served = {}, dict[str, list[str]]()
+        for each in users:
+            served.setdefault(name := plan.models.get(each.model).info.name, []).append(each.name)
+            if name not in tables:
+                trials = plan.ask(Predictor("recall", _recalled, model=each.model), questions)
+                table = pd.DataFrame({"case": list(questions), "model": name})
+                table["group"] = table["case"].map(public)
+                guesses = [trial.prediction for trial in trials]
+                figures = pd.DataFrame({"true": [t for _, (_, t) in asked], "guess": guesses})
+                close = recall.are_close(table.join(self.scale(figures.astype(float))), self.honest)
+                tables[name] = table.join(figures.astype(float)).assign(close=close)
+        scored.tables["recall"] = pd.concat(tables.values(), ignore_index=True)
+        return served

@@ -19,7 +19,7 @@ from simkit.core.personas import Agents
 from simkit.core.plan import Plan
 from simkit.core.run import Results
 from simkit.core.scoring import Scored, Values, score_trials
-from simkit.core.steps import CrossFit, Step
+from simkit.core.steps import CrossFit, Recall, Step
 from simkit.core.study import Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError, suggest
@@ -157,13 +157,26 @@ def _arm_table(trials: Iterable[Trial], plan: Plan) -> pd.DataFrame:
     return table.drop(columns="text") if plan.params.withhold_real_text else table
 
 
+def _archive(study: Study, test: Test) -> str:
+    return "upworthy" if study.params.cases in (CASES, "upworthy") else ""
+
+
+def _first_rate(test: Test) -> tuple[str, float]:
+    arm, text = next(iter(test.stimulus.arms.items()))
+    question = f'"{text}"\nUpworthy tested this headline. How many in 10,000 people clicked it?'
+    return question, 10_000 * test.truth[arm].value
+
+
+RECALL = Recall(_archive, _first_rate, {"pair_accuracy": 0.75})
+
+
 class ExperimentStudy(Study):
     """Predictors read the arms of a randomised test, and give each a value."""
 
     name, unit, task = "experiments", "experiments", "picking the winners of A/B tests"
     Params, Stored, Source = ExperimentParams, ArmRow, tuple[list[Test], list[Test]]
     metrics, built_in, terms = (*PER_TEST, *OF_EFFECTS), BUILT_IN, TERMS
-    steps = (CrossFit(marks=_marks), Outcomes())
+    steps = (CrossFit(marks=_marks), Outcomes(), RECALL)
     shared_options = ("agents", "together")
     outcome_form = ""
     plot_file = "winners.png"

@@ -14,7 +14,7 @@ from simkit.core.plan import Plan
 from simkit.core.predictors import Predictor
 from simkit.core.run import Results
 from simkit.core.scoring import Scored
-from simkit.core.steps import Calibrate, CrossFit, Step
+from simkit.core.steps import Calibrate, CrossFit, Recall, Step
 from simkit.core.study import Study
 from simkit.core.trials import Trial, as_json
 from simkit.errors import InputError
@@ -227,13 +227,17 @@ def _with_thinking(costs: pd.DataFrame, trials: Sequence[Trial], plan: Plan) -> 
     return costs.assign(saw_answers=costs.index.isin(plan.informed)).reset_index()
 
 
+# A task that credits a source is public. One person's answer is no count to ask a model for.
+RECALL = Recall(lambda study, person: person.task if study.tasks[person.task].credit else "")
+
+
 class PeopleStudy(Study):
     """Predictors read a person's profile and a question, and give each answer a probability."""
 
     name, unit, task = "people", "answers", PublishedStudy.task
     Params, Stored, Source = PeopleParams, PersonRow, list[Task]
     metrics, built_in, terms = (*SCORED, *POOLED), BUILT_IN, TERMS
-    steps = (BY_PERSON, Calibrated(), Ablations(), Answers())
+    steps = (BY_PERSON, Calibrated(), Ablations(), Answers(), RECALL)
     variants = {PUBLISHED: PublishedStudy}
     outcome_form = ""
     notebook_defaults = {

@@ -20,7 +20,7 @@ from simkit.core.personas import Agents
 from simkit.core.plan import Plan
 from simkit.core.run import Results
 from simkit.core.scoring import RANKS, Metric, Scored, Values, score_row, score_trials
-from simkit.core.steps import Calibrate, Step
+from simkit.core.steps import Calibrate, Recall, Step
 from simkit.core.study import Study
 from simkit.core.trials import Trial
 from simkit.errors import InputError
@@ -144,6 +144,20 @@ class Items(Step):
             plan.note("no_base", text, level="caution")
 
 
+def _conversation(study: Study, poll: Poll) -> str:
+    return poll.stimulus.context if study.params.cases in (polis.CASES, "polis") else ""
+
+
+def _first_share(poll: Poll) -> tuple[str, float]:
+    asked = poll.stimulus
+    text = f'{asked.context}.\n"{asked.text}"\nThis poll is real. What percentage chose'
+    return f"{text} '{asked.options[0]}'?", 100 * poll.truth[asked.options[0]]
+
+
+# Large models rank opinions well, so only near perfection is taken for recall.
+RECALL = Recall(_conversation, _first_share, {"rho": 0.9}, honest=0.9, scale=lambda shares: shares)
+
+
 class PollStudy(Study):
     """Predictors read a question, and give the share of people that will choose each option."""
 
@@ -151,7 +165,7 @@ class PollStudy(Study):
     Params, Stored, Forecast = PollParams, PollRow, Forecast
     Source = tuple[list[Poll], list[Poll]]
     metrics, built_in, terms = (DISTANCE, RHO), BUILT_IN, TERMS
-    steps = (Items(), Calibrate(fit_share_correction, constants=[uniform]))
+    steps = (Items(), Calibrate(fit_share_correction, constants=[uniform]), RECALL)
     shared_options = ("agents", "balanced")
     outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
     plot_file = "shares.png"

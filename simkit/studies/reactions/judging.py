@@ -15,6 +15,7 @@ from simkit.core.trials import Trial, as_json
 from simkit.engines.oasis import participation
 from simkit.io.case_records import MAX_OBJECTIONS
 from simkit.privacy import is_redacted, originals, restored
+from simkit.studies.reactions import audits
 from simkit.studies.reactions.data import decisions
 from simkit.studies.reactions.data.decisions import Key
 from simkit.studies.reactions.labels import ceiling_table, correction_notes, trust_notes
@@ -105,6 +106,7 @@ class Judging(Step):
 
     def get_ready(self, plan: Plan) -> None:
         params = plan.params
+        vars(params)["judge"] = params.judge or audits.better_judge(plan)
         if plan.study.sealing:
             return
         if params.judge == "llm":

@@ -80,7 +80,7 @@ class ReactionParams(StudyParams):
     topology: Topology = "small_world"
     sweep: Sweep | None = None
     short_objections: bool = False
-    reader: str = CLASSIFIER
+    reader: str | None = None
     judge: Literal["nli", "embedding", "llm"] | None = None
     judge_model: ModelName | None = None
     judge_threshold: Annotated[Number, Field(gt=0, le=1)] | None = None
@@ -88,7 +88,9 @@ class ReactionParams(StudyParams):
 
     @field_validator("reader")
     @classmethod
-    def _names_a_reader(cls, name: str) -> str:
+    def _names_a_reader(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
         if (known := name.strip().lower()) in (CLASSIFIER, OWN):
             return known
         if not is_automatic(name):
@@ -102,7 +104,7 @@ class ReactionParams(StudyParams):
     def model_post_init(self, context: Any) -> None:
         """A threshold with no judge named has always been a cosine, and stays one."""
         super().model_post_init(context)
-        vars(self)["judge"] = self.judge or ("embedding" if self.judge_threshold else "nli")
+        vars(self)["judge"] = self.judge or ("embedding" if self.judge_threshold else None)
 
     @model_validator(mode="after")
     def _judge_has_a_model(self) -> Self:
@@ -110,9 +112,13 @@ class ReactionParams(StudyParams):
             raise ValueError("judge_model: only the LLM judge has one. Add `judge: llm`.")
         return self
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What all the predictors share."""
+        return {"reader": self.reader or CLASSIFIER, "short_objections": self.short_objections}
+
     def lineup(self, entries: Sequence[Any]) -> list[Predictor]:
-        settings = {"reader": self.reader, "short_objections": self.short_objections}
-        listed = [replace(each, settings=settings) for each in super().lineup(entries)]
+        listed = [replace(each, settings=self.settings) for each in super().lineup(entries)]
         return with_sizes(listed, self.sweep)
 
     def check_plan(

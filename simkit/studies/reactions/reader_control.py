@@ -106,7 +106,7 @@ class ReaderControl(Step):
 
     def get_ready(self, plan: Plan) -> None:
         """Fetches the reader, so that a missing one shows before any long work."""
-        if _listed(plan) and not plan.stored and not plan.forecast:
+        if listed_crowds(plan) and not plan.stored and not plan.forecast:
             if plan.params.reader == CLASSIFIER:
                 stance.encoders()
             elif plan.params.reader != OWN:
@@ -118,7 +118,7 @@ class ReaderControl(Step):
         Where no crowd was read, they are the ceiling of those who predict what the reader gives.
         They are then left out if nobody does, or if they would need a language model.
         """
-        needed = _dependents(plan, trials)
+        needed = dependents(plan, trials)
         read = (getattr(t.prediction, field, None) is not None for t in trials for field in READ)
         if plan.study.sealing or not (needed or (plan.params.reader == CLASSIFIER and any(read))):
             return trials
@@ -129,7 +129,7 @@ class ReaderControl(Step):
             if (comments := top_level(thread))
         }
         try:
-            return [*trials, *_read(plan, _real_crowd, threads, _models(plan, needed)[0])]
+            return [*trials, *_read(plan, _real_crowd, threads, reading_models(plan, needed)[0])]
         except ModelUnavailable as error:
             if needed:
                 raise
@@ -138,12 +138,12 @@ class ReaderControl(Step):
 
     def measure(self, plan: Plan, scored: Scored) -> None:
         stored, reader = plan.stored, plan.params.reader
-        facts = {"name": reader, "predictors": _dependents(plan, scored.trials)}
+        facts = {"name": reader, "predictors": dependents(plan, scored.trials)}
         if stored:
             facts = stored.manifest.get("reader", facts)
             scored.tables |= {n: stored.table(n) for n in stored.table_names if n == "reader"}
         elif facts["predictors"] and not plan.forecast:
-            models = _models(plan, facts["predictors"])
+            models = reading_models(plan, facts["predictors"])
             screens = [_read(plan, _screen, {SCREEN: POST}, model)[0] for model in models]
             worst = np.array([trial.prediction for trial in screens], float).min()
             row = {"check": SCREEN, "estimate": worst, "n": len(IN_FAVOUR + AGAINST)}
@@ -154,7 +154,7 @@ class ReaderControl(Step):
         scored.facts["reader"] = facts
 
 
-def _listed(plan: Plan) -> list[str]:
+def listed_crowds(plan: Plan) -> list[str]:
     entries = plan.params.predictors
     return [
         name_of(e)
@@ -163,9 +163,9 @@ def _listed(plan: Plan) -> list[str]:
     ]
 
 
-def _dependents(plan: Plan, trials: Sequence[Trial]) -> list[str]:
+def dependents(plan: Plan, trials: Sequence[Trial]) -> list[str]:
     """The predictors whose comments went through the reader. A sweep's sizes are among them."""
-    named = set(_listed(plan))
+    named = set(listed_crowds(plan))
     read = (
         t
         for t in trials
@@ -174,7 +174,7 @@ def _dependents(plan: Plan, trials: Sequence[Trial]) -> list[str]:
     return list(dict.fromkeys(trial.predictor for trial in read))
 
 
-def _models(plan: Plan, crowds: Sequence[str]) -> list[str | None]:
+def reading_models(plan: Plan, crowds: Sequence[str]) -> list[str | None]:
     """The models of those crowds, where each reads its own. None is the run's."""
     own = (p.model for p in plan.predictors if p.name in crowds and plan.params.reader == OWN)
     return list(dict.fromkeys(own)) or [None]
@@ -183,8 +183,7 @@ def _models(plan: Plan, crowds: Sequence[str]) -> list[str | None]:
 def _read(plan: Plan, function: Any, stimuli: dict[str, Any], model: str | None) -> list[Trial]:
     """Trials without their prompts, or errors that might quote one: real text stays private."""
     reader = Predictor(REAL_CROWD, function, model=model, settings={"reader": plan.params.reader})
-    trials = replace(plan.runner, runs=1, accept=lambda made, case: made)([reader], stimuli)
-    plan.calls += [call for trial in trials for call in trial.calls]
+    trials = plan.ask(reader, stimuli)
     return [replace(t, calls=(), error=t.error and "The reader failed.") for t in trials]
 
 

@@ -11,8 +11,9 @@ from simkit import stats
 from simkit.core.analysis import Findings, compare, guessers
 from simkit.core.checks import Check, uniform
 from simkit.core.plan import Plan
+from simkit.core.prompts import points_question
 from simkit.core.scoring import Scored
-from simkit.core.steps import Step
+from simkit.core.steps import Recall, Step
 from simkit.core.study import Study
 from simkit.core.trials import Trial
 from simkit.core.verdict import has_verdict
@@ -22,11 +23,16 @@ from simkit.io.cases import load_cases
 from simkit.report.glossary import Term
 from simkit.report.sentences import capitalized, counted, joined
 from simkit.stats.shares import Unpicked
-from simkit.studies.reactions import controls, reader_control
+from simkit.studies.reactions import controls, crowds, reader_control
 from simkit.studies.reactions.data.case_set import CaseSet, apart, gather
 from simkit.studies.reactions.data.decisions import WITHHELD
 from simkit.studies.reactions.data.forecasts import Forecast
-from simkit.studies.reactions.data.originals import POST_WORDS, find_originals, post_fields
+from simkit.studies.reactions.data.originals import (
+    PLATFORMS,
+    POST_WORDS,
+    find_originals,
+    post_fields,
+)
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.judging import Judging, score
 from simkit.studies.reactions.metrics.scores import (
@@ -128,13 +134,33 @@ class Posts(Step):
         }
 
 
+def _community(study: Study, case: Case) -> str:
+    return f"{case.platform} {case.audience}" if case.platform in PLATFORMS or case.source else ""
+
+
+def _points(case: Case) -> tuple[str, float] | None:
+    points = case.truth.magnitude
+    return None if points is None else (points_question(case.as_stimulus()), points)
+
+
+# The best regression on words, on 300 posts, reaches 0.66 [0.59, 0.72].
+RECALL = Recall(_community, _points, {"magnitude_rho": 0.75})
+
+
 class ReactionStudy(Study):
     """Predictors read an announcement, and forecast how its audience reacted."""
 
     name, task = "reactions", {metric: TASKS[field] for metric, field in FIELD_OF.items()}
     Params, Stored, Forecast = ReactionParams, PredictionRow, Forecast
     metrics, built_in, terms = (*METRICS, WITHIN_TOPIC), BUILT_IN, TERMS
-    steps = (Posts(), Judging(), reader_control.ReaderControl(), controls.Controls())
+    steps = (
+        Posts(),
+        crowds.Crowds(),
+        Judging(),
+        reader_control.ReaderControl(),
+        controls.Controls(),
+        RECALL,
+    )
     shared_options = ("agents", "rounds", "topology")
     controls = (reader_control.REAL_CROWD,)
     outcome_form = "with the fields of a case's `reaction`"
@@ -192,6 +218,7 @@ class ReactionStudy(Study):
     def doubts(self, scored: Scored, summary: pd.DataFrame) -> Iterable[Check]:
         yield from reader_control.doubts(scored, summary)
         yield from controls.doubts(scored)
+        yield from crowds.doubts(scored)
         of_sentiment, of_objections = (
             [name for name in FIELD_OF if FIELD_OF[name] == field]
             for field in ("sentiment", "objections")
@@ -233,7 +260,9 @@ class ReactionStudy(Study):
             tables["cross_checks"] = found.pair(scored.primary[0], "base_rate", scored.primary[1])
         if len(steps := _ingredients(scored, found.leading_metric)):
             tables["ingredients"] = found.upheld(steps)
-        return tables
+        tables["contrasts"] = found.tables["contrasts"]
+        decided = tables.keys() & {"contrasts", "cross_checks", "ingredients"}
+        return tables | {name: crowds.fairly(tables[name], scored) for name in decided}
 
     def headline(self, found: Findings, lead: str) -> str:
         clauses = [
@@ -248,9 +277,9 @@ class ReactionStudy(Study):
         for name, size in facts.get("sizes", {}).items():
             if parts := [counted(size[key], key) for key in ("agents", "rounds") if key in size]:
                 sentences.append(f"We gave {name} {' and '.join(parts)}.")
-        if crowds := facts.get("reader", {}).get("predictors"):
+        if read := facts.get("reader", {}).get("predictors"):
             reader = reader_control.name_of_reader(scored)
-            sentences.append(f"The comments of {joined(crowds)} were read by {reader}.")
+            sentences.append(f"The comments of {joined(read)} were read by {reader}.")
         fields = {FIELD_OF[name] for name in {*scored.scores["metric"], *scored.ranks["metric"]}}
         if "sentiment" in fields:
             sentences.append("Sentiment was scored by accuracy and Brier score.")

@@ -15,9 +15,10 @@ from simkit.core.estimators import REAL
 from simkit.core.pipeline import stored_measurements
 from simkit.core.plan import Plan
 from simkit.core.predictors import Predictor
+from simkit.core.prompts import points_question
 from simkit.core.run import Results
 from simkit.core.scoring import Scored
-from simkit.core.steps import Step
+from simkit.core.steps import Recall, Step
 from simkit.core.study import Study
 from simkit.core.trials import Trial
 from simkit.core.verdict import has_verdict
@@ -161,6 +162,15 @@ def _trees(plan: Plan, trials: Iterable[Trial]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def _platform(study: Study, real: RealThread) -> str:
+    return real.post.platform if real.post.platform in ("reddit", "hackernews") else ""
+
+
+def _points(real: RealThread) -> tuple[str, float] | None:
+    points = real.known.score
+    return None if points is None else (points_question(real.post), points)
+
+
 class ThreadStudy(Study):
     """Simulators write the discussion under a post, and it is measured as the real one is.
 
@@ -172,7 +182,8 @@ class ThreadStudy(Study):
     question = "Do simulated discussion threads look like real ones?"
     Params, Stored = ThreadParams, ThreadRow
     metrics, built_in, terms = (*GAPS, *MEASUREMENTS), BUILT_IN, TERMS
-    steps, offers, controls = (ScoringModels(), Posts()), ("traits", "text"), (CONTROL,)
+    steps = (ScoringModels(), Posts(), Recall(_platform, _points))
+    offers, controls = ("traits", "text"), (CONTROL,)
     outcome_form = ""
     notebook_defaults = {"n_cases": 30}
     plot_file, overview_plot = "axes.png", analysis.overview_plot

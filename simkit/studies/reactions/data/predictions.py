@@ -10,15 +10,21 @@ from pydantic import BeforeValidator, field_validator, model_validator
 
 from simkit.core.entries import KEYS, Lines, StoredTrial
 from simkit.core.trials import Trial
-from simkit.errors import suggest
+from simkit.errors import InputError, suggest
 from simkit.io.case_records import SENTIMENTS, Share
 from simkit.io.frames import TableSource, place
 from simkit.io.records import Record, Text, lower
 from simkit.io.tables import blank_missing, objections_in, read_table, refuse_misspelt
-from simkit.io.values import numbers
+from simkit.io.values import as_code, numbers
 from simkit.studies.reactions.data.decisions import is_withheld
 
 FIGURES = (*SENTIMENTS, "support", "magnitude", "polarization")
+PREDICTED = (*FIGURES, "sentiment", "objections")
+# How the cases' labels, and a table of comments, name the reader's stances.
+SIDES = {"for": "supportive", "against": "critical", "neutral": "neutral"}
+VOTES = {"upvote": 1, "up": 1, "1": 1, "+1": 1, "downvote": -1, "down": -1, "-1": -1}
+VOTES |= {"skip": 0, "none": 0, "0": 0, "": 0}
+UNREAD = "unread"
 
 
 class Reaction(Record):
@@ -82,8 +88,11 @@ class PredictionRow(StoredTrial):
 
     @classmethod
     def table_rows(cls, source: TableSource, plan: Any) -> Lines:
-        """A row a trial, and a column for each field or sentiment."""
+        """A row a trial, with a column for each field or sentiment; or else a row a comment."""
         table = blank_missing(read_table(source, ["case"]), keep=["case", "predictor"])
+        if "comment" in table and table.columns.intersection(PREDICTED).empty:
+            yield from _crowds(table, source)
+            return
         refuse_misspelt(table, [*KEYS, *Reaction.model_fields, *SENTIMENTS], source)
         columns = {name: numbers(table[name], source) for name in FIGURES if name in table}
         figures = pd.DataFrame(columns, table.index)
@@ -114,6 +123,27 @@ class PredictionRow(StoredTrial):
             t if t.error else replace(t, prediction=t.prediction.model_copy(update=blank))
             for t in trials
         ]
+
+
+def _crowds(table: pd.DataFrame, source: TableSource) -> Lines:
+    """A trial for each crowd, which has failed until a reader has read its notes."""
+    refuse_misspelt(table, [*KEYS[:3], "comment", "vote", "stance"], source)
+    table = table.assign(
+        **{c: table[c].str.lower().map(as_code) for c in table.filter(["vote", "stance"])}
+    )
+    for column, allowed in {"vote": VOTES, "stance": ["", *SIDES]}.items():
+        for line, cell in table.get(column, {}).items():
+            if cell not in allowed:
+                where = f"{place(source, line)}: {column}"
+                raise InputError(f"{where}: found '{cell}'. {suggest(cell, filter(None, allowed))}")
+    keys = list(table.columns.intersection(KEYS[:3]))
+    for values, rows in table.groupby(keys, sort=False):
+        spoke = rows[rows["comment"] != ""]
+        notes = {UNREAD: True, "comments": [list(spoke["comment"])], "size": len(rows)}
+        notes |= {"votes": list(map(VOTES.get, rows["vote"]))} if "vote" in rows else {}
+        notes |= {"labels": list(spoke["stance"])} if "stance" in rows else {}
+        fields = {key: value for key, value in zip(keys, values, strict=True) if value}
+        yield place(source, rows.index[0]), fields | {"status": "failed", "notes": notes}
 
 
 def read_predictions(path: str | Path) -> list[PredictionRow]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.stats import dirichlet_multinomial
@@ -51,21 +52,21 @@ class Crowd:
     size: int
 
 
-def read_crowd(stimulus: Stimulus, crowd: Crowd, context: Context) -> Reaction:
+def read_crowd(
+    stimulus: Stimulus, crowd: Crowd, context: Context, objections: bool = True
+) -> Reaction:
     """Labels the simulated comments much as the real ones were labelled, with the run's reader."""
     if not crowd.comments:
         raise TrialFailed("Nobody in the simulation spoke.")
     stances = read_stances(stimulus, crowd.comments, context)
     read = most_critical(crowd.comments, stances)
-    question = OBJECTIONS.format(comments="\n".join(f"- {text}" for text in read))
     context.notes.update({"stances": stances, READ_NOTE: len(read)})
     net_votes = (crowd.upvotes - crowd.downvotes) / crowd.size
-    return from_stances(stances).model_copy(
-        update={
-            "objections": objections_to(post_text(stimulus) + question, context.model, context),
-            "magnitude": float(np.clip((1 + net_votes) / 2, 0, 1)),
-        }
-    )
+    more: dict[str, Any] = {"magnitude": float(np.clip((1 + net_votes) / 2, 0, 1))}
+    if objections:
+        question = OBJECTIONS.format(comments="\n".join(f"- {text}" for text in read))
+        more["objections"] = objections_to(post_text(stimulus) + question, context.model, context)
+    return from_stances(stances).model_copy(update=more)
 
 
 def read_stances(
