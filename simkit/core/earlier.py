@@ -32,6 +32,10 @@ _MEASURED = {
     "reactions": "scores ranks chance cases costs reader ceilings shuffle probe wording",
     "threads": "scores cases costs",
 }
+_WITHOUT_TOXICITY = (
+    "The gap to real threads in politeness and disagreement alone, since toxicity itself was not "
+    "measured (mean |δ|, from 0 to 1)."
+)
 _FACTS = (
     "model models dropped served personas cases dev_cases controls trials failures causes glossary "
     "judge reader corrections uneven_review instruments training_threads"
@@ -100,10 +104,13 @@ def _measurements(study: str, stored: dict[str, Any], table: Any) -> dict[str, A
     names = {*table("summary")["metric"], *table("scores")["metric"]}
     if any("cut at a fixed depth" in text for text in stored["cautions"]):
         names -= {"structure", "sampled_metrics"}  # which trees were left out of them is not kept
+    metrics: dict[str, Any] = {name: {} for name in names}
+    if "toxicity" in names and not names & {"toxicity_mean", "offence_mean"}:
+        metrics["toxicity"] = {"description": _WITHOUT_TOXICITY}
     return {
         "tables": [name for name in _MEASURED[study].split() if f"{name}.csv" in stored["files"]],
         "facts": [name for name in _FACTS.split() if name in stored],
-        "metrics": {name: {} for name in names},
+        "metrics": metrics,
         "checks": checks,
     }
 

@@ -23,7 +23,7 @@ def command(capsys):
 @pytest.mark.slow
 def test_importing_simkit_does_not_import_torch():
     program = (
-        "import sys, simkit.runs.reactions; from simkit import *; print('torch' in sys.modules)"
+        "import sys, simkit.studies.catalogue; from simkit import *; print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
 

@@ -23,11 +23,8 @@ def predict(monkeypatch):
     def run(cache, **fields):
         monkeypatch.setenv("SIMKIT_CACHE", cache)
         fields = {"model": "ollama/tiny", "predictors": ["single_llm", "swarm_x"]} | fields
-        study = planned("reactions", fields)
-        try:
-            return [(trial.error, trial.prediction) for trial in predicted(study)]
-        finally:
-            study.close()
+        trials = predicted(planned("reactions", fields))
+        return [(trial.error, trial.prediction) for trial in trials]
 
     return run
 

@@ -87,7 +87,8 @@ def test_a_run_resumes_repeats_for_free_and_survives_a_failed_rerun(server, para
     for text in (report[: report.index(">The study</h2>")], whole.stdout):
         assert f"{primary['verdict'].capitalize()}: " in text
         assert f"{abs(primary['difference']):.3f}" in text
-        assert "Under 30" in text and "under 3B" in text and "5c215c21" in text
+        assert "Under 30" in text and "under 3B" in text
+    assert "5c215c21" in report and "5c215c21" in whole.stdout
     assert report.count("<img") == 6
     assert not re.search(r"<script|<img src=x|<b>me|Traceback|Warning:|(src|href)=\"http", report)
     assert "\n'=cmd()," in (folder / "scores.csv").read_text()

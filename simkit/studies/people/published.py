@@ -46,7 +46,7 @@ METRICS = (
     *(
         replace(metric, estimator="mean", bounds=(-math.inf, math.inf))
         for metric in POOLED
-        if metric.name != "effect_error"
+        if metric.name not in ("effect_error", "calibration_error")
     ),
 )
 UNLIKE = (

@@ -182,7 +182,7 @@ def test_the_notebook_runs_on_the_shipped_cases(server):
     assert run.contrasts.query("primary")[["predictor", "baseline"]].to_numpy().tolist() == [
         ["mini_swarm", "single_llm"]
     ]
-    assert "Once both are calibrated" in done.stdout and "10 independent clusters" in done.stdout
+    assert "With both calibrated" in done.stdout and "10 independent clusters" in done.stdout
     points = run.plot().axes[1].collections[0].get_offsets()
     own = run.table("shares").query("predictor == 'single_llm' and option == 'agree'")
     assert np.allclose(points, own[["real", "predicted"]])

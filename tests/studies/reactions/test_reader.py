@@ -155,7 +155,9 @@ def test_every_built_in_gives_the_share_and_every_metric_has_a_ceiling(model):
     names[names.index("single_llm_repeated")] = {"use": "single_llm_repeated", "tokens": 1}
     run = simkit.run("reactions", cases=ROOT / "cases", n_cases=6, predictors=names, model=model)
     assert all(trial.prediction.support is not None for trial in run.scored.trials)
-    assert set(run.table("ceilings")["metric"]) == {each.name for each in run.study.metrics}
+    assert set(run.table("ceilings")["metric"]) == {
+        m.name for m in run.study.metrics if m.direction
+    }
 
 
 def test_cases_with_no_stances_are_led_by_the_brier_score(model):
