@@ -3,6 +3,7 @@
 With SIMKIT_SCREENSHOTS set to a folder, the tests save pictures of the panels there.
 """
 
+import json
 import os
 import re
 import threading
@@ -22,6 +23,7 @@ from support.scripted import ScriptedBackend, ScriptedServer
 from support.threads import thread_of
 
 import simkit
+from simkit import copies
 from simkit.core import outputs
 from simkit.core.predictors import name_of
 from simkit.io.threads import write_threads
@@ -43,6 +45,7 @@ REAL = [
 ]
 OWN_STUDY = """\
 import simkit
+from simkit import copies
 
 class Lengths(simkit.Study):
     metrics = [simkit.Metric("miss", "lower", lambda guess, truth: abs(guess - truth))]
@@ -119,6 +122,8 @@ def lab(tmp_path_factory):
         notebook.cells.append(nbformat.v4.new_code_cell(OWN_STUDY))
         Path("notebooks").mkdir()
         nbformat.write(notebook, "notebooks/explore.ipynb")
+        made_from = {"notebooks/explore.ipynb": copies.digest(ROOT / "notebooks/explore.ipynb")}
+        Path(copies.RECORD).write_text(json.dumps(made_from))  # as `simkit init` notes it
         with Model(ScriptedBackend()) as model:
             save_runs(model)
         expect.set_options(timeout=120_000)

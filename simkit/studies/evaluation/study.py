@@ -112,8 +112,8 @@ class Panels(Step):
             raise InputError(f"baseline: found '{plan.baseline}'. {suggest(plan.baseline, known)}")
         answers = survey.tables[HUMAN].answers
         plan.digests = {
-            name: hashlib.sha256(answers[name].to_numpy(float).tobytes()).hexdigest()[:16]
-            for name in plan.cases
+            name: hashlib.sha256(answers[item.name].to_numpy(float).tobytes()).hexdigest()[:16]
+            for name, item in plan.cases.items()
         }
 
 
