@@ -54,7 +54,7 @@ def sections() -> dict[str, dict[str, Any]]:
             simkit, "simkit", "load_cases Case fetch import_cases label_agreement"
         ),
         "Your own study": named(
-            simkit, "simkit", "Study Item Metric Check Doubt CrossFit Calibrate"
+            simkit, "simkit", "Study Item Metric Check Doubt CrossFit Calibrate Recall"
         ),
         "Statistics": named(simkit.stats, "stats", " ".join(sorted(simkit.stats.__all__))),
     }

@@ -3,6 +3,7 @@
 They fetch their own data.
 """
 
+import sys
 from pathlib import Path
 
 import nbformat
@@ -12,7 +13,8 @@ from simkit.report.figures import LAYOUTS
 from simkit.report.html import WIDGET, render_report
 
 if __name__ == "__main__":
-    for file in sorted(Path(__file__).parents[1].glob("notebooks/evidence/*.ipynb")):
+    every = sorted(Path(__file__).parents[1].glob("notebooks/evidence/*.ipynb"))
+    for file in map(Path, sys.argv[1:] or every):
         notebook = nbformat.read(file, 4)
         NotebookClient(notebook, record_timing=False, store_widget_state=False).execute()
         notebook.metadata.pop("widgets", None)

@@ -25,6 +25,10 @@ PUBLISHED = {
         ("gpt-4", "stated shares"): (0.229, 0.0005),
         ("gpt-4", "simulated answers"): (0.278, 0.0005),
     },
+    "recall": {
+        ("recalled", "ρ with points"): (0.98, 0.005),
+        ("disguised", "ρ with points"): (0.94, 0.005),
+    },
     "argyle": {
         ("GPT-3", "accuracy in 2016"): (0.867, 0.0005),
         ("party identification", "accuracy in 2016"): (0.886, 0.0005),
