@@ -264,7 +264,7 @@ def test_in_groups_of_five_certainty_does_not_beat_the_true_shares():
     contrasts = poll_run(["yes", "no"], real, 5, **terms).contrasts
     certain = row(contrasts, "certain", "distance")
     assert certain["high"] < 0 and certain["verdict"] == "undecided"
-    assert certain["warning"].startswith("No verdict")
+    assert certain["withheld"] == "tiny_groups"
     assert row(contrasts, "wrong", "distance")["verdict"] == "worse"
 
 
