@@ -24,18 +24,18 @@ PRINTED = {
     "compare-models": ["large against small", "better"],
     "contributing": ["counting is better than four"],
     "evaluate": ["its variance is collapsed"],
-    "experiments": ["longest against chance: better"],
+    "experiments": ["Better: longest is better"],
     "explorer": ["'overruled': 0"],
-    "export": ["The base rate is better than the uniform guess"],
+    "export": ["the base rate is better than the uniform guess"],
     "people": [],  # it only defines a predictor
-    "personas": ["ours against single_llm", "As a retired teacher"],
-    "polls": ["by_price against uniform: better"],
+    "personas": ["ours beats the single LLM", "As a retired teacher"],
+    "polls": ["Better: by_price is better"],
     "predictors": [],  # its Python is a file, which test_installed.py runs
     "privacy": ["redacted-"],
-    "python": ["vendor against uniform: better"],
+    "python": ["Better: vendor is better"],
     "questionnaire": ["Poor < Fair < Good", "No fault was found"],
     "sample-size": ["seeds", "\n128\n0.26", "\n0.105", "\n217\n85\n"],
-    "simulated-threads": ["polite: differs on repetition and structure"],
+    "simulated-threads": ["The threads of polite differ"],
 }
 
 
