@@ -19,6 +19,7 @@ from simkit.stats.verdicts import withhold
 from simkit.studies.reactions import audits
 from simkit.studies.reactions.data.predictions import UNREAD, Reaction
 from simkit.studies.reactions.metrics.scores import FIELD_OF
+from simkit.studies.reactions.predictors import crowd
 from simkit.studies.reactions.predictors.crowd import CLASSIFIER, Crowd, read_crowd
 from simkit.studies.reactions.reader_control import (
     READ,
@@ -42,8 +43,8 @@ def _has_model(plan: Plan) -> bool:
 def _read_elsewhere(given: Any, context: Context, *, objections: bool) -> Reaction:
     post, notes = given
     votes = notes.get("votes", [])
-    crowd = Crowd(notes["comments"][0], votes.count(1), votes.count(-1), notes["size"])
-    reaction = read_crowd(post, crowd, context, objections)
+    theirs = Crowd(notes["comments"][0], votes.count(1), votes.count(-1), notes["size"])
+    reaction = read_crowd(post, theirs, context, objections)
     return reaction if votes else reaction.model_copy(update={"magnitude": None})
 
 
@@ -62,6 +63,8 @@ class Crowds(Step):
     def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
         unread = {str(at): trial for at, trial in enumerate(trials) if UNREAD in trial.notes}
         given = {at: (plan.cases[t.case].as_stimulus(), t.notes) for at, t in unread.items()}
+        if given and plan.params.reader == CLASSIFIER:  # it is quicker on many, and remembers
+            crowd.classify([text for _, notes in given.values() for text in notes["comments"][0]])
         options = {"objections": _has_model(plan)}
         reader = Predictor("reader", _read_elsewhere, options, settings=plan.params.settings)
         for read in plan.ask(reader, given):

@@ -62,7 +62,7 @@ def test_a_table_of_comments_is_read_as_our_own_crowds_are(reader):
     comments = run.table("comments")
     assert len(comments) == 120 and list(comments["stance"]) == list(comments["comment"].map(PLAIN))
     again = simkit.rescore(run.save("out"), cases=CASES)
-    assert again.verdict == run.verdict and len(again.table("comments")) == 120
+    assert again.overview == run.overview and len(again.table("comments")) == 120
 
 
 def test_a_named_model_lists_their_objections_and_no_votes_give_no_magnitude(reader, model):
