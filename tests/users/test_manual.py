@@ -20,8 +20,8 @@ from simkit.llm import ModelInfo, names
 JOBS = ["evaluate", "personas", "experiments", "compare-models", "simulated-threads", "sample-size"]
 # What each page's examples must print. A page that gains Python needs a line here.
 PRINTED = {
-    "api": ["'yes': ", "base_rate against uniform"],
-    "compare-models": ["large against small", "better"],
+    "api": ["'yes': ", "the base rate is better"],
+    "compare-models": ["large beats small", "better"],
     "contributing": ["counting is better than four"],
     "evaluate": ["its variance is collapsed"],
     "experiments": ["Better: longest is better"],
