@@ -39,10 +39,11 @@ def _audited(plan: Plan, name: str, asker: Predictor, labels: str) -> tuple[floa
     cases = [(case, (posts[case], rows)) for case, rows in table.groupby("case", sort=False)]
     answers: list[Any] = []
     for part in (cases[:FIRST_CASES], cases[FIRST_CASES:]):
-        for trial, (_, (_, rows)) in zip(plan.ask(asker, dict(part)), part, strict=True):
+        trials = plan.ask(asker, dict(part))
+        for trial, (_, (_, rows)) in zip(trials, part, strict=True):
             answers += trial.prediction or [None] * len(rows)
         agreement = kappa(table[labels][: len(answers)], answers)
-        if agreement < HOPELESS and asker.settings.get("reader") != CLASSIFIER:
+        if agreement < HOPELESS and any(trial.calls for trial in trials):
             break
     return agreement, len(answers)
 
