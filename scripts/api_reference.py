@@ -44,7 +44,7 @@ def sections() -> dict[str, dict[str, Any]]:
         "Running": named(
             simkit, "simkit", "run evaluate from_notebook load_run rescore replay seal"
         ),
-        "Questionnaire": {"simkit.Questionnaire": simkit.Questionnaire}
+        "Questionnaire": named(simkit, "simkit", "Questionnaire survey")
         | named(simkit.Questionnaire, "Questionnaire", "infer read save"),
         "Results": {"simkit.Run": simkit.Run} | named(simkit.Run, "Run", RUN),
         "Predictors": named(simkit, "simkit", "predictor Stimulus Reaction Prompt Budget Context")

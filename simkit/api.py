@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from simkit.bundle.bundles import export, replay_bundle
 from simkit.core import pipeline, rescoring
 from simkit.core.forecasts import new_file
@@ -16,6 +18,7 @@ from simkit.errors import InputError
 from simkit.llm import Model
 from simkit.settings import resolve
 from simkit.studies.catalogue import find_study, open_run
+from simkit.studies.survey.fieldwork import field
 
 
 class Run(Results):
@@ -171,12 +174,15 @@ def evaluate(
     profile: Sequence[str] = (),
     groups: Sequence[str] = (),
     weight: str | None = None,
+    formula: str | None = None,
+    cluster: str | None = None,
     **parameters: Any,
 ) -> Run:
     """Compares synthetic respondents with real ones. It needs no model.
 
     Each table has a row for each respondent and a column for each question, and is a DataFrame or
-    a CSV, Excel, JSON, SPSS or Stata file, as a survey tool exports it.
+    a CSV, Excel, JSON, SPSS or Stata file, as a survey tool exports it. Toplines or a
+    crosstab can stand in for either.
 
     Args:
         human: The real respondents.
@@ -187,11 +193,13 @@ def evaluate(
         profile: Demographics in `human`, from which a regression predicts each person.
         groups: Columns whose groups' differences are checked. The default is `profile`.
         weight: The column of survey weights.
+        formula: A statsmodels formula, such as `buy ~ arm + age`, to fit on every table.
+        cluster: The column whose rows go together, such as the person in a conjoint.
         **parameters: `types`, `scales` and `missing` override the questionnaire. `baseline`,
             `primary`, `margin`, `seed` and `output_dir` are as in a study. See docs/evaluate.md.
 
     Returns:
-        A `Run`, whose tables include `diagnosis`, `ranking`, `by_question` and `questions`.
+        A `Run`, whose tables include `diagnosis`, `decisions`, `effects` and `by_question`.
 
     Example:
         >>> answers = np.random.default_rng(0).integers(1, 8, (2, 100, 2))
@@ -200,7 +208,43 @@ def evaluate(
     """
     tables = {"human": human, "synthetic": synthetic, "questionnaire": questionnaire}
     columns = {"id": id, "questions": questions, "profile": profile, "groups": groups}
-    return run("evaluate", tables | columns, weight=weight, **parameters)
+    design = {"weight": weight, "formula": formula, "cluster": cluster}
+    return run("evaluate", tables | columns | design, **parameters)
+
+
+def survey(
+    questionnaire: Any,
+    personas: Any,
+    *,
+    id: str | None = None,
+    profile: Sequence[str] = (),
+    **parameters: Any,
+) -> pd.DataFrame:
+    """Has a language model answer a questionnaire as each persona. It needs no real answers.
+
+    A persona knows its own earlier answers. A closed answer is drawn from the model's
+    probabilities, with the options in an order that varies between personas.
+
+    Args:
+        questionnaire: A `Questionnaire`, its file or its list of questions.
+        personas: A DataFrame or a file with a row for each, or a list of descriptions.
+        id: The column that names each persona. The default is `id`, or else numbers from 1.
+        profile: The columns that describe a persona. The default is all but ids, contact details,
+            weights, arms, and answers to these questions.
+        **parameters: `model`, `seed`, `token_cap` and the other parameters of a study's model.
+            `prompts` replaces templates, and `output_dir` keeps the answers, calls and costs.
+
+    Returns:
+        A row for each persona, with its id, its profile and its answers, as `evaluate` takes them.
+        A refused or unreadable answer is blank, and `attrs["blanks"]` counts those by question.
+
+    Example:
+        >>> buy = {"id": "buy", "type": "choice", "text": "Tea at $4?", "options": ["yes", "no"]}
+        >>> simkit.survey([buy], pd.DataFrame({"age": [25, 70], "job": ["nurse", "farmer"]}))
+    """
+    described = str(questionnaire) if isinstance(questionnaire, Path) else questionnaire
+    given = {"questionnaire": described, "personas": personas, "id": id, "profile": profile}
+    return field(given | parameters)
 
 
 def load_run(folder: str | Path) -> Run:

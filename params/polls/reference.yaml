@@ -7,4 +7,5 @@ cases: cases/polls/polis.csv
 n_cases: null
 n_dev: 20
 agents: 4
+reword_cases: 0
 output_dir: outputs/reference/polls

@@ -82,6 +82,8 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("synthetic", nargs="+", metavar="SYNTHETIC", help="a table for each panel")
     command.add_argument("--id", metavar="COLUMN", help="matches people between the tables")
     command.add_argument("--weight", metavar="COLUMN", help="survey weights")
+    command.add_argument("--formula", help="effects to compare, such as 'buy ~ arm + age'")
+    command.add_argument("--cluster", metavar="COLUMN", help="rows that go together")
     for name, about in {
         "questions": "default: every shared column that holds a closed question",
         "profile": "demographics, for the regression baseline",
@@ -90,6 +92,16 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(f"--{name}", metavar="a,b", help=about)
     _takes_parameters(command)
     command.add_argument("--out", type=Path, metavar="DIR", help="default: outputs/evaluate/NAME")
+
+    command = commands.add_parser("survey", help="have a model answer a questionnaire as personas")
+    command.set_defaults(action=_later("run", "survey"))
+    command.add_argument("questionnaire", metavar="QUESTIONNAIRE", help="a YAML file")
+    command.add_argument("personas", metavar="PERSONAS", help="a table with a row for each")
+    command.add_argument("--id", metavar="COLUMN", help="names each persona")
+    command.add_argument("--profile", metavar="a,b", help="the columns that the model is shown")
+    command.add_argument("--model", metavar="NAME", help="default: auto")
+    _takes_parameters(command)
+    command.add_argument("--out", type=Path, metavar="DIR", help="default: outputs/survey/NAME")
 
     command = commands.add_parser("export", help="write one table, or a bundle for a paper")
     command.set_defaults(action=_later("export", "export"))

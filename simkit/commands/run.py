@@ -1,4 +1,4 @@
-"""`simkit run` and `simkit evaluate`: one job, a batch, a replay, or a pilot for the cost."""
+"""`simkit run`, `evaluate` and `survey`: one job, a batch, a replay, or a pilot for the cost."""
 
 import argparse
 import sys
@@ -20,10 +20,11 @@ from simkit.io.records import field_name
 from simkit.llm.names import OFFLINE
 from simkit.report.html import render_report
 from simkit.settings import resolve
+from simkit.studies.survey.fieldwork import field
 
 PILOT_CASES = 3
 
-FLAGS = ("id", "weight", "questions", "profile", "groups")
+FLAGS = ("id", "weight", "cluster", "formula", "questions", "profile", "groups")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -93,6 +94,7 @@ def _summarize(entries: Sequence[Entry]) -> None:
 def dry_run(job: Job) -> str:
     """Runs a few cases once, on an empty cache, and scales up what they spent."""
     sizes = {name: PILOT_CASES for name in ("n_cases", "n_dev") if name in job.notebook.declared}
+    sizes |= {"reword_cases": 0} if "reword_cases" in job.notebook.declared else {}
     small = replace(job, parameters=job.parameters | sizes | {"runs": 1})
     whole = job.params
     if not isinstance(whole, StudyParams) or not isinstance(part := small.params, StudyParams):
@@ -128,6 +130,18 @@ def evaluate(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def survey(arguments: argparse.Namespace) -> int:
+    names = ("questionnaire", "personas", "id", "profile", "model")
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    given["output_dir"] = arguments.out or Path("outputs/survey", stem_of(Path(given["personas"])))
+    given |= {field_name(n): parse_yaml(value, f"-p {n}") for n, value in arguments.parameters}
+    count = len(field(given))
+    print(f"The answers of {count:,} personas: {Path(given['output_dir'], 'answers.csv')}")
+    return 0
+
+
 def _case_count(params: StudyParams) -> int:
+    """Cases that are asked again in other words count again."""
     plan = Plan(study_for(params.study, params))
-    return len(plan.cases) + len(plan.lessons)
+    again = min(getattr(params, "reword_cases", 0), len(plan.cases))
+    return len(plan.cases) + len(plan.lessons) + again * (1 + len(getattr(params, "wordings", ())))

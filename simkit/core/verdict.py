@@ -33,7 +33,7 @@ ONCE_CALIBRATED = {
 }
 # The checks that limit any verdict, and the further ones that stand beside it.
 LIMITING = ("lost", "blind_control", "undecided_checks")
-BESIDE = ("control", "steered", "few_threads", "pilot", "fragile")
+BESIDE = ("control", "steered", "few_threads", "pilot", "fragile", "reworded", "may_flip")
 
 
 def worded(study: Any, found: Findings) -> dict[str, Any]:

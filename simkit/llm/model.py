@@ -288,9 +288,15 @@ class Model:
         answers = [self._choose_once(prompt, order, after, seed) for order in orders]
         return {option: sum(a[option] for a in answers) / len(answers) for option in options}
 
+    def pick(self, prompt: str, options: list[str]) -> str:
+        """One of the options, offered in that order, and drawn from the model's probabilities."""
+        shares = self._choose_once(prompt, options, "", seed := self._draw(prompt), single=True)
+        return options[np.random.default_rng(seed).choice(len(options), p=[*shares.values()])]
+
     def _choose_once(
-        self, prompt: str, options: list[str], after: str, seed: int
+        self, prompt: str, options: list[str], after: str, seed: int, single: bool = False
     ) -> dict[str, float]:
+        """Without log-probabilities, a `single` answer at temperature 1 gets all the share."""
         offer, labels = replies.menu(options)
         ending = f"\n\n{after}" if after else ""
         request = Request(f"{prompt}\n{offer}{ending}", max_tokens=1, logprobs=True)
@@ -310,13 +316,13 @@ class Model:
             if isinstance(answer := self._ask("choose", request, read, named), list):
                 return dict(zip(options, answer, strict=True))
             self.calls[-1] = replace(self.calls[-1], verb=SAMPLED)
-            picks.append(answer)
-        while len(picks) < self.samples:
+            picks += [] if single else [answer]  # it is the likeliest answer, and no draw
+        while len(picks) < (1 if single else self.samples):
             drawn: Any = {"temperature": 1.0, "seed": derive_seed(seed, after, len(picks))}
             sample = Request(request.prompt, LABEL_TOKENS, **drawn)
             pick = partial(replies.named, labels=labels)
             picks.append(self._ask(SAMPLED, sample, pick, replace(named, **drawn)))
-        counts = np.bincount(picks, minlength=len(options)) + 1 / len(options)
+        counts = np.bincount(picks, minlength=len(options)) + (0 if single else 1 / len(options))
         return dict(zip(options, (counts / counts.sum()).tolist(), strict=True))
 
     def fill(

@@ -12,9 +12,22 @@ REPLICATES = 400
 UNKNOWN = {"estimate": math.nan, "low": math.nan, "high": math.nan}
 
 
-def replicate_weights(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The weights as given, then under each draw of the Bayesian bootstrap. Rows sum to 1."""
-    draws = rng.standard_exponential((REPLICATES + 1, len(weights)))
+def first_of_cluster(clusters: np.ndarray | None) -> np.ndarray | slice:
+    """An index that gives each row its cluster's first, or itself where there are no clusters."""
+    if clusters is None:
+        return slice(None)
+    first, position = np.unique(clusters, return_index=True, return_inverse=True)[1:]
+    return first[position]
+
+
+def replicate_weights(
+    weights: np.ndarray, rng: np.random.Generator, clusters: np.ndarray | None = None
+) -> np.ndarray:
+    """The weights as given, then under each draw of the Bayesian bootstrap. Rows sum to 1.
+
+    The people of one cluster share their draws.
+    """
+    draws = rng.standard_exponential((REPLICATES + 1, len(weights)))[:, first_of_cluster(clusters)]
     draws[0] = 1
     draws *= weights
     draws /= draws.sum(axis=1, keepdims=True)

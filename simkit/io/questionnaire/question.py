@@ -29,6 +29,8 @@ class Question(Record):
     id: Text
     type: Type
     text: str = ""
+    arms: dict[Text, Text] = {}
+    arm_column: Text = "arm"
     options: list[Text] = []
     codes: dict[Text, Text] | None = None
     columns: list[Text] = []

@@ -3,10 +3,12 @@
 import math
 import zlib
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from simkit.errors import InputError
 from simkit.io.questionnaire.answers import DONT_KNOW, OFF_SCALE, Item
 from simkit.stats.bootstrap import effective_number
 from simkit.stats.replicates import (
@@ -16,11 +18,11 @@ from simkit.stats.replicates import (
     size_ratio,
 )
 from simkit.stats.verdicts import ALPHA
-from simkit.studies.evaluation import copies, individuals, population
+from simkit.studies.evaluation import copies, decisions, effects, individuals, population
 from simkit.studies.evaluation.figures import Figures, Row
 from simkit.studies.evaluation.params import EvaluateParams
 from simkit.studies.evaluation.population import Answers, means
-from simkit.studies.evaluation.survey import HUMAN, Survey
+from simkit.studies.evaluation.survey import HUMAN, Survey, Table
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 MATCHES, UNDECIDED, DIFFERS, INCOMPLETE = "matches", "undecided", "differs", "incomplete"
@@ -28,6 +30,10 @@ MATCHES, UNDECIDED, DIFFERS, INCOMPLETE = "matches", "undecided", "differs", "in
 FACTORS = {"sd_ratio": 1.1, "correlations": 1.15, "group_gaps": 1.15}
 # People who answer a survey twice agree with themselves less than this, by Cohen's κ.
 COPIED = 0.9
+# Nor do more than this share of new open answers repeat a real one of many words.
+COPIED_TEXT = 0.2
+# These checks can find a fault, and have no margin within which a panel matches.
+OF_FAULTS = ("decisions", "open_answers")
 # In small samples the bootstrap understates how much correlations vary. Fewer degrees of freedom
 # keep the level, as benchmarks/error_rates.py measures.
 CORRELATION_FREEDOM = 1 / 3
@@ -60,7 +66,8 @@ class Comparison(Figures):
     def __init__(self, name: str, survey: Survey, weights: np.ndarray, params: EvaluateParams):
         self.margin, self.matched = params.margin, survey.matched
         real, table = survey.tables[HUMAN], survey.tables[name]
-        self.doubts = table.doubts
+        self.doubts, self.open_answers = table.doubts, table.open_answers
+        self.toplines = real.toplines or table.toplines
         self.absent = 0 if params.random_subsample else int((~table.present).sum())
         self.people = table.present if params.random_subsample and survey.matched else slice(None)
         self.asked = [item for item in survey.items if item.question not in table.doubts]
@@ -72,23 +79,67 @@ class Comparison(Figures):
         # Its draws depend on its own answers, and not on its name or its place among the panels.
         self.rng = np.random.default_rng([params.seed, zlib.crc32(np.nan_to_num(ours).tobytes())])
         weights = np.asfortranarray(weights[:, self.people])
-        self.human = Answers(items, theirs, weights, real.groups[self.people])
+        real_clusters, clusters = (
+            None if t.clusters is None else t.clusters[self.people] for t in (real, table)
+        )
+        self.human = Answers(items, theirs, weights, real.groups[self.people], real_clusters)
         self.given = np.where(table.present[self.people, None], ours, np.nan)
         self.present = table.present[self.people]
         if survey.matched:  # twins are resampled with their people, on what those were asked
             ours = np.where(np.isfinite(theirs), ours, np.nan)
         else:
-            weights = np.asfortranarray(replicate_weights(table.weights, self.rng))
-        self.panel = Answers(items, ours, weights, table.groups[self.people])
+            weights = np.asfortranarray(replicate_weights(table.weights, self.rng, clusters))
+        self.panel = Answers(items, ours, weights, table.groups[self.people], clusters)
+        # The rows that stand in for toplines' groups count only there.
+        self.by_group = [
+            replace(side, weights=1.0 * (side.weights[:1] == 0)) if t.toplines else side
+            for side, t in ((self.human, real), (self.panel, table))
+        ]
         n = min(map(effective_number, (self.human.weights[0], weights[0][self.present])))
+        n = min([n, *(len(set(each)) for each in (real_clusters, clusters) if each is not None)])
         sizes = np.minimum(self.human.sizes(theirs), self.panel.sizes(ours))
         super().__init__(name, items, sizes, n)
         self.p: dict[str, float] = {}
         self.findings: dict[str, str] = {}
         self.gaps: list[tuple[object, ...]] = []
+        self.effects, self.unfitted = list[Row](), ""
         if self.items:
             self._measure()
+            if self._is_copy():
+                self.findings["copy"] = "suspected"
+        if params.formula:
+            self._fit(params.formula, real, table)
+        self._measure_decisions(params)
         self._decide()
+
+    def _fit(self, formula: str, real: Table, table: Table) -> None:
+        """What keeps the real table from being fitted is an error, and a panel's is its own gap."""
+        theirs = effects.Fit(formula, real, HUMAN)
+        try:
+            if not isinstance(self.people, slice):  # it was given only these people
+                theirs = effects.Fit(
+                    formula, replace(real, weights=real.weights * self.people), HUMAN
+                )
+            ours = effects.Fit(formula, table, HUMAN if self.matched else "panel")
+            self.effects = list(effects.compared(theirs, ours))
+        except InputError as error:
+            self.unfitted = str(error)
+
+    def _measure_decisions(self, params: EvaluateParams) -> None:
+        """The decisions and the open answers are each one more check."""
+        terms = [
+            row | {"question": params.formula, "decision": "effect", "comparison": row["term"]}
+            for row in self.effects
+            if row["term"] != "Intercept"
+        ]
+        sides = self.human, self.panel
+        self.decisions = decisions.decide(sides, self.by_group, params.concepts, terms, self.margin)
+        if len(self.decisions):
+            self.p["decisions"] = self.decisions["p"].min()
+        if rows := self.open_answers.values():
+            self.p["open_answers"] = min(row["p"] for row in rows) * len(rows)
+        if any(row["copied"] > COPIED_TEXT for row in rows):
+            self.findings["copy"] = "suspected"
 
     def _measure(self) -> None:
         human, panel = self.human, self.panel
@@ -110,8 +161,11 @@ class Comparison(Figures):
             self.p[metric] = self.test(metric, size(real[0] - ours[0]), null)
         ratios = np.sqrt(panel.variances / np.where(human.variances[0], human.variances, np.nan))
         if np.isfinite(self.mean("sd_ratio", ratios)["estimate"]):
-            excess = np.nanmean(ratios, axis=1) - 1
+            excess = self._overall(ratios) - 1
             self.p["sd_ratio"] = 2 * p_above_zero(excess * np.sign(excess[0]), self.n, 1 / self.n)
+        self.record("worth", _worth, found["single"], found["whole"])
+        if self.toplines:
+            return
         by_group, self.gaps = population.group_sums(human, panel)
         sums = {"correlations": population.correlation_sums(human, panel), "group_gaps": by_group}
         for check, (ours, both, real) in sums.items():
@@ -121,13 +175,10 @@ class Comparison(Figures):
                 self.record(f"{check}_slope", ratio_interval, both, real, freedom=freedom)
                 faults = (ours - real).sum(axis=1), (real - both).sum(axis=1)
                 self.p[check] = 2 * min(p_above_zero(each, freedom * self.n) for each in faults)
-        self.record("worth", _worth, found["single"], found["whole"])
         if self.matched:
             self.credits = individuals.credits(self.items, panel.values, human.values)
             self.mean("accuracy", means(self.credits, human.weights))
             self.mean("correlation", individuals.correlations(human, panel))
-        if self._is_copy():
-            self.findings["copy"] = "suspected"
 
     def _is_copy(self) -> bool:
         """Whether it is closer to the real table than anything that had not seen it could be."""
@@ -136,6 +187,8 @@ class Comparison(Figures):
         row, real, ours = self.summary["distance"], self.human.values, self.given[self.present]
         if row["estimate"] < row["floor"] / 10 and len(self.items) > 1:
             return True
+        if self.toplines:
+            return False
         own = np.flatnonzero(self.present) if self.matched else None
         return copies.has_nothing_new(real, ours) or copies.has_doubles(real, ours, own)
 
@@ -164,7 +217,7 @@ class Comparison(Figures):
             if not (hidden := hidden & ~(real == 1).any(axis=0)).all():
                 yield "dont_know", np.where(hidden, np.nan, real), ours
         real, ours = ((np.isnan(side) | (side == OFF_SCALE)).astype(float) for side in sides)
-        if ours[self.present].any():
+        if ours[self.present].any() and not self.toplines:
             yield "unanswered", real, np.where(self.present[:, None], ours, np.nan)
         if any(item.summary for item in self.items):
             yield "nps", _promoting(self.human), _promoting(self.panel)
@@ -173,7 +226,12 @@ class Comparison(Figures):
         """The checks share one Bonferroni correction. A gap inside the margin is no fault."""
         tests = len(self.p)
         self.p_adjusted = {check: min(p * tests, 1) for check, p in self.p.items()}
+        adjusted = (self.decisions["p"] * tests).clip(upper=1)
+        self.decisions = self.decisions.assign(p_adjusted=adjusted, fault=adjusted < ALPHA)
         for check, p in self.p_adjusted.items():
+            if check in OF_FAULTS:
+                self.findings |= {check: DIFFERS} if p < ALPHA else {}
+                continue
             if check in FACTORS:
                 self.findings[check] = self._of_ratio(check, p < ALPHA)
                 continue
@@ -187,7 +245,9 @@ class Comparison(Figures):
                 )
             differs = any(row["finding"] == DIFFERS for row in rows)
             self.findings[check] = DIFFERS if differs else rows[-1]["finding"]
-        if self.findings.pop("unanswered", "") == DIFFERS or self.lacking or self.absent:
+        if self.findings.pop("unanswered", "") == DIFFERS or any(
+            [self.lacking, self.absent, self.unfitted]
+        ):
             self.findings["coverage"] = INCOMPLETE
         if self.doubts:
             self.findings["reading"] = UNDECIDED
@@ -233,10 +293,7 @@ class Comparison(Figures):
 
 
 def _promoting(side: Answers) -> np.ndarray:
-    """People × items: 1 for a promoter, 0 for a passive and −1 for a detractor, or else NaN."""
-    pairs = zip(side.items, side.values.T, strict=True)
-    scores = np.column_stack([i.in_units(own) if i.summary else own * np.nan for i, own in pairs])
-    return np.where(np.isfinite(scores), 1.0 * (scores >= 9) - (scores < 7), np.nan)
+    return np.column_stack([*map(population.promoting, side.items, side.values.T)])
 
 
 def _worth(single: np.ndarray, whole: np.ndarray, n: float) -> dict[str, float]:

@@ -29,6 +29,8 @@ def _shifted(measured: Row, shift: float) -> Row:
 
 def between(ours: Comparison, theirs: Comparison, leading: str) -> Iterator[Row]:
     """The measured part of two panels' contrasts, on the items that both answered."""
+    if ours.toplines or theirs.toplines:  # its interval rests on how a person's answers go together
+        return
     shared, either = {*ours.names} & {*theirs.names}, {*ours.names, *theirs.names}
     n = round(min(ours.n, theirs.n))
     for metric in dict.fromkeys(["distance", *PERSONAL, leading]):

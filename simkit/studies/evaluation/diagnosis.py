@@ -7,7 +7,9 @@ import pandas as pd
 from simkit.core.checks import Check
 from simkit.report.sentences import Row, joined, shortened, some
 from simkit.studies.evaluation.comparison import DIFFERS, INCOMPLETE, MATCHES, UNDECIDED, Comparison
+from simkit.studies.evaluation.decisions import MOST_COMPARED, compared_groups
 from simkit.studies.evaluation.survey import BASELINES
+from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 SUBJECTS = {
     "distance": "distributions",
@@ -16,6 +18,14 @@ SUBJECTS = {
     "sd_ratio": "variance",
     "correlations": "correlations between questions",
     "group_gaps": "differences between groups",
+}
+DECISIONS = {
+    "top_answer": "the top answer to {question}",
+    "top_two": "the top-two box of {question}",
+    "nps": "the NPS of {question}",
+    "order": "the order of {question}",
+    "gap": "the gap on {question} by {comparison}",
+    "effect": "the effect of {comparison}",
 }
 SOUND = (MATCHES, UNDECIDED, INCOMPLETE, "better")
 NAMED = 3
@@ -65,6 +75,18 @@ def _worst(panel: Comparison, metric: str) -> str:
     return joined([*map(_figures, rows[:NAMED] or [panel.summary[metric]]), *more])
 
 
+def _decision(row: Row) -> str:
+    """One decision that it got wrong, with its outcome and both tables' figures."""
+    names = {key: shortened(str(row[key])) for key in ("question", "comparison")}
+    subject = DECISIONS[row["decision"]].format_map(names)
+    figures = f"{row['synthetic']:+.3g} against a real {row['real']:+.3g}".replace("-", "−")
+    if row["decision"] in ("top_answer", "order"):
+        figures = f"'{row['synthetic_pick'][:40]}' against a real '{row['real_pick'][:40]}'"
+    return (
+        f"{subject} ({'wrong in size' if row['outcome'] == 'same' else row['outcome']}: {figures})"
+    )
+
+
 def _clauses(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
     """One for each fault, and for each thing that the panel lacks."""
     for check, subject in SUBJECTS.items():
@@ -73,6 +95,15 @@ def _clauses(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
             yield f"its {subject} {'differ' if plural else 'differs'} on {_worst(panel, check)}"
         elif finding not in SOUND:
             yield f"its {subject} {'are' if plural else 'is'} {finding}"
+    if len(faults := panel.decisions[panel.decisions["fault"]]):
+        worst = faults.sort_values("p").head(NAMED).to_dict("records")
+        more = [f"{len(faults) - NAMED} more"] if len(faults) > NAMED else []
+        yield f"it would mislead on {joined([*map(_decision, worst), *more])}"
+    if panel.findings.get("open_answers") == DIFFERS:
+        name, row = min(panel.open_answers.items(), key=lambda pair: pair[1]["p"])
+        yield f"a classifier tells its open answers from people's (AUC {row['auc']:.2f} on {name})"
+    if panel.unfitted:
+        yield "the formula cannot be fitted on it"
     if panel.findings.get("individuals") == "no better":
         yield f"it predicts individuals no better than a baseline ({_wins(panel, contrasts)})"
     if panel.absent:
@@ -145,6 +176,24 @@ def answer(
     return " ".join([lead, *(headline(panels[name], contrasts) for name in named), *groups])
 
 
+def tallies(counts: pd.DataFrame, agreement: pd.DataFrame) -> Iterator[str]:
+    """How many decisions each panel shares with people, and the figure that vendors quote."""
+    for name, rows in counts.groupby("predictor", sort=False):
+        same, every = (
+            r[["count", "second_sample"]].sum() for r in (rows.query("outcome == 'same'"), rows)
+        )
+        yield (
+            f"{name}: {same['count']:,.0f} of {every['count']:,.0f} decisions are the same. A "
+            f"second real sample would get about {same['second_sample']:,.0f} of "
+            f"{every['second_sample']:,.0f}."
+        )
+    for row in agreement[agreement["figure"] == "1 − MAE"].itertuples():
+        yield (
+            f"{row.predictor}: 1 − MAE is {row.estimate:.3f}. Equal shares score "
+            f"{row.equal_shares:.3f}, and a second real sample about {row.second_sample:.3f}."
+        )
+
+
 def checks(panel: Comparison) -> Iterator[Check]:
     """Whether it is a copy, what it lacks, and what could not be read."""
     sides = [panel.name]
@@ -156,6 +205,17 @@ def checks(panel: Comparison) -> Iterator[Check]:
             "which counts against it."
         )
         yield Check("incomplete", "caution", text, sides)
+    if panel.unfitted:
+        yield Check("unfitted", "caution", f"{panel.name}: {panel.unfitted}", sides)
+    for grouping, labels in panel.human.groups[list(panel.panel.groups)].items():
+        tested = compared_groups(panel.by_group, str(grouping))
+        if untested := sorted({*labels.dropna()} - {*tested}):
+            text = (
+                f"{panel.name}: {grouping}: no gap is tested for {some(untested)}. That takes "
+                f"{MIN_GROUP} people in each table, and at most {MOST_COMPARED} groups. Merge "
+                "groups, or add people."
+            )
+            yield Check("small_groups", "caution", text, sides)
     if panel.doubts:
         text = (
             f"{panel.name} has no verdict on {some(list(panel.doubts))}, until they are declared."

@@ -20,8 +20,11 @@ Row = dict[str, Any]
 class Figures:
     """`summary` and `by_question` have rows by metric, and `parts` arrays of replicates × items.
 
-    `sizes` has the effective number of people for each item, and `n` that of the whole.
+    `sizes` has the effective number of people for each item, and `n` that of the whole. With
+    `toplines`, nobody knows how one person's answers go together.
     """
+
+    toplines = False
 
     def __init__(self, name: str, items: Sequence[Item], sizes: np.ndarray, n: float) -> None:
         self.name, self.items, self.sizes, self.n = name, items, sizes, n
@@ -29,6 +32,12 @@ class Figures:
         self.parts: dict[str, tuple[np.ndarray, ...]] = {}
         self.summary: dict[str, Row] = {}
         self.by_question: dict[str, list[Row]] = {}
+
+    def _overall(self, part: np.ndarray, draws_from: int = 1) -> np.ndarray:
+        """The mean over the items. Toplines' draws are taken to move together, the worst case."""
+        if self.toplines:
+            part = np.r_[part[:draws_from], np.sort(part[draws_from:], axis=0)]
+        return np.nanmean(part, axis=1)
 
     def record(
         self, metric: str, estimate: Callable[..., Row], *parts: np.ndarray, freedom: float = 1
@@ -43,7 +52,7 @@ class Figures:
             | {"n": round(size)}
             for at, (name, size) in enumerate(zip(self.names, self.sizes, strict=True))
         ]
-        overall = estimate(*(np.nanmean(part, axis=1) for part in parts), freedom * self.n)
+        overall = estimate(*map(self._overall, parts), freedom * self.n)
         self.summary[metric] = terms | overall | {"n": round(self.n)}
         return self.summary[metric]
 
@@ -60,7 +69,9 @@ class Figures:
         """The least p-value of a permutation test of each item and their mean, all adjusted."""
         tested = np.isfinite(observed)
         observed, null = observed[tested], null[:, tested]
-        adjusted = familywise_p(np.r_[observed, observed.mean()], np.c_[null, null.mean(axis=1)])
+        adjusted = familywise_p(
+            np.r_[observed, observed.mean()], np.c_[null, self._overall(null, 0)]
+        )
         rows = [row for row, kept in zip(self.by_question[metric], tested, strict=True) if kept]
         for row, p in zip([*rows, self.summary[metric]], adjusted, strict=True):
             row["p_adjusted"] = p

@@ -36,6 +36,9 @@ class EvaluateParams(Params):
     profile: Columns = []
     groups: Columns = []
     weight: Column | None = None
+    cluster: Column | None = None
+    formula: str | None = None
+    concepts: Columns = []
     random_subsample: bool = False
     types: dict[Column, Type] = {}
     scales: dict[Column, Labels | dict[str, str]] = {}

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from simkit.io.questionnaire.answers import Item
 from simkit.stats.bootstrap import effective_number
-from simkit.stats.replicates import REPLICATES, net_of_noise
+from simkit.stats.replicates import REPLICATES, first_of_cluster, net_of_noise
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 
@@ -21,6 +21,12 @@ def means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Replicates × columns: each column's mean where it is finite, under each row of weights."""
     given = np.isfinite(values)
     return weights @ np.where(given, values, 0) / (weights @ given.astype(float))
+
+
+def promoting(item: Item, values: np.ndarray) -> np.ndarray:
+    """1 for a promoter, 0 for a passive and −1 for a detractor; or NaN if the item is no NPS."""
+    scores = item.in_units(values) if item.summary else values * np.nan
+    return np.where(np.isfinite(scores), 1.0 * (scores >= 9) - (scores < 7), np.nan)
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,14 @@ class Answers:
     values: np.ndarray
     weights: np.ndarray
     groups: pd.DataFrame
+    clusters: np.ndarray | None = None
+
+    def chosen(self, at: int) -> np.ndarray:
+        """People × options of one item: 1 for the nearest to the answer, and NaN with no answer."""
+        item, values = self.items[at], self.values[:, [at]]
+        points = np.array(item.points or range(len(item.options)))
+        nearest = np.abs(np.nan_to_num(values, posinf=0, neginf=0) - points).argmin(axis=1)
+        return np.where(np.isfinite(values), np.eye(len(points))[nearest], np.nan)
 
     def sizes(self, values: np.ndarray) -> np.ndarray:
         """The effective number of people who have a value in each column."""
@@ -95,6 +109,8 @@ class Splits:
         ]
         self.weights, self.share = np.concatenate(scaled), sizes[0] / sum(sizes)
         dealt = rng.random((len(self.weights), REPLICATES)) < self.share
+        if human.clusters is not None and panel.clusters is not None:  # each is dealt whole
+            dealt = dealt[first_of_cluster(np.r_[human.clusters, -1 - panel.clusters])]
         # The trace of everyone keeps a side from being empty on a question that few answered.
         self.first = (dealt + 1e-9) * self.weights[:, None] / (1 + 2e-9)
 

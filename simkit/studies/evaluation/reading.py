@@ -4,6 +4,7 @@ Each panel is read against the real respondents alone, so no other panel can cha
 People are named by their row, and never by their id.
 """
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from simkit.errors import InputError
+from simkit.errors import InputError, suggest
 from simkit.io.files import stem_of
-from simkit.io.frames import Frame, as_source, place, row_name
+from simkit.io.frames import Frame, TableSource, as_source, place, row_name
 from simkit.io.options import in_order, plain, seems_graded
 from simkit.io.questionnaire import Question, Questionnaire
 from simkit.io.questionnaire.answers import OFF_SCALE, columns_of, items_of, read_answers
@@ -26,12 +27,16 @@ from simkit.io.questionnaire.question import OTHER
 from simkit.io.records import field_name
 from simkit.io.values import MISSING, numbers
 from simkit.report.sentences import shortened, some
+from simkit.stats.formulas import columns_in
+from simkit.studies.evaluation import open_answers
 from simkit.studies.evaluation.params import EvaluateParams
 from simkit.studies.evaluation.survey import BASELINES, HUMAN, Survey, Table
+from simkit.studies.evaluation.toplines import holds_toplines, read_toplines
 from simkit.studies.people.metrics.answers import MAX_GROUPS
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 MAX_QUESTIONS = 500
+TAKEN = ("id", "weight", "cluster", "profile", "groups", "formula")
 CODES = "Taken for no answer: {}. If one is an answer, list it in `scales`."
 MANY = "Over a quarter gave such a code on {}. To compare it, list `98 = Don't know` in `missing`."
 BY_CODE = "Read as scales in the order of their codes: {}. If one has no order, set its `types`."
@@ -51,7 +56,11 @@ class _Reading:
         self.cautions: list[str] = []
         self.left_out: list[tuple[str, str, str]] = []
         self.notes: dict[str, list[str]] = {}
-        self.exports = dict(self._opened())
+        self.wholes: dict[str, np.ndarray] = {}  # of toplines: which rows are the whole sample's
+        self.listed: Questionnaire | None = None
+        self.variables = columns_in(params.formula) if params.formula else []
+        self.exports: dict[str, Export] = {}
+        self.exports.update(self._opened())
         self.lines = {name: self._lines(name) for name in self.exports}
         self.human = self.exports[HUMAN] = self.exports[HUMAN].only(self.lines[HUMAN])
 
@@ -77,6 +86,9 @@ class _Reading:
         for name, each in {HUMAN: self.params.human, **given}.items():
             if isinstance(source := as_source(each), Path) and not source.is_file():
                 raise InputError(f"{source}: no such file. Check the path.")
+            if holds_toplines(source):
+                yield name, self._toplines(name, source)
+                continue
             export = Export.read(source, [self.params.id] if self.params.id else [])
             if (repeats := export.find("iteration.iteration")) and len(repeats.answers) > 1:
                 export = export.only(export.lines[repeats.cells == repeats.cells.iloc[0]])
@@ -90,6 +102,21 @@ class _Reading:
                 continue
             for model, own in models.cells.groupby(models.cells, sort=False):
                 yield model if len(given) == 1 else f"{name} {model}", export.only(own.index)
+
+    def _toplines(self, name: str, source: TableSource) -> Export:
+        """Shares with no base are judged as a sample of the real one's size."""
+        for key in (k for k in ("id", "formula", "cluster", "profile") if getattr(self.params, k)):
+            raise InputError(f"{source}: {key}: toplines have no respondents. Leave `{key}` out.")
+        base = None
+        if name != HUMAN:
+            base = int(self.wholes[HUMAN].sum()) if self.listed else len(self.exports[HUMAN].lines)
+        export, questions, self.wholes[name] = read_toplines(source, self.params.groups, base)
+        self.listed = questions if name == HUMAN else self.listed
+        self.cautions.append(
+            f"{name} holds toplines, so correlations, blanks and contrasts are not checked. Any "
+            "shares with no base are judged as a sample of the real one's size."
+        )
+        return export
 
     def _ids(self, name: str) -> pd.Series:
         export, column = self.exports[name], str(self.params.id)
@@ -123,9 +150,15 @@ class _Reading:
         params, human, given = self.params, self.human, self.params.questionnaire
         if isinstance(given, str):
             given = Questionnaire.read(given)
-        described = given or Questionnaire.infer(human, params.missing)
+        described = given or self.listed or Questionnaire.infer(human, params.missing)
         named = {key: getattr(params, key) for key in ("scales", "types", "profile", "groups")}
-        named |= {key: [name] for key in ("id", "weight") if (name := getattr(params, key))}
+        named |= {
+            key: [name] for key in ("id", "weight", "cluster") if (name := getattr(params, key))
+        }
+        # What a formula conditions on is no question, unless a questionnaire says that it is.
+        named["formula"] = [] if given else self.variables[1:]
+        if params.weight and self.listed:
+            del named["weight"]
         named["missing"] = params.missing if isinstance(params.missing, dict) else []
         ids = {field_name(each.id): each.id for each in described.questions}
         known = {
@@ -138,7 +171,7 @@ class _Reading:
             changes[name] = changes.get(name, {}) | {"type": kind}
         every = amended(described.questions, human, changes, partial(missing_in, params.missing))
         self.described = {field_name(each.id): each for each in every}
-        taken = {n for key in ("id", "weight", "profile", "groups") for n in known.get(key, ())}
+        taken = {n for key in TAKEN for n in known.get(key, ())}
         wanted, questions = known["questions"], []
         for each in every:
             for item, column in zip(items_of(each), columns_of(each, human), strict=False):
@@ -223,7 +256,9 @@ class _Reading:
         )
 
     def _weights(self, name: str) -> np.ndarray:
-        """A twin takes its person's weight."""
+        """A twin takes its person's weight. Toplines have been weighted already."""
+        if name in self.wholes:
+            return self.wholes[name].astype(float)
         export = self.human if self.params.id else self.exports[name]
         if not (column := export.find(self.params.weight or "")):
             unused = [c.name for c in export.columns.values() if not_asked(c) == WEIGHTS]
@@ -275,6 +310,68 @@ class _Reading:
             groups[trait] = own
         return groups.reset_index(drop=True)
 
+    def _clusters(self, name: str) -> np.ndarray | None:
+        """A number for each row's. One that the real table has too keeps its number there."""
+        if not (key := self.params.cluster):
+            return None
+        export = self.human if self.params.id else self.exports[name]
+        real, own = (side.column(key, "cluster").cells for side in (self.human, export))
+        for line in own.index[own == ""]:
+            raise InputError(f"{place(export.source, line)}: {key}: blank. Name its cluster.")
+        return pd.factorize(pd.concat([real, own]).str.casefold())[0][len(real) :]
+
+    def _variable(self, name: str, variable: str) -> pd.Series:
+        """A column of the formula, as numbers in its own units, or as categories.
+
+        Words that are the outcome count from 1 in their order, and two options are 0 and 1. A twin
+        that lacks another column has its person's.
+        """
+        key = field_name((column := self.human.column(variable, "formula")).name)
+        known = (
+            q
+            for q in self.described.values()
+            if key in map(field_name, (i.name for i in items_of(q)))
+        )
+        question = next(known, None) or describe(column, None, missing_in(self.params.missing, key))
+        item = next((i for i in items_of(question) if field_name(i.name) == key), None)
+        if not item or question.doubt:
+            raise InputError(f"formula: {variable} cannot be read. Set its type in `types`.")
+        if self.params.id and variable != self.variables[0] and not self.exports[name].find(key):
+            name = HUMAN
+        self.exports[name].column(variable, "formula")
+        values = read_answers(question, self.exports[name])[item.name].reindex(self.lines[name])
+        values = values.where(np.isfinite(values)).reset_index(drop=True)
+        is_compared = re.search("[=<>].*~", self.params.formula or "")  # as in I(buy == 'Yes')
+        is_outcome = variable == self.variables[0] and not is_compared
+        if item.ends or item.type in ("multi", "rank"):
+            return item.in_units(values) + (item.type == "rank")
+        if is_outcome and item.points:
+            return item.in_units(values) + (len(item.options) > 2)
+        labels = question.figures or item.options
+        values = values.map(dict(zip(item.points or range(len(labels)), labels, strict=True)))
+        return (
+            values
+            if is_outcome and question.figures
+            else values.astype(pd.CategoricalDtype(labels))
+        )
+
+    def _open_answers(self, name: str, question: Question) -> dict[str, float]:
+        """The figures of an open question, if both tables have enough answers to it."""
+        texts = []
+        for side in (HUMAN, name):
+            if side in self.wholes or not (
+                column := self.exports[side].find(question.id, question.text)
+            ):
+                return {}
+            said = [
+                a.cell
+                for a in column.answers
+                if not (a.is_missing or a.is_among(question.no_answer))
+            ]
+            cells = column.cells.reindex(self.lines[side]).reset_index(drop=True)
+            texts.append(cells[cells.isin(said)])
+        return open_answers.figures(texts[0], texts[1], bool(self.params.id))
+
     def _table(self, name: str, questions: list[Question], real: dict[str, Values]) -> Table:
         answers, doubts, lines, used = dict[str, Any](), {}, self.lines[name], set()
         for question in questions:
@@ -285,7 +382,7 @@ class _Reading:
             answers |= {item: values.reindex(lines).to_numpy() for item, values in own.items()}
         if name != HUMAN:
             export = self.exports[name]
-            if not used:
+            if not (used or self.open[name]):
                 raise InputError(
                     f"{export.source}: it shares no question with {self.human.source}, which has "
                     f"{some([each.id for each in questions])}. Rename its columns to match."
@@ -294,16 +391,29 @@ class _Reading:
             alone = (each for each in extra if not self.human.find(each))
             self.left_out += [("column", each, f"Only {name} has it.") for each in alone]
         table = pd.DataFrame(answers, index=range(len(lines)))
-        return Table(table, self._weights(name), np.asarray(lines > 0), self._groups(name), doubts)
+        terms = self._weights(name), np.asarray(lines > 0), self._groups(name), doubts
+        variables = pd.DataFrame({each: self._variable(name, each) for each in self.variables})
+        return Table(
+            table, *terms, self._clusters(name), variables, name in self.wholes, self.open[name]
+        )
 
     def survey(self) -> Survey:
         every = self._questions()
         real = {each.id: self._values(HUMAN, each) for each in every}
         questions, skipped = [], dict[str, list[str]]()
+        texts = [each for each in every if each.type == "text" and not each.doubt]
+        self.open = {
+            name: {
+                q.id: row for q in texts if name != HUMAN and (row := self._open_answers(name, q))
+            }
+            for name in self.exports
+        }
         for each in every:
             count = max((np.isfinite(own).sum() for own in real[each.id].values()), default=0)
             if each.doubt or count >= MIN_GROUP:
                 questions.append(each)
+                continue
+            if any(each.id in figures for figures in self.open.values()):
                 continue
             why = f"Under {MIN_GROUP} people answered."
             if each.type == "text":
@@ -311,7 +421,7 @@ class _Reading:
             skipped.setdefault(why, []).append(each.id)
             self.left_out.append(("question", each.id, why))
         self.cautions += [f"Not compared: {some(names)}. {why}" for why, names in skipped.items()]
-        if not questions:
+        if not (questions or any(self.open.values())):
             raise InputError(f"{self.human.source}: no closed question. {' '.join(self.cautions)}")
         tables = {name: self._table(name, questions, real) for name in self.exports}
         profile = pd.DataFrame({trait: self._trait(HUMAN, trait) for trait in self.params.profile})
@@ -319,8 +429,15 @@ class _Reading:
         rows = Questionnaire(questions=every).table.to_dict("records")
         rows = [row | {"notes": "; ".join(self.notes.get(row["question"], []))} for row in rows]
         items = [item for each in questions if not each.doubt for item in items_of(each)]
-        answered = np.isfinite(tables[HUMAN].answers).sum()
+        answered = np.isfinite(tables[HUMAN].answers.astype(float)).sum()
         items = [item for item in items if answered[item.name] >= MIN_GROUP]
+        scales = {field_name(i.name): i for i in items if i.points}
+        for name in (name for name in self.params.concepts if name not in scales):
+            raise InputError(
+                f"concepts: '{name}' is no scale that is compared. {suggest(name, scales)}"
+            )
+        if len({tuple(scales[name].options) for name in self.params.concepts}) > 1:
+            raise InputError("concepts: their options differ. Give them the same ones in `scales`.")
         told = rows, self.left_out, list(dict.fromkeys(self.cautions))
         return Survey(items, tables, bool(self.params.id), profile.reset_index(drop=True), *told)
 
@@ -331,7 +448,7 @@ class _Reading:
                 f"Some answers are outside the options, or far out. {' '.join(noted[:3])} Correct "
                 "them, or declare them in `scales` or `missing`. The table of questions has all."
             )
-        if self.params.questionnaire:
+        if self.params.questionnaire or self.listed:
             return
         declared = {*self.params.types, *self.params.scales}
         inferred = [each for each in questions if field_name(each.id) not in declared]

@@ -3,8 +3,8 @@
 import hashlib
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -25,19 +25,30 @@ from simkit.report.glossary import Term
 from simkit.stats import replicates
 from simkit.stats.bootstrap import effective_number
 from simkit.stats.verdicts import SUMMARY, decide
-from simkit.studies.evaluation import contrasts, diagnosis, individuals, plots
+from simkit.studies.evaluation import (
+    contrasts,
+    crosstabs,
+    decisions,
+    diagnosis,
+    effects,
+    individuals,
+    open_answers,
+    plots,
+)
 from simkit.studies.evaluation.comparison import UNDECIDED, Comparison, shares_of
 from simkit.studies.evaluation.figures import PERSONAL, Figures, Row
 from simkit.studies.evaluation.params import EvaluateParams
 from simkit.studies.evaluation.population import Answers, means
 from simkit.studies.evaluation.reading import read_survey
-from simkit.studies.evaluation.survey import BASELINES, HUMAN, Survey
+from simkit.studies.evaluation.survey import BASELINES, HUMAN, Survey, Table
 
 DIRECTIONS = {"distance": "lower", "accuracy": "higher", "correlation": "higher"}
 FIGURES = [*SUMMARY, "floor", "p_adjusted", "finding", "real", "synthetic"]
 DIAGNOSIS = ["predictor", "check", "finding", "p_adjusted"]
 SCORES = ["case", "predictor", "seed", "metric", "value", "direction"]
 SHARES = ["predictor", "question", "option", "share"]
+COUNTS = ["predictor", "decision", "outcome", "count", "second_sample"]
+AGREEMENT = ["predictor", "figure", "estimate", "equal_shares", "second_sample"]
 GAPS = ["question", "option", "grouping", "group", "synthetic", "real", "predictor"]
 
 
@@ -113,7 +124,7 @@ class Panels(Step):
         answers = survey.tables[HUMAN].answers
         plan.digests = {
             name: hashlib.sha256(answers[name].to_numpy(float).tobytes()).hexdigest()[:16]
-            for name in plan.cases
+            for name in (item.name for item in survey.items)
         }
 
 
@@ -129,7 +140,8 @@ class Evaluation(Study):
     def load_cases(self) -> Mapping[str, Any]:
         """Each compared column. With a `source`, no table is read."""
         self.survey = Survey.restored(self.source) if self.source else read_survey(self.params)
-        return {item.name: item for item in self.survey.items}
+        texts = (name for table in self.survey.tables.values() for name in table.open_answers)
+        return {item.name: item for item in self.survey.items} | dict.fromkeys(texts)
 
     # A group or a question with nothing to measure gives NaN, which the tables show as n/a.
     def measure(self, trials: Sequence[Trial], plan: Plan) -> Scored:
@@ -143,9 +155,8 @@ class Evaluation(Study):
             np.random.default_rng(self.params.seed),
         )
         values = real.answers[[item.name for item in survey.items]].to_numpy(float)
-        human = Answers(
-            survey.items, values, replicates.replicate_weights(real.weights, rng), real.groups
-        )
+        weights = replicates.replicate_weights(real.weights, rng, real.clusters)
+        human = Answers(survey.items, values, weights, real.groups)
         panels = {
             n: Comparison(n, survey, human.weights, self.params)
             for n in survey.tables
@@ -178,7 +189,7 @@ class Evaluation(Study):
             "shares": pd.DataFrame(_shares(human, panels), columns=SHARES),
             "group_gaps": pd.DataFrame(gaps, columns=GAPS),
             "left_out": pd.DataFrame(left_out, columns=["kind", "name", "reason"]),
-        }
+        } | _decision_tables(human, real, panels.values(), self.params.margin)
         figures = pd.DataFrame(
             [row for each in every for row in each.summary.values()], columns=FIGURES
         )
@@ -186,7 +197,7 @@ class Evaluation(Study):
         terms |= {each.name: BASELINE_TERMS[each.name] for each in baselines}
         facts = {
             "size": round(min(panel.n for panel in panels.values())),
-            "basis": _basis(len(values), answering),
+            "basis": _basis(_people(real), answering),
             "glossary": {"predictors": terms},
         }
         memo = {"figures": figures, "readings": readings, "panels": panels}
@@ -228,6 +239,7 @@ class Evaluation(Study):
         if undecided and not ranking["standing"].eq("fault").all():
             text = f"{undecided} of {len(rows)} checks are undecided."
             found.checks.append(Check("undecided_checks", "note", text))
+        found.lines += diagnosis.tallies(found.tables["decision_counts"], found.tables["agreement"])
         counts = decided.reindex(columns=["wins", "questions"]).astype("Int64")
         return {
             "contrasts": decided.assign(**counts),
@@ -243,16 +255,17 @@ class Evaluation(Study):
         return f"{lead} {answer}" if contrasts["primary"].any() else answer
 
     def methods(self, scored: Scored) -> str:
-        panels, people = scored.memo["panels"], len(self.survey.tables[HUMAN].answers)
+        panels, people = scored.memo["panels"], _people(self.survey.tables[HUMAN])
         questions = len({item.question for panel in panels.values() for item in panel.items})
         weighted = f", weighted by {self.params.weight}" if self.params.weight else ""
+        units = f"clusters, by {self.params.cluster}" if self.params.cluster else "people"
         matched = f"matched by {self.params.id}" if self.survey.matched else "not matched"
         return (
             f"{', '.join(panels)} was compared with {people:,} real respondents{weighted}, on "
             f"{questions} questions, with people {matched}. Distance was total variation, or earth "
             "mover's distance over the range on a scale, with a permutation test. Each panel's "
             "checks shared a Bonferroni correction. The 95% confidence intervals come from "
-            f"{replicates.REPLICATES} Bayesian bootstrap draws of people. Those for individuals "
+            f"{replicates.REPLICATES} Bayesian bootstrap draws of {units}. Those for individuals "
             "resample the questions too, by jackknife."
         )
 
@@ -275,12 +288,47 @@ def _baselines(
     return figures, rows
 
 
+def _people(table: Table) -> int:
+    """Its rows, without those that stand in for toplines' groups, which come last."""
+    return int(table.weights.sum()) if table.toplines else len(table.weights)
+
+
+def _decision_tables(
+    human: Answers, real: Table, panels: Collection[Comparison], margin: float
+) -> dict[str, pd.DataFrame]:
+    """The decisions, effects and open answers of every panel, and the crosstabs of every table."""
+
+    def table(columns: Sequence[str], rows_of: Callable[[Comparison], Iterable[Row]]) -> Any:
+        rows = [row | {"predictor": panel.name} for panel in panels for row in rows_of(panel)]
+        return pd.DataFrame(rows, columns=columns)
+
+    human = replace(human, weights=1.0 * (human.weights[:1] == 0)) if real.toplines else human
+    sides = {HUMAN: human} | {panel.name: panel.by_group[1] for panel in panels}
+    cells = [part for name, side in sides.items() for part in crosstabs.crosstab(name, side)]
+    return {
+        "decisions": table(
+            decisions.COLUMNS, lambda p: p.decisions.query("listed").to_dict("records")
+        ),
+        "decision_counts": table(COUNTS, lambda p: decisions.counts(p.decisions, margin, p.rng)),
+        "agreement": table(AGREEMENT, lambda p: crosstabs.agreement([p.human, p.panel])),
+        "crosstabs": pd.concat(cells).reset_index()
+        if cells
+        else pd.DataFrame(columns=crosstabs.COLUMNS),
+        "effects": table(effects.COLUMNS, lambda p: p.effects),
+        "open_answers": table(
+            open_answers.COLUMNS, lambda p: (r | {"question": q} for q, r in p.open_answers.items())
+        ),
+    }
+
+
 def _described(survey: Survey) -> pd.DataFrame:
     """The questionnaire's table, with how many answered each question in each table."""
     table = pd.DataFrame(survey.questions)
     owners = {item.name: item.question for item in survey.items}
     for name, side in survey.tables.items():
-        counts = np.isfinite(side.answers.astype(float)).sum().groupby(owners).max()
+        counts = (
+            np.isfinite(side.answers[: _people(side)].astype(float)).sum().groupby(owners).max()
+        )
         table[f"n {name}"] = table["question"].map(counts).fillna(0).astype(int)
     return table
 

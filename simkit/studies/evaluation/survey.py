@@ -11,7 +11,7 @@ from simkit.core.trials import as_json
 from simkit.io.questionnaire.answers import Item
 
 HUMAN, BASELINES = "human", ("commonest", "demographics")
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass
@@ -19,7 +19,9 @@ class Table:
     """One table's `answers`, with a column for each item that it answered, and each row's terms.
 
     With matched people every table has the real one's rows, and `present` marks its own. `doubts`
-    says, by item, what must be declared before this table can be judged on it.
+    says, by item, what must be declared before this table can be judged on it. `clusters` has
+    a number for each row's, and `variables` the columns of the formula. The rows of `toplines` are
+    stand-ins, among which those of groups have no weight. `open_answers` has figures by question.
     """
 
     answers: pd.DataFrame
@@ -27,6 +29,10 @@ class Table:
     present: np.ndarray
     groups: pd.DataFrame
     doubts: dict[str, str] = field(default_factory=dict)
+    clusters: np.ndarray | None = None
+    variables: pd.DataFrame = field(default_factory=pd.DataFrame)
+    toplines: bool = False
+    open_answers: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 @dataclass
@@ -50,7 +56,13 @@ class Survey:
         # JSON has no infinity, which marks two kinds of no answer.
         tables = {
             name: vars(table)
-            | {"groups": columns(table.groups)}
+            | {"groups": columns(table.groups), "variables": columns(table.variables)}
+            | {
+                "levels": {
+                    n: [*c.cat.categories]
+                    for n, c in table.variables.select_dtypes("category").items()
+                }
+            }
             | {"answers": columns(table.answers.replace({np.inf: "inf", -np.inf: "-inf"}))}
             for name, table in self.tables.items()
         }
@@ -64,7 +76,14 @@ class Survey:
             rows = range(len(own["weights"]))
             answers = pd.DataFrame(own["answers"], rows).astype(float)
             terms = np.array(own["weights"]), np.array(own["present"])
-            tables[name] = Table(answers, *terms, pd.DataFrame(own["groups"], rows), own["doubts"])
+            table = Table(answers, *terms, pd.DataFrame(own["groups"], rows), own["doubts"])
+            if "variables" in own:  # format 3 added these
+                kinds = dict.fromkeys(own["variables"], float)
+                kinds |= {n: pd.CategoricalDtype(levels) for n, levels in own["levels"].items()}
+                table.variables = pd.DataFrame(own["variables"], rows).astype(kinds)
+                table.clusters = own["clusters"] and np.array(own["clusters"])
+                table.toplines, table.open_answers = own["toplines"], own["open_answers"]
+            tables[name] = table
         items = [Item(*item) for item in stored["items"]]
         told = stored["questions"], list(map(tuple, stored["left_out"])), stored["cautions"]
         return cls(items, tables, stored["matched"], pd.DataFrame(stored["profile"]), *told)

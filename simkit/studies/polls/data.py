@@ -29,6 +29,10 @@ class Question(Record):
     context: str = ""
 
 
+class Reversed(Question):
+    """A question whose options have been turned round, to see whether their order matters."""
+
+
 class _About(Record):
     ordered: bool | None = None
     split: Literal["test", "dev", "development", "train"] = "test"

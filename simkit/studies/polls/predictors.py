@@ -18,7 +18,7 @@ from simkit.io.options import folded
 from simkit.io.personas import Persona
 from simkit.io.polis import VOTES
 from simkit.llm import Model
-from simkit.studies.polls.data import Poll, Question
+from simkit.studies.polls.data import Poll, Question, Reversed
 
 Shares = dict[str, float]
 
@@ -101,6 +101,7 @@ def _ask(model: Model, ending: str, question: Question, context: Context, balanc
     offered = {option: option for option in question.options}
     if _is_statement(question):
         offered = dict(zip(["yes", "no"], sorted(offered, key=str.lower), strict=True))
+        offered = dict(reversed(offered.items())) if isinstance(question, Reversed) else offered
     chosen = model.choose(
         _filled(SETTING, question, context),
         list(offered),

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from pydantic import Field
 
 from simkit import stats
 from simkit.core import forecasts
@@ -27,6 +28,7 @@ from simkit.errors import InputError
 from simkit.io import polis
 from simkit.io.datasets import locate_table
 from simkit.io.frames import TableSource
+from simkit.io.records import Whole
 from simkit.io.shares import as_fractions, from_counts
 from simkit.report.figures import panels
 from simkit.report.glossary import Term
@@ -39,6 +41,7 @@ from simkit.stats.shares import Unpicked
 from simkit.stats.verdicts import withhold
 from simkit.studies.polls.data import Poll, Question, read_polls, read_predictions
 from simkit.studies.polls.predictors import BUILT_IN, uniform
+from simkit.studies.polls.rewording import Reword, add_rewording
 
 # Calling a rare answer impossible shortens the expected distance by at most this, over n people.
 ROUNDING_GAIN = 0.15
@@ -80,7 +83,7 @@ TERMS = {
 class PollParams(StudyParams):
     """The parameters of `notebooks/polls.ipynb`."""
 
-    of_trials = StudyParams.of_trials | {"n_dev", "min_votes"}
+    of_trials = StudyParams.of_trials | {"n_dev", "min_votes", "reword_cases", "wordings"}
 
     predictors: AnyList = list(BUILT_IN)
     baseline: str = "single_llm"
@@ -91,6 +94,8 @@ class PollParams(StudyParams):
     min_votes: Positive = polis.MIN_VOTES
     agents: Agents = 4
     balanced: bool = False
+    reword_cases: Annotated[Whole, Field(ge=0)] = 30
+    wordings: dict[str, str | dict[str, str]] = {}
 
 
 class PollRow(StoredTrial):
@@ -151,7 +156,7 @@ class PollStudy(Study):
     Params, Stored, Forecast = PollParams, PollRow, Forecast
     Source = tuple[list[Poll], list[Poll]]
     metrics, built_in, terms = (DISTANCE, RHO), BUILT_IN, TERMS
-    steps = (Items(), Calibrate(fit_share_correction, constants=[uniform]))
+    steps = (Items(), Calibrate(fit_share_correction, constants=[uniform]), Reword())
     shared_options = ("agents", "balanced")
     outcome_form = "as votes for each option, such as {agree: 30, disagree: 12}"
     plot_file = "shares.png"
@@ -234,6 +239,10 @@ class PollStudy(Study):
             "cross_checks": _beyond_rounding(cross_check, items),
             **(_by_group(found.scored) if items["group"].any() else {}),
         }
+
+    def analyse(self, scored: Scored) -> Findings:
+        add_rewording(found := super().analyse(scored))
+        return found
 
     def methods(self, scored: Scored) -> str:
         sentences = [

@@ -1,0 +1,235 @@
+"""What a researcher would decide from a panel, beside what the real respondents would decide.
+
+Each decision is a difference between two means, or between a mean and a threshold, which is
+estimated and tested in each table.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from simkit.io.options import in_order
+from simkit.io.questionnaire.answers import Item
+from simkit.io.records import field_name
+from simkit.stats.verdicts import ALPHA
+from simkit.studies.evaluation.figures import Row
+from simkit.studies.evaluation.population import Answers, promoting
+from simkit.studies.people.metrics.pooled import MIN_GROUP
+
+OUTCOMES = SAME, MISSED, INVENTED, REVERSED = "same", "missed", "invented", "reversed"
+# These are levels, each with the threshold on whose two sides one would decide differently.
+LEVELS = {"top_two": 0.5, "nps": 0.0}
+COLUMNS = ["predictor", "question", "decision", "real", "synthetic", "outcome", "comparison"]
+COLUMNS += ["real_pick", "synthetic_pick", "real_p", "synthetic_p", "real_base", "synthetic_base"]
+COLUMNS += ["p_adjusted", "fault"]
+MOST_COMPARED, MIN_BOXED, SECOND_DRAWS = 12, 4, 100_000
+CRITICAL = stats.norm.isf(ALPHA / 2)
+
+
+def _moments(values: np.ndarray, side: Answers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weighted mean of each column where it is finite, their covariance, and their bases."""
+    weights = np.isfinite(values) * side.weights[0][:, None]
+    weights, values = weights / weights.sum(axis=0), np.where(weights > 0, values, 0)
+    mean, base = (weights * values).sum(axis=0), 1 / (weights**2).sum(axis=0)
+    influence = weights * (values - mean)
+    if side.clusters is not None:
+        influence = pd.DataFrame(influence).groupby(side.clusters).sum().to_numpy()
+        base = np.minimum(base, 1 / (pd.DataFrame(weights).groupby(side.clusters).sum() ** 2).sum())
+    influence = influence * np.sqrt(np.asarray(base / (base - 1)))
+    return mean, influence.T @ influence, np.asarray(base)
+
+
+def _differences(
+    moments: Sequence[tuple[np.ndarray, ...]], labels: Sequence[str], pairs: Any, unit: float = 1
+) -> Iterator[Row]:
+    """For each pair of columns with enough people, the first minus the second, in both tables."""
+    for one, other in pairs:
+        row: Row = {"comparison": f"{labels[one]} − {labels[other]}", "unit": unit}
+        for side, (mean, covariance, bases) in zip(("real", "synthetic"), moments, strict=True):
+            variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
+            base = np.minimum(bases[one], bases[other])
+            # A pseudo-observation gives an error to answers that never vary.
+            row[f"{side}_error"] = unit * max(variance, (base + 1) ** -2) ** 0.5
+            row[side], row[f"{side}_base"] = unit * (mean[one] - mean[other]), base.round()
+            row[f"{side}_pick"] = labels[one if row[side] >= 0 else other]
+        if row["real_base"] >= MIN_GROUP <= row["synthetic_base"]:
+            yield row
+
+
+def _unit(item: Item) -> float:
+    return float(item.in_units(1) - item.in_units(0)) if item.points else 1.0
+
+
+def _top_answer(item: Item, at: int, sides: Sequence[Answers]) -> Iterator[Row]:
+    """The lead of people's top answer over the panel's or, if they agree, over the runner-up."""
+    moments = [_moments(side.chosen(at), side) for side in sides]
+    (best, second, *_), (ours, *_) = (np.argsort(-m[0].round(12), kind="stable") for m in moments)
+    count = len(item.options)
+    for lead in _differences(moments, item.options, [(best, second)]):
+        (row,) = _differences(moments, item.options, [(best, second if ours == best else ours)])
+        # The pair was picked for its difference, out of all pairs of options.
+        row |= {"decision": "top_answer", "tests": count * (count - 1) / 2}
+        row |= {"lead": lead["real"] / lead["real_error"], "agrees": ours == best}
+        yield row | {"synthetic_pick": item.options[ours]}
+
+
+def _levels(item: Item, at: int, sides: Sequence[Answers]) -> Iterator[Row]:
+    """The net promoter score or, for another scale, the share in its two highest options."""
+    if item.summary:
+        decision, about = "nps", "9-10 minus 0-6"
+        scores = [promoting(item, side.values[:, at]) for side in sides]
+    elif item.type == "scale" and len(item.options) >= MIN_BOXED:
+        top = [1, 0] if in_order(item.options) == item.options[::-1] else [-2, -1]
+        decision, about = "top_two", " or ".join(item.options[option] for option in top)
+        scores = [side.chosen(at)[:, top].sum(axis=1) for side in sides]
+    else:
+        return
+    moments = [_moments(np.c_[s, 0 * s], side) for s, side in zip(scores, sides, strict=True)]
+    for row in _differences(moments, ["", ""], [(0, 1)]):
+        yield row | {"decision": decision, "comparison": about}
+
+
+def _orders(sides: Sequence[Answers], concepts: Sequence[str]) -> Iterator[Row]:
+    """Each pair of `concepts`, or else of like scales; and of a question's boxes or places."""
+    items, sets = sides[0].items, dict[Any, list[int]]()
+    for at, item in enumerate(items):
+        if field_name(item.name) in concepts or (item.type == "scale" and not concepts):
+            sets.setdefault(tuple(item.options), []).append(at)
+        elif item.type in ("multi", "rank"):
+            sets.setdefault(item.question, []).append(at)
+    for members in sets.values():
+        first, names = items[members[0]], [items[at].name for at in members]
+        if len(members) > MOST_COMPARED and field_name(first.name) not in concepts:
+            continue
+        falls = first.type == "rank" or in_order(first.options) == first.options[::-1]
+        moments = [_moments((-1 if falls else 1) * s.values[:, members], s) for s in sides]
+        pairs = combinations(range(len(members)), 2)
+        for row in _differences(moments, names, pairs, abs(_unit(first))):
+            yield row | {"question": row["comparison"].replace(" − ", ", "), "decision": "order"}
+
+
+def compared_groups(sides: Sequence[Answers], grouping: str) -> list[str]:
+    """The largest groups, among those that have enough people in both tables."""
+    real, ours = (side.groups[grouping][side.weights[0] > 0].value_counts() for side in sides)
+    enough = real[(real >= MIN_GROUP) & (ours.reindex(real.index) >= MIN_GROUP)]
+    return sorted(enough.sort_index().nlargest(MOST_COMPARED).index)
+
+
+def _gaps(sides: Sequence[Answers]) -> Iterator[Row]:
+    """Between each two groups: in the mean of an answer with an order, or else in each share."""
+    columns = [(i, option) for i in sides[0].items for option in ([""] if i.points else i.options)]
+    for grouping in sides[1].groups:
+        groups = compared_groups(sides, grouping)
+        members = [side.groups[[grouping]].to_numpy(object) == groups for side in sides]
+        pairs = list(combinations(range(len(groups)), 2))
+        for at, (item, option) in enumerate(columns if pairs else ()):
+            moments = [
+                _moments(np.where(member, side.design[:, [at]], np.nan), side)
+                for member, side in zip(members, sides, strict=True)
+            ]
+            option = item.options[1] if len(item.options) == 2 and not item.ends else option
+            signed = [(np.sign(_unit(item)) * mean, *rest) for mean, *rest in moments]
+            for row in _differences(signed, groups, pairs, abs(_unit(item))):
+                about = f"{grouping}: {row['comparison']}" + (f", in '{option}'" if option else "")
+                yield row | {"question": item.name, "decision": "gap", "comparison": about}
+
+
+def _outcomes(kind: Any, real: Any, ours: Any, agrees: Any, apart: Any) -> np.ndarray:
+    """From each side's significant sign, or 0. Levels are the same unless they are `apart`."""
+    is_level = np.isin(kind, list(LEVELS))
+    same = np.where(is_level, ~apart, agrees | (real == ours))
+    return np.select([same, real * ours < 0, is_level | (ours == 0)], [0, 3, 1], 2)
+
+
+def decide(
+    sides: Sequence[Answers],
+    by_group: Sequence[Answers],
+    concepts: Sequence[str],
+    effects: Sequence[Row],
+    margin: float,
+) -> pd.DataFrame:
+    """A row for each decision, with its `outcome`, and the `p` of the two tables' difference.
+
+    That p-value is adjusted for all the decisions. It is 1 for those that cannot be a fault: the
+    same decision, a difference inside the margin, and a level that is merely off, which the check
+    of distances covers. An effect of the wrong size is a fault, whatever its sign.
+    """
+    rows = [
+        {"question": item.name, **row}
+        for at, item in enumerate(sides[0].items)
+        if item.type in ("choice", "scale") and item.options[1:]
+        for row in [*_top_answer(item, at, sides), *_levels(item, at, sides)]
+    ]
+    rows += [*_orders(sides, concepts), *_gaps(by_group), *effects]
+    further = ["real_error", "synthetic_error", "error", "unit", "tests", "lead", "agrees"]
+    table = pd.DataFrame(rows, columns=[*COLUMNS, *further])
+    table = table.astype(dict.fromkeys([*COLUMNS[3:5], *COLUMNS[9:14], *further], float))
+    bases = table[["real_base", "synthetic_base"]].to_numpy()
+    threshold, signs = table["decision"].map(LEVELS).astype(float).fillna(0), []
+    for side in ("real", "synthetic"):
+        z = (table[side] - threshold) / table[f"{side}_error"]
+        table[f"{side}_p"] = 2 * stats.t.sf(z.abs(), table[f"{side}_base"] - 1)
+        signs.append(np.sign(z) * (table[f"{side}_p"] < ALPHA))
+    # Both sides take the larger variance, since a small group's own may be near zero by chance.
+    spread = (table[["real_error", "synthetic_error"]].to_numpy() ** 2 * bases).max(axis=1)
+    error = table["error"].fillna(pd.Series(np.sqrt(spread * (1 / bases).sum(axis=1))))
+    size = (table["synthetic"] - table["real"]).abs()
+    p = 2 * stats.t.sf(size / error, bases.min(axis=1) - 1)
+    matters = size > margin * table["unit"]
+    terms = table["agrees"].eq(1), matters & (p < ALPHA)
+    table["outcome"] = np.take(OUTCOMES, _outcomes(table["decision"], *signs, *terms))
+    is_off = table["decision"].isin(LEVELS) & table["outcome"].eq(MISSED)
+    counts = matters & ~is_off & (table["outcome"].ne(SAME) | table["decision"].eq("effect"))
+    adjusted = (p * table["tests"].fillna(1) * len(table)).clip(upper=1)
+    # A gap that neither table finds decides nothing.
+    listed = table["decision"].ne("gap") | signs[0].ne(0) | signs[1].ne(0)
+    z = table["lead"].fillna((table["real"] - threshold) / table["real_error"])
+    return table.assign(p=adjusted.where(counts, 1.0), listed=listed, z=z)
+
+
+def _likely_sizes(z: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """Draws × decisions: true values in standard errors, given the observed ones.
+
+    Observed values are spread wider than true ones, so a resample of people would find too many
+    gaps. The true ones' distribution is estimated from them all (nonparametric empirical Bayes).
+    """
+    grid = np.unique(np.r_[np.arange(0, 8, 0.25), np.abs(z).round()])
+    points, position = np.unique(np.abs(z).round(1), return_inverse=True)
+    grid = np.r_[-grid[::-1], grid]
+    likelihood, prior = stats.norm.pdf(points[:, None] - grid), np.ones(len(grid))
+    for _ in range(200):
+        posterior = likelihood * (prior + prior[::-1])
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        prior = np.bincount(position) @ posterior
+    drawn = np.empty((draws, len(z)))
+    for at, chances in enumerate(posterior):
+        drawn[:, position == at] = rng.choice(grid, (draws, (position == at).sum()), p=chances)
+    return drawn
+
+
+def counts(table: pd.DataFrame, margin: float, rng: np.random.Generator) -> Iterator[Row]:
+    """Each outcome's count, and that expected of a second real sample of the panel's size."""
+    for kind, rows in table.groupby("decision", sort=False):
+        z, draws = rows["z"].abs().to_numpy(), SECOND_DRAWS // len(rows) + 1
+        scale = np.sqrt(rows["real_base"] / rows["synthetic_base"]).to_numpy()
+        # A level is judged by its distance from the real one, and so needs no true value.
+        true = z + rng.normal(size=(draws, 1)) if kind in LEVELS else _likely_sizes(z, draws, rng)
+        second = true + scale * rng.normal(size=true.shape)
+        least = (margin * rows["unit"] / rows["real_error"]).to_numpy()
+        apart = np.abs(second - z) > np.maximum(CRITICAL * np.hypot(1, scale), least)
+        signs = 1.0 * (z > CRITICAL), np.sign(second) * (np.abs(second) > CRITICAL * scale)
+        outcomes = _outcomes(kind, *signs, (kind == "top_answer") & (second > 0), apart)
+        listed = (kind != "gap") | (signs[0] != 0) | (signs[1] != 0)
+        expected = np.bincount(outcomes[listed], minlength=len(OUTCOMES)) / draws
+        for outcome, second_sample in zip(OUTCOMES, expected.round(1), strict=True):
+            count = (rows["listed"] & rows["outcome"].eq(outcome)).sum()
+            yield {
+                "decision": kind,
+                "outcome": outcome,
+                "count": count,
+                "second_sample": second_sample,
+            }

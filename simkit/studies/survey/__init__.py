@@ -1,0 +1,1 @@
+"""Fielding a questionnaire to personas, which needs no real answers."""
