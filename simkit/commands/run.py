@@ -93,8 +93,8 @@ def _summarize(entries: Sequence[Entry]) -> None:
 
 def dry_run(job: Job) -> str:
     """Runs a few cases once, on an empty cache, and scales up what they spent."""
-    sizes = {name: PILOT_CASES for name in ("n_cases", "n_dev") if name in job.notebook.declared}
-    sizes |= {"reword_cases": 0} if "reword_cases" in job.notebook.declared else {}
+    pilot = {"n_cases": PILOT_CASES, "n_dev": PILOT_CASES, "reword_cases": 0}
+    sizes = {name: size for name, size in pilot.items() if name in job.notebook.declared}
     small = replace(job, parameters=job.parameters | sizes | {"runs": 1})
     whole = job.params
     if not isinstance(whole, StudyParams) or not isinstance(part := small.params, StudyParams):

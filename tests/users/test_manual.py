@@ -17,7 +17,15 @@ from scripts import api_reference
 from simkit.commands.cli import build_parser
 from simkit.llm import ModelInfo, names
 
-JOBS = ["evaluate", "personas", "experiments", "compare-models", "simulated-threads", "sample-size"]
+JOBS = [
+    "survey",
+    "evaluate",
+    "personas",
+    "experiments",
+    "compare-models",
+    "simulated-threads",
+    "sample-size",
+]
 # What each page's examples must print. A page that gains Python needs a line here.
 PRINTED = {
     "api": ["'yes': ", "base_rate against uniform"],
@@ -36,6 +44,7 @@ PRINTED = {
     "questionnaire": ["Poor < Fair < Good", "No fault was found"],
     "sample-size": ["seeds", "\n128\n0.26", "\n0.105", "\n217\n85\n"],
     "simulated-threads": ["polite: differs on repetition and structure"],
+    "survey": ["decisions are the same", "arm[T.dear]"],
 }
 
 

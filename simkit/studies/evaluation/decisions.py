@@ -138,9 +138,9 @@ def _gaps(sides: Sequence[Answers]) -> Iterator[Row]:
                 yield row | {"question": item.name, "decision": "gap", "comparison": about}
 
 
-def _outcomes(kind: Any, real: Any, ours: Any, agrees: Any, apart: Any) -> np.ndarray:
+def _outcomes(kind: Any, signs: Sequence[Any], agrees: Any, apart: Any) -> np.ndarray:
     """From each side's significant sign, or 0. Levels are the same unless they are `apart`."""
-    is_level = np.isin(kind, list(LEVELS))
+    (real, ours), is_level = signs, np.isin(kind, list(LEVELS))
     same = np.where(is_level, ~apart, agrees | (real == ours))
     return np.select([same, real * ours < 0, is_level | (ours == 0)], [0, 3, 1], 2)
 
@@ -180,8 +180,8 @@ def decide(
     size = (table["synthetic"] - table["real"]).abs()
     p = 2 * stats.t.sf(size / error, bases.min(axis=1) - 1)
     matters = size > margin * table["unit"]
-    terms = table["agrees"].eq(1), matters & (p < ALPHA)
-    table["outcome"] = np.take(OUTCOMES, _outcomes(table["decision"], *signs, *terms))
+    outcomes = _outcomes(table["decision"], signs, table["agrees"].eq(1), matters & (p < ALPHA))
+    table["outcome"] = np.array(OUTCOMES)[outcomes]
     is_off = table["decision"].isin(LEVELS) & table["outcome"].eq(MISSED)
     counts = matters & ~is_off & (table["outcome"].ne(SAME) | table["decision"].eq("effect"))
     adjusted = (p * table["tests"].fillna(1) * len(table)).clip(upper=1)
@@ -222,7 +222,7 @@ def counts(table: pd.DataFrame, margin: float, rng: np.random.Generator) -> Iter
         least = (margin * rows["unit"] / rows["real_error"]).to_numpy()
         apart = np.abs(second - z) > np.maximum(CRITICAL * np.hypot(1, scale), least)
         signs = 1.0 * (z > CRITICAL), np.sign(second) * (np.abs(second) > CRITICAL * scale)
-        outcomes = _outcomes(kind, *signs, (kind == "top_answer") & (second > 0), apart)
+        outcomes = _outcomes(kind, signs, (kind == "top_answer") & (second > 0), apart)
         listed = (kind != "gap") | (signs[0] != 0) | (signs[1] != 0)
         expected = np.bincount(outcomes[listed], minlength=len(OUTCOMES)) / draws
         for outcome, second_sample in zip(OUTCOMES, expected.round(1), strict=True):

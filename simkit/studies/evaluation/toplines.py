@@ -36,7 +36,12 @@ def _question(name: str, text: str, labels: list[str]) -> Question:
     options = [label for label in labels if not is_no_answer(label)]
     if (scale := in_order(options) if options[2:] else None) and options != scale[::-1]:
         options = scale
-    fields = {"id": name, "text": text, "type": "scale" if scale else "choice", "options": options}
+    fields: dict[str, object] = {
+        "id": name,
+        "text": text,
+        "type": "scale" if scale else "choice",
+        "options": options,
+    }
     fields |= {"no_answer": [label for label in labels if label not in options], "codes": {}}
     is_nps = scale == list(map(str, range(11)))
     return Question.parse(fields | {"summary": "nps" if is_nps else None}, name)

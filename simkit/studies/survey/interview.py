@@ -103,9 +103,9 @@ def _number(question: Question, prompt: str, context: Context) -> Answer:
     limits = f" from {low:.10g} to {high:.10g}" if question.range else ""
     for label in dont_know(question):
         kind, limits = kind | Literal[label], f'{limits}, or "{label}",'
-    schema: Any = create_model("Answer", answer=(kind, Field()))
+    schema = create_model("Answer", answer=(kind, Field()))
     prompt += "\n" + context.prompt(NUMBER, limits=limits)
-    answer = context.model.fill(prompt, schema, max_tokens=40, temperature=1).answer
+    answer = context.model.fill(prompt, schema, max_tokens=40, temperature=1).model_dump()["answer"]
     return str(answer).removesuffix(".0"), [answer]
 
 

@@ -20,7 +20,7 @@ def polls(options=("agree", "disagree")):
 
 
 def knowing(bias=0.0, hostile="never"):
-    """A model that is near the truth, and moves that part of its probability to the first option."""
+    """A model that is near the truth, but moves that much probability to the first option."""
 
     def script(request):
         item, labels = (
