@@ -36,7 +36,9 @@ def matched(human, panels, **more):
 def test_one_ruined_question_of_sixty_is_named():
     run = simkit.evaluate(*sorted(FILES.glob("19_*")))
     assert list(run.table("by_question").query("finding == 'differs'")["question"]) == ["item7"]
-    assert faults(run) == {"distance": "differs"} and "item7" in run.overview.answer
+    assert faults(run) == {"distance": "differs", "decisions": "differs"}
+    assert "item7" in run.overview.answer
+    assert set(run.table("decisions").query("fault")["question"]) == {"item7"}
     assert "matches" not in set(run.table("diagnosis")["finding"])
 
 

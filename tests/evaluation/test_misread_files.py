@@ -94,9 +94,8 @@ def test_one_huge_answer_hides_no_fault():
 
 def test_a_code_beside_other_missing_codes_is_one():
     run = pair("05_code_96")
-    assert estimate(run) == pytest.approx(0.528, abs=5e-4) and faults(run) == {
-        "distance": "differs"
-    }
+    assert estimate(run) == pytest.approx(0.528, abs=5e-4)
+    assert faults(run) == {"distance": "differs", "decisions": "differs"}
 
 
 def test_a_list_is_a_share_for_each_box():

@@ -29,7 +29,7 @@ from simkit.io.records import field_name
 from simkit.llm import Model
 from simkit.llm.replies import MAX_OPTIONS
 from simkit.privacy import redacted
-from simkit.report.sentences import some
+from simkit.report.sentences import model_line, some
 from simkit.seeds import derive_seed
 from simkit.settings import resolve
 from simkit.studies.survey.interview import PROMPTS, columns_for, dont_know, respondent
@@ -184,7 +184,9 @@ def field(given: dict[str, Any]) -> pd.DataFrame:
     if params.output_dir:
         texts = [check.text for check in checks]
         facts |= outputs.spending([call for trial in trials for call in trial.calls])
-        facts |= {"checks": list(map(vars, checks)), "cautions": texts, "verdict": [], "lines": []}
+        facts |= {"checks": list(map(vars, checks)), "cautions": texts, "lines": []}
+        done = f"{len(trials):,} personas were asked {len(questions):,} questions."
+        facts["verdict"] = [model_line(models.main.info), done, *texts]
         tables = {"answers": table, "blanks": blanks, "costs": costs}
         manifest = outputs.manifest_of(NAME, params, **facts)
         outputs.save_run(manifest, tables, {CALLS: outputs.call_records(trials)})

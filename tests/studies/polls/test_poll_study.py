@@ -150,9 +150,8 @@ def test_the_panel_and_the_lone_model_are_asked_alike(model):
         [{"question": "Tea {x}?", "context": "A fair", "group": "Scots", "yes": 7, "no": 2}]
     )
     panel = {"use": "mini_swarm", "personas": ["a farmer", "a nurse", "a clerk"]}
-    run = simkit.run(
-        "polls", cases=table, model=model, predictors=["single_llm", "stated_shares", panel]
-    )
+    predictors = ["single_llm", "stated_shares", panel]
+    run = simkit.run("polls", cases=table, model=model, predictors=predictors, reword_cases=0)
     assert [made["yes"] for made in run.predictions["prediction"]] == pytest.approx(
         [0.3, 0.75, 0.5]
     )
