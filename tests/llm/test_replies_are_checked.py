@@ -52,7 +52,7 @@ def extend_replies(service, more):
 
 def polls(model="openai/tiny", **more):
     listed = ["single_llm", "stated_shares", "mini_swarm"]
-    fields = {"predictors": listed, "n_cases": 6, "n_dev": 1, "agents": 2}
+    fields = {"predictors": listed, "n_cases": 6, "n_dev": 1, "agents": 2, "reword_cases": 0}
     return simkit.run("polls", model=model, **fields | more)
 
 
