@@ -71,7 +71,8 @@ def test_each_kind_of_decision_has_its_figures_and_outcome(tables):
         *(own["made"] for _, own in tables[0].groupby("segment")), equal_var=False
     )
     assert rows.loc["gap"].at["made", "real_p"] == pytest.approx(welch.pvalue, abs=0.002)
-    assert "the gap on turned by segment: new − old (reversed" in run.overview.answer
+    assert "the NPS of recommend (reversed" in run.overview.answer
+    assert rows.loc["gap"].loc[[*GAPS], "fault"].tolist() == [False, True, True, True]
     cell = (
         run.table("crosstabs")
         .query("predictor == 'human' and group == 'new' and option == 'tea'")

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from simkit.core.checks import Check
-from simkit.report.sentences import Row, joined, shortened, some
+from simkit.report.sentences import Row, counted, joined, shortened, some
 from simkit.studies.evaluation.comparison import DIFFERS, INCOMPLETE, MATCHES, UNDECIDED, Comparison
-from simkit.studies.evaluation.decisions import MOST_COMPARED, compared_groups
+from simkit.studies.evaluation.decisions import INVENTED, MOST_COMPARED, REVERSED, compared_groups
 from simkit.studies.evaluation.survey import BASELINES
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
@@ -96,9 +96,9 @@ def _clauses(panel: Comparison, contrasts: pd.DataFrame) -> Iterator[str]:
         elif finding not in SOUND:
             yield f"its {subject} {'are' if plural else 'is'} {finding}"
     if len(faults := panel.decisions[panel.decisions["fault"]]):
-        worst = faults.sort_values("p").head(NAMED).to_dict("records")
-        more = [f"{len(faults) - NAMED} more"] if len(faults) > NAMED else []
-        yield f"it would mislead on {joined([*map(_decision, worst), *more])}"
+        worst = faults.assign(mild=~faults["outcome"].isin([INVENTED, REVERSED]))
+        first = _decision(worst.sort_values(["mild", "p"]).iloc[0])
+        yield f"it would mislead on {counted(len(faults), 'decisions')}, most clearly {first}"
     if panel.findings.get("open_answers") == DIFFERS:
         name, row = min(panel.open_answers.items(), key=lambda pair: pair[1]["p"])
         yield f"a classifier tells its open answers from people's (AUC {row['auc']:.2f} on {name})"
