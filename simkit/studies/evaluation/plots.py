@@ -40,7 +40,7 @@ def distance_plot(run: Results) -> Figure | None:
 def questions_plot(run: Results) -> Figure:
     """Each option's synthetic against its real share, and each question's distance and spread."""
     shares, rows = run.table("shares"), run.table("by_question")
-    is_real = shares["predictor"] == shares["predictor"].iloc[0]
+    is_real = shares["predictor"].isin(shares["predictor"][:1])
     real = shares[is_real].drop(columns="predictor").rename(columns={"share": "real"})
     spread = rows.query("metric == 'sd_ratio'")[["predictor", "question", "estimate"]]
     apart = rows[rows["metric"] == "distance"]

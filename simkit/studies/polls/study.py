@@ -231,18 +231,15 @@ class PollStudy(Study):
     def tables(self, found: Findings) -> dict[str, pd.DataFrame]:
         items, summary = found.tables["cases"], found.tables["summary"]
         cross_check = found.pair(CALIBRATED + found.scored.baseline, "base_rate", DISTANCE.name)
+        found.tables["contrasts"] = _beyond_rounding(found.tables["contrasts"], items)
+        add_rewording(found)
         return {
             "summary": summary.assign(
                 floor=summary["metric"].map({"distance": items["floor"].mean()})
             ),
-            "contrasts": _beyond_rounding(found.tables["contrasts"], items),
             "cross_checks": _beyond_rounding(cross_check, items),
             **(_by_group(found.scored) if items["group"].any() else {}),
         }
-
-    def analyse(self, scored: Scored) -> Findings:
-        add_rewording(found := super().analyse(scored))
-        return found
 
     def methods(self, scored: Scored) -> str:
         sentences = [
