@@ -15,6 +15,7 @@ from scipy import stats
 from simkit.io.options import in_order
 from simkit.io.questionnaire.answers import Item
 from simkit.io.records import field_name
+from simkit.privacy import redacted
 from simkit.stats.verdicts import ALPHA
 from simkit.studies.evaluation.figures import Row
 from simkit.studies.evaluation.population import Answers, promoting
@@ -116,7 +117,10 @@ def compared_groups(sides: Sequence[Answers], grouping: str) -> list[str]:
     """The largest groups, among those that have enough people in both tables."""
     real, ours = (side.groups[grouping][side.weights[0] > 0].value_counts() for side in sides)
     enough = real[(real >= MIN_GROUP) & (ours.reindex(real.index) >= MIN_GROUP)]
-    return sorted(enough.sort_index().nlargest(MOST_COMPARED).index)
+    # A replay meets the labels as they were saved, and must put them in the same order.
+    saved = sorted(zip(redacted([*enough.index]), enough.index, strict=True))
+    largest = enough.loc[[label for _, label in saved]].nlargest(MOST_COMPARED).index
+    return [label for _, label in saved if label in largest]
 
 
 def _gaps(sides: Sequence[Answers]) -> Iterator[Row]:
