@@ -177,7 +177,7 @@ def test_the_notebook_runs_on_the_shipped_cases(server):
     done = inputs.simkit("run", inputs.write_yaml(Path("params/polls/small.yaml"), small))
     assert done.returncode == 0, done.stderr
     run = simkit.load_run("outputs/polls/small")
-    assert run.manifest["calls"] == len(server.bodies) == (30 + 10 + 30) * (1 + 4)
+    assert run.manifest["calls"] == len(server.bodies) == (30 + 10 + 30) * (1 + 4) + 30
     assert run.contrasts.query("primary")[["predictor", "baseline"]].to_numpy().tolist() == [
         ["mini_swarm", "single_llm"]
     ]

@@ -175,12 +175,12 @@ def test_what_was_stored_with_no_reader_is_read_by_its_own_model():
     assert plan(Path("manifest.json"), check=False).params.reader == "own"
     forecast = ROOT / "tests/release/fixtures/forecast.yaml"
     assert study_for(ReactionStudy, ReactionParams(cases=forecast)).params.reader == "own"
-    assert ReactionParams().reader == "classifier"
+    assert ReactionParams().reader is None
 
 
 def test_a_threshold_with_no_judge_named_is_still_a_cosine():
     assert (ReactionParams().judge, ReactionParams(judge_threshold=0.6).judge) == (
-        "nli",
+        None,
         "embedding",
     )
 
@@ -212,12 +212,14 @@ def test_predictions_of_a_rank_alone_get_a_verdict(field, cases, source, monkeyp
     given = {"right": ranks, "wrong": 1 - ranks}
     given = {name: each.reset_index(name=field) for name, each in given.items()}
     run = simkit.run("reactions", predictors=[], predictions=given, baseline="wrong")
-    assert list(run.contrasts["verdict"]) == ["better"]
+    # These cases are public, so ranking their points perfectly is taken for recall.
+    expected = ["better", ""] if field == "support" else ["undecided", "recall"]
+    assert run.contrasts[["verdict", "withheld"]].to_numpy().tolist() == [expected]
     assert ("real_crowd" in set(run.summary["predictor"])) == (field == "support")
 
 
 def test_only_an_old_manifest_is_read_by_its_own_model(cases):
-    assert ReactionParams.from_notebook({"cases": "cases"}).reader == "classifier"
+    assert ReactionParams.from_notebook({"cases": "cases"}).reader is None
     run = simkit.run("reactions", predictors=["dumb"], baseline="dumb", judge="embedding")
     del run.manifest["parameters"]["reader"]
     assert simkit.rescore(run).study.params.reader == "own"
