@@ -1,8 +1,9 @@
 """Runs the evidence notebooks, and saves each with its output and as a report beside it.
 
-They fetch their own data.
+They fetch their own data. Name some, as in `render_evidence.py hewitt`, to run only those.
 """
 
+import sys
 from pathlib import Path
 
 import nbformat
@@ -13,6 +14,8 @@ from simkit.report.html import WIDGET, render_report
 
 if __name__ == "__main__":
     for file in sorted(Path(__file__).parents[1].glob("notebooks/evidence/*.ipynb")):
+        if sys.argv[1:] and file.stem not in sys.argv[1:]:
+            continue
         notebook = nbformat.read(file, 4)
         NotebookClient(notebook, record_timing=False, store_widget_state=False).execute()
         notebook.metadata.pop("widgets", None)

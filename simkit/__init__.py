@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from simkit.api import rescore as rescore
     from simkit.api import run as run
     from simkit.api import seal as seal
+    from simkit.api import thread_plans as thread_plans
     from simkit.core.checks import Check as Check
     from simkit.core.checks import Doubt as Doubt
     from simkit.core.context import Context as Context
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 _HOMES = {
-    "api": "run evaluate from_notebook load_run rescore replay seal Run",
+    "api": "run evaluate from_notebook load_run rescore replay seal thread_plans Run",
     "core.study": "Study",
     "core.trials": "Item",
     "core.checks": "Check Doubt",

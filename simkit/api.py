@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from simkit.bundle.bundles import export, replay_bundle
 from simkit.core import pipeline, rescoring
 from simkit.core.forecasts import new_file
@@ -16,6 +18,7 @@ from simkit.errors import InputError
 from simkit.llm import Model
 from simkit.settings import resolve
 from simkit.studies.catalogue import find_study, open_run
+from simkit.studies.threads.study import plan_table
 
 
 class Run(Results):
@@ -159,6 +162,29 @@ def seal(
     for caution in sealed.cautions():
         warnings.warn(caution, stacklevel=2)
     return sealed.write(path, plan.study.outcome_form)
+
+
+def thread_plans(
+    params: str | Path | Mapping[str, Any] | None = None, **parameters: Any
+) -> pd.DataFrame:
+    """Draws the plans that the `planned` simulator would follow, for a writer of your own.
+
+    Add a column `text` to the table, and pass it to the thread study in `predictions`.
+
+    Args:
+        params: As for `run`.
+        **parameters: Those of the thread study, such as `cases`, `n_cases`, `comments` and `seed`.
+
+    Returns:
+        A row for each comment to write: its `thread`, `id`, `parent` and `author`; its `words`,
+        `stance`, `emotion`, `story`, `asks` and `rude`; a `brief` that puts its manner in words;
+        and the `post` as simulators see it.
+
+    Example:
+        >>> simkit.thread_plans(n_cases=3).to_csv("plans.csv", index=False)
+    """
+    lineup = {"predictors": ["planned"], "predictions": [], "baseline": "planned", "primary": None}
+    return plan_table(_planned("threads", params, parameters | lineup))
 
 
 def evaluate(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from simkit.core.checks import Check
 from simkit.decoding import warn
 from simkit.errors import InputError
 from simkit.stats.verdicts import ALPHA, FRAGILE
@@ -18,6 +19,9 @@ WHEN_ABSENT: dict[str, dict[str, Any]] = {
     "polls": {"min_votes": 1},
     "reactions": {"reader": "release"},
 }
+NO_SENSE = Check(
+    "no_sense", "note", "Coherence was not measured, so comments that make no sense could pass."
+)
 _WITHHELD = "No verdict: "
 _CODES = {"two at the floor": "at_floor", "left out cases": "left_out_cases", _WITHHELD: "earlier"}
 # The first manifests have their cautions among the other lines of the verdict.
@@ -62,12 +66,24 @@ def stored_params(study: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def manifest(stored: Mapping[str, Any], table: Any) -> dict[str, Any]:
-    """A manifest from before `checks`, with those, its first screen and its measurements.
+    """A manifest in today's terms. That of a thread study says so if it did not measure sense.
 
     Args:
         stored: As it was written.
         table: Gives one of the run's tables by name.
     """
+    later = _with_checks(stored, table)
+    if stored["notebook"] != "threads" or "instruments" not in stored:
+        return later
+    said = NO_SENSE.code in [check["code"] for check in later["checks"]]
+    if not said and "coherence" not in stored["instruments"].get("metrics", ()):
+        later["checks"] = [*later["checks"], vars(NO_SENSE)]
+        later["cautions"] = [*later["cautions"], NO_SENSE.text]
+    return later
+
+
+def _with_checks(stored: Mapping[str, Any], table: Any) -> dict[str, Any]:
+    """A manifest from before `checks`, with those, its first screen and its measurements."""
     if "checks" in stored:
         return dict(stored)
     lines = stored.get("verdict", [])

@@ -117,6 +117,13 @@ DATASETS = {
         "post_metric_calculation/joint_vector_metrics.csv",
         _TWIN_CREDIT,
     ),
+    "published-twin2k-wave4": _made(
+        "published/twin2k-wave4.csv.gz",
+        ("yw3453/syn-digits", "db891b6f821c914455b11763a96679864bf4fc48"),
+        [upstream.WAVE4.format(name) for name in upstream.WAVE4_SOURCES.values()],
+        upstream.wave4,
+        "SYN-DIGITS (arXiv 2604.07513), MIT licence, on the Twin-2K-500 panel, CC BY 4.0.",
+    ),
     "published-meister": _made(
         "published/meister-distributions.jsonl.gz",
         (

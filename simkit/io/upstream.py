@@ -46,6 +46,15 @@ LOWEST = {
 }
 
 UPWORTHY = "data/processed/upworthy_clean.parquet"
+WAVE4 = "data/2K500/synthetic_control/{}.csv"
+WAVE4_SOURCES = {
+    "human": "JSON Persona - GPT4.1/real",
+    "gpt-4.1": "JSON Persona - GPT4.1/LLM",
+    "gpt-4.1-mini": "Text Persona - GPT4.1-mini/LLM",
+    "demographics-only": "Demographics Only - GPT4.1-mini/LLM",
+    "fine-tuned": "LLM Finetuning (500 training samples) - GPT4.1-mini/LLM",
+    "reasoning": "Text Persona (Reasoning) - GPT4.1-mini/LLM",
+}
 HEWITT = "code/output/processed_data/df_{}.rds"
 # The tests behind the manual's figures. None is from the weeks whose randomisation is in doubt.
 UPWORTHY_TESTS = Path(__file__).with_name("upworthy-tests.csv.gz")
@@ -148,6 +157,12 @@ def _answers(checkout: Path) -> pd.DataFrame:
 def answers(checkout: Path, target: Path) -> None:
     """What each person and their twin answered."""
     _answers(checkout).to_csv(target, index=False)
+
+
+def wave4(checkout: Path, target: Path) -> None:
+    """The answers of people and of five kinds of twin, with a row for each `source` and person."""
+    tables = {k: pd.read_csv(checkout / WAVE4.format(name)) for k, name in WAVE4_SOURCES.items()}
+    pd.concat(tables, names=["source"]).reset_index("source").to_csv(target, index=False)
 
 
 def figures(checkout: Path, target: Path) -> None:

@@ -18,7 +18,7 @@ EMOTIONS = (
     *("pride", "realization", "relief", "remorse", "sadness", "surprise", "neutral"),
 )
 _KEPT = {"id", "platform", "topic", "split", "depth_cap"}
-_COLUMNS = ("parents", "authors", "words", "stances", "emotions", "stories", "questions")
+_COLUMNS = ("parents", "authors", "words", "stances", "emotions", "stories", "questions", "rude")
 _NOBODY, _NO_TEXT = -1, -1
 
 
@@ -79,6 +79,7 @@ def is_shapes(source: Source) -> bool:
 def read_shapes(source: Source) -> Iterator[Thread]:
     for where, row in source.rows():
         with expecting(where, "a tree shape"):
+            row = {"rude": [0] * len(row["words"])} | row  # the one optional column
             if len({len(row[name]) for name in _COLUMNS}) > 1:
                 raise InputError(f"{where}: its lists differ in length. Write the shapes again.")
             slots = zip(*(row[name] for name in _COLUMNS), strict=True)
@@ -87,14 +88,15 @@ def read_shapes(source: Source) -> Iterator[Thread]:
 
 
 def _from_slot(at: int, parent: int, author: int, words: int, *labels: int) -> Row:
-    stance, emotion, story, asks = labels
+    stance, emotion, story, asks, rude = labels
     traits = {"words": words, "stance": STANCES[stance], "emotion": EMOTIONS[emotion]}
+    traits |= {"story": story, "asks": asks, "rude": rude}
     return {
         "id": at,
         "parent": None if parent == POST else parent,
         "author": {_NOBODY: None, 0: POSTER}.get(author, f"u{author}"),
         "text": "",
-        "traits": None if words == _NO_TEXT else traits | {"story": story, "asks": asks},
+        "traits": None if words == _NO_TEXT else traits,
     }
 
 
@@ -104,10 +106,10 @@ def write_shapes(threads: Iterable[Thread], path: Path) -> None:
     for thread in (thread.earliest(None) for thread in threads):
         authors, slots = {None: _NOBODY, POSTER: 0}, []
         for comment, parent in zip(thread.comments, thread.parents, strict=True):
-            labels = (_NO_TEXT, 0, 0, 0, 0)
+            labels = (_NO_TEXT, 0, 0, 0, 0, 0)
             if t := comment.traits:
                 stance, emotion = STANCES.index(t.stance), EMOTIONS.index(t.emotion)
-                labels = (t.words, stance, emotion, int(t.story), int(t.asks))
+                labels = (t.words, stance, emotion, int(t.story), int(t.asks), int(t.rude))
             slots.append((parent, authors.setdefault(comment.author, len(authors) - 1), *labels))
         columns = {name: [slot[i] for slot in slots] for i, name in enumerate(_COLUMNS)}
         row = {"format": THREAD_FORMAT, **thread.model_dump(include=_KEPT), **columns}

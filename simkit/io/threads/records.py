@@ -91,6 +91,7 @@ class Traits(Record):
     emotion: str = "neutral"
     story: bool = False
     asks: bool = False
+    rude: bool = False
 
 
 class Comment(Record):
@@ -243,7 +244,10 @@ class Thread(Record):
     @property
     def digest(self) -> str:
         """A hash of the content, whatever format it was read from."""
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+        # Stored runs know their cases by hashes that leave this label out.
+        later = {"comments": {"__all__": {"traits": {"rude"}}}}
+        content = self.model_dump_json(exclude_defaults=True, exclude=later)
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
 
     def replace(self, **fields: Any) -> "Thread":
         """A copy with other `fields`. Unlike `model_copy`, it works the tree out afresh."""

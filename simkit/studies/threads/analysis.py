@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from simkit import stats
 from simkit.core.analysis import Findings
 from simkit.core.checks import Check
+from simkit.core.earlier import NO_SENSE
 from simkit.core.estimators import REAL
 from simkit.core.run import Results
 from simkit.core.scoring import Scored
@@ -35,6 +36,8 @@ def doubts(scored: Scored) -> Iterator[Check]:
                 "proves little."
             )
             yield Check("blind_control", "caution", text, [CONTROL])
+    if not scored.scores["metric"].eq("coherence").any():
+        yield NO_SENSE
     if scored.size < ENOUGH_TO_MATCH:
         text = (
             f"Showing a match takes a sample size of about {ENOUGH_TO_MATCH} threads, not "

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -24,7 +25,8 @@ from simkit.core.verdict import has_verdict
 from simkit.errors import InputError
 from simkit.io.threads import Thread, census
 from simkit.io.threads.native import as_row
-from simkit.io.threads.records import POSTER, WITHHELD, lost_parents
+from simkit.io.threads.records import POST, POSTER, WITHHELD, lost_parents
+from simkit.privacy import redacted
 from simkit.progress import progress
 from simkit.report.sentences import gap, joined
 from simkit.seeds import derive_seed
@@ -42,6 +44,9 @@ from simkit.studies.threads.metrics.instruments import tag_of
 from simkit.studies.threads.metrics.scores import ABOUT, score_on_cluster
 from simkit.studies.threads.params import ThreadParams, ThreadRow, as_thread, with_post
 from simkit.studies.threads.predictors import BUILT_IN, planned
+from simkit.studies.threads.predictors.one_call import OFF_PLAN
+from simkit.studies.threads.predictors.personas import opening
+from simkit.studies.threads.predictors.plans import brief_for, draw_plan
 from simkit.studies.threads.terms import (
     CONTROL,
     GAPS,
@@ -161,6 +166,34 @@ def _trees(plan: Plan, trials: Iterable[Trial]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def plan_table(plan: Plan) -> pd.DataFrame:
+    """A row for each slot of the plans that `planned` draws in its first trial of each post."""
+    examples = with_traits(plan.examples) if _has_text(plan.examples) else plan.examples
+    rows = []
+    for case, real in plan.cases.items():
+        rng = np.random.default_rng(derive_seed(plan.params.seed, case, 0))
+        for at, slot in enumerate(draw_plan(real.post, examples, rng)):
+            parent = None if slot.parent == POST else str(slot.parent + 1)
+            place = {"thread": case, "id": str(at + 1), "parent": parent, "author": slot.author}
+            task = {"brief": brief_for(slot.traits), "post": opening(real.post)}
+            rows.append(place | slot.traits.model_dump() | task)
+    return redacted(pd.DataFrame(rows))
+
+
+def _adherence(done: Sequence[Trial]) -> Iterator[Check]:
+    """How well each simulator that writes a thread in one call kept to its plans."""
+    checked = [trial for trial in done if OFF_PLAN in trial.notes]
+    for name in dict.fromkeys(trial.predictor for trial in checked):
+        trials = [trial for trial in checked if trial.predictor == name]
+        off = [len(trial.notes[OFF_PLAN]) for trial in trials]
+        total = sum(len(trial.prediction.comments) for trial in trials)
+        text = (
+            f"{name} kept to its plan in {total - sum(off)} of {total} comments, and throughout "
+            f"{off.count(0)} of {len(off)} finished threads."
+        )
+        yield Check(OFF_PLAN, "note", text, [name])
+
+
 class ThreadStudy(Study):
     """Simulators write the discussion under a post, and it is measured as the real one is.
 
@@ -235,7 +268,7 @@ class ThreadStudy(Study):
                 for m in metrics
             ]
         facts = {"instruments": instruments.describe()}
-        checks = [*self._copies(done), *self._caveats(done, instruments)]
+        checks = [*self._copies(done), *self._caveats(done, instruments), *_adherence(done)]
         return Scored(trials, {"scores": scores}, checks=checks, facts=facts, metrics=metrics)
 
     def _features(

@@ -31,7 +31,7 @@ TERMS = {
 # What each group of metrics covers.
 GROUPS = {
     "repetition": "how alike the comments are",
-    "narrative": "stories, emotion and staying on the topic",
+    "narrative": "stories, emotion, making sense and staying on the topic",
     "toxicity": "offence, politeness and disagreement",
     "structure": "the shape of the reply tree",
     "written_metrics": "the style and relevance of comments",
@@ -80,6 +80,8 @@ _MEASUREMENTS = {
     "emotion_shift_rate": ("emotion shifts", "How often neighbouring comments differ in emotion."),
     "tone_arc": ("tone over time", "The slope of valence from the first comment to the last."),
     "topic_drift": ("topic drift", "How much further from the post comments get with depth."),
+    "coherence": ("coherence", "Mean probability that a comment is not scrambled or spliced."),
+    "reply_fit": ("reply fit", "How much better a comment suits its parent than other texts."),
     **{
         f"{harm}_{way}": (f"{word} {name}", f"The {word} {name} score among the comments.")
         for harm in (*HARMS, OFFENCE)

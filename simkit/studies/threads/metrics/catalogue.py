@@ -11,6 +11,7 @@ from simkit.io.records import field_name
 AXES = ("repetition", "narrative", "toxicity", "structure")
 HARMS = ("toxicity", "severe_toxicity", "obscene", "threat", "insult", "identity_attack")
 SIGNALS = ("embeddings", "bertscore", "detoxify", "emotion", "politeness", "story", "disagreement")
+SENSE = "sense"
 # This signal stands in for Detoxify, and is otherwise measured only if it is asked for by name.
 OFFENCE = "offence"
 
@@ -45,6 +46,7 @@ METRICS = {
         Feature("narrative", "emotion"),
     ),
     **_group("topic_drift reply_relevance", Feature("narrative", "embeddings")),
+    **_group("coherence reply_fit", Feature("narrative", SENSE)),
     **_group(f"{_DETOXIFY} aggression_score_mean", Feature("toxicity", "detoxify")),
     **_group("offence_mean offence_max offence_p90", Feature("toxicity", OFFENCE)),
     **_group("polite_rate neutral_rate impolite_rate", Feature("toxicity", "politeness")),
@@ -58,7 +60,7 @@ METRICS = {
 AXIS_OF = {name: metric.axis for name, metric in METRICS.items()}
 # No simulator of ours chooses its comments by these, and none was tuned on them.
 HELD_OUT_METRICS = {"semantic_mean_cosine", "self_bertscore_mean_f1", "topic_drift"} | {
-    name for name, metric in METRICS.items() if metric.signal in ("detoxify", OFFENCE)
+    name for name, metric in METRICS.items() if metric.signal in ("detoxify", OFFENCE, SENSE)
 }
 USUAL = [name for name, metric in METRICS.items() if metric.signal != OFFENCE]
 
@@ -70,7 +72,7 @@ def named(names: Iterable[str], field: str = "metrics") -> list[str]:
         meant = [key for key, m in METRICS.items() if name and name in (key, m.signal)]
         meant += [key for key in USUAL if AXIS_OF[key] == name]
         if not meant:
-            known = [*METRICS, *AXES, *SIGNALS, OFFENCE]
+            known = [*METRICS, *AXES, *SIGNALS, SENSE, OFFENCE]
             raise InputError(f"{field}: unknown metric '{name}'. {suggest(name, known)}")
         metrics += meant
     return list(dict.fromkeys(metrics))

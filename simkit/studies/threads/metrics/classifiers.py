@@ -15,13 +15,14 @@ from scipy.special import softmax
 
 from simkit.errors import ModelUnavailable
 from simkit.llm.local.hub import LOADING
-from simkit.llm.local.networks import Classifier
-from simkit.studies.threads.metrics.catalogue import OFFENCE
+from simkit.llm.local.networks import Classifier, unit
+from simkit.studies.threads.metrics.catalogue import OFFENCE, SENSE
+from simkit.studies.threads.metrics.sense import halves
 
 FORMAT = 1
 WEIGHTS = Path(__file__).with_name("heads.npz")
-# Apart from the others, whose hash names the instruments that stored scores came from.
-OFFENCE_WEIGHTS = WEIGHTS.with_name("offence.npz")
+# These have files of their own, since the others' hash is the tag that stored scores carry.
+APART = (OFFENCE, SENSE)
 SIGNALS = ("emotion", "politeness", "story", "disagreement")
 # The last layer keeps what a text is about; tone and tense show better in the lower ones.
 LAYERS = (1, 3, -1)
@@ -49,7 +50,7 @@ OVERLAP = 16
 
 
 def file_of(signal: str) -> Path:
-    return OFFENCE_WEIGHTS if signal == OFFENCE else WEIGHTS
+    return WEIGHTS.with_stem(signal) if signal in APART else WEIGHTS
 
 
 @cache
@@ -78,6 +79,9 @@ def features(signal: str, items: Sequence[Any], vectors: Mapping[str, np.ndarray
         plain = (text.lower().replace("’", "'") for text in items)
         counts = [[len(cue.findall(text)) for cue in STORY_CUES] for text in plain]
         return np.hstack([of(items), np.log1p(counts)])
+    if signal == SENSE:
+        ends = np.array([[vectors[half][-1] for half in halves(text)] for text in items], float)
+        return np.column_stack([of(items), unit(ends).prod(axis=1).sum(axis=1)])
     return of(items)
 
 

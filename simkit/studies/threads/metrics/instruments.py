@@ -19,9 +19,10 @@ from simkit.llm.local.networks import (
     unit,
 )
 from simkit.studies.threads.metrics import classifiers
-from simkit.studies.threads.metrics.catalogue import METRICS, OFFENCE, select
+from simkit.studies.threads.metrics.catalogue import METRICS, OFFENCE, SENSE, select
 from simkit.studies.threads.metrics.classifiers import LAYERS, Toxicity, UnbiasedToxicity, spans
 from simkit.studies.threads.metrics.formulas import self_bertscore
+from simkit.studies.threads.metrics.sense import halves
 
 Probabilities = dict[str, float]
 Pair = tuple[str, str]
@@ -40,7 +41,7 @@ _SHARED = partial(TokenEncoder, DEFAULT_ENCODER, MAX_TOKENS)
 
 PROFILES: dict[str, dict[str, Callable[[], Network]]] = {
     "fast": {
-        **dict.fromkeys(["embeddings", "bertscore", OFFENCE, *classifiers.SIGNALS], _SHARED),
+        **dict.fromkeys(["embeddings", "bertscore", OFFENCE, SENSE, *classifiers.SIGNALS], _SHARED),
         "detoxify": Toxicity,
     },
     "mirobench": {
@@ -52,6 +53,7 @@ PROFILES: dict[str, dict[str, Callable[[], Network]]] = {
         "disagreement": _not_public,
         "detoxify": UnbiasedToxicity,
         OFFENCE: _SHARED,
+        SENSE: _SHARED,
     },
 }
 
@@ -70,6 +72,8 @@ class Readings:
     vectors: dict[str, np.ndarray] = field(default_factory=dict)
     probabilities: dict[str, dict[Any, Probabilities]] = field(default_factory=dict)
     bertscores: dict[tuple[str, ...], float] = field(default_factory=dict)
+    # Sense has the same encoder in every profile, so it keeps its own `vectors`.
+    sense: "Readings | None" = None
 
     def embeddings(self, texts: Sequence[str]) -> np.ndarray:
         """A unit vector for each of these texts, which must have been read."""
@@ -122,15 +126,15 @@ class Instruments:
         if not (signal := METRICS[metric].signal):
             return "count"
         name = self.networks[signal].name.rpartition("/")[2]
-        if signal == OFFENCE:
-            return f"{name} + offence-{classifiers.digest(OFFENCE)} head"
+        if signal in classifiers.APART:
+            return f"{name} + {signal}-{classifiers.digest(signal)} head"
         return f"{name} + {self.tag} head" if self._is_linear(signal) else name
 
     def describe(self) -> dict[str, Any]:
         """What a manifest records."""
         models = {s: {"name": n.name, "digest": n.digest} for s, n in self.networks.items()}
-        if OFFENCE in models:
-            models[OFFENCE]["head"] = classifiers.digest(OFFENCE)
+        for signal in models.keys() & classifiers.APART:
+            models[signal]["head"] = classifiers.digest(signal)
         return {"tag": self.tag, "metrics": self.metrics, "models": models}
 
     def toxicity_notes(self) -> list[str]:
@@ -172,6 +176,8 @@ class Instruments:
                 items: Sequence[Any] = pairs if signal == "disagreement" else texts
                 probabilities = classifiers.predict(signal, items, readings.vectors)
                 readings.probabilities[signal] = dict(zip(items, probabilities, strict=True))
+            elif signal == SENSE:
+                readings.sense = self._sense(network, texts, [parent for parent, _ in pairs])
             elif self._reads_whole(signal):
                 readings.probabilities[signal] = self._by_passage(network, texts)
             elif isinstance(network, Classifier):
@@ -181,6 +187,14 @@ class Instruments:
             flags = network.cached("too long", long, network.too_long)
             self._cut[network].update(hash(text) for text in long if flags[text])
         return readings
+
+    def _sense(self, network: Any, texts: Sequence[str], answered: Sequence[str]) -> Readings:
+        """The vectors of the texts, and how likely each that is long enough is to be intact."""
+        long = list(filter(halves, texts))
+        parts = [half for text in long for half in halves(text)]
+        vectors = self._vectors(network, [*texts, *answered, *parts], {})
+        intact = classifiers.predict(SENSE, long, vectors)
+        return Readings(vectors, {SENSE: dict(zip(long, intact, strict=True))})
 
     def _reads_whole(self, signal: str) -> bool:
         """The `mirobench` profile cuts a long comment, as MiroBench does."""

@@ -1,6 +1,7 @@
 """From threads to a table of their metrics, a thousand comments at a time."""
 
 import math
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from simkit.errors import ModelUnavailable
 from simkit.io.threads import Thread, Traits
 from simkit.io.threads.records import POST
 from simkit.llm.cluster import connect
-from simkit.studies.threads.metrics.catalogue import HARMS, OFFENCE, without_structure
+from simkit.studies.threads.metrics.catalogue import HARMS, OFFENCE, SENSE, without_structure
 from simkit.studies.threads.metrics.formulas import (
     author_gini,
     length_cv,
@@ -23,6 +24,7 @@ from simkit.studies.threads.metrics.formulas import (
     tree_metrics,
 )
 from simkit.studies.threads.metrics.instruments import Instruments, Pair, Probabilities, Readings
+from simkit.studies.threads.metrics.sense import reply_fit
 
 CHUNK_COMMENTS = 1000
 ABOUT = ["comment_count", "depth_cap", "depth_reached", "instruments"]
@@ -40,6 +42,13 @@ NEGATIVE = (
     "remorse sadness"
 )
 VALENCE = dict.fromkeys(POSITIVE.split(), 1) | dict.fromkeys(NEGATIVE.split(), -1)
+
+# Swearing and insults. A list of words, so that plans owe nothing to the held-out toxicity models.
+RUDE = re.compile(
+    r"fuck|shit(?!ake)|\b(wtf|(god)?damn\w*|hell|crap\w*|(dumb|jack)?ass(holes?)?|bitch\w*|"
+    r"bastards?|piss\w*|suck(s|ed)?|idiot\w*|stupid\w*|dumb|moron\w*|pathetic)\b",
+    re.IGNORECASE,
+)
 
 Values = Iterator[tuple[str, float]]
 
@@ -161,6 +170,7 @@ def with_traits(threads: Iterable[Thread]) -> list[Thread]:
                     "emotion": top(probabilities["emotion"][comment.text]),
                     "story": story_probability(probabilities["story"][comment.text]) >= 0.5,
                     "asks": comment.text.endswith("?"),
+                    "rude": bool(RUDE.search(comment.text)),
                 }
                 comments[at] = comment.model_copy(update={"traits": Traits.model_validate(traits)})
         labelled.append(thread.replace(comments=comments))
@@ -199,6 +209,11 @@ def content_metrics(thread: Thread, readings: Readings) -> dict[str, float]:
     if readings.vectors:
         depths = [thread.depths[at] for at in shown]
         values.update(_meaning(texts, depths, thread.opening, pairs, readings))
+    if sense := readings.sense:
+        judged = sense.probabilities[SENSE]
+        intact = [judged[text]["real"] for text in texts if text in judged]
+        values["coherence"] = float(np.mean(intact)) if intact else math.nan
+        values["reply_fit"] = reply_fit(thread, sense.embeddings)
     if "story" in probabilities:
         chances = np.array([story_probability(probabilities["story"][text]) for text in texts])
         values.update(mean_story_probability=chances.mean(), story_rate=(chances >= 0.5).mean())

@@ -8,11 +8,12 @@ from pydantic import Field
 
 from simkit.core.context import Context, Prompt
 from simkit.core.predictors import predictor
-from simkit.errors import TrialFailed
+from simkit.errors import InputError, TrialFailed
 from simkit.io.records import Whole
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.records import POST, POSTER
 from simkit.studies.threads.predictors.imitation import HEADING, POSTED, WRITTEN, imitate
+from simkit.studies.threads.predictors.one_call import STEP, THREAD, write_thread
 from simkit.studies.threads.predictors.personas import POST_WORDS, opening, shortened, write_comment
 from simkit.studies.threads.predictors.plans import Slot, alike, draw_plan, move_for
 
@@ -26,7 +27,7 @@ def _comment(at: int, slot: Slot, text: str) -> Comment:
     return Comment(id=str(at + 1), parent=parent, author=slot.author, text=text)
 
 
-@predictor(needs=["traits"], prompts=[TITLE, QUOTE, SLOT, HEADING, POSTED, WRITTEN])
+@predictor(needs=["traits"], prompts=[TITLE, QUOTE, SLOT, HEADING, POSTED, WRITTEN, THREAD, STEP])
 def planned(
     post: Post,
     context: Context,
@@ -40,6 +41,7 @@ def planned(
     openers: bool = True,
     examples: Annotated[Whole, Field(ge=0, le=50)] = 0,
     candidates: Annotated[Whole, Field(ge=1, le=256)] = 1,
+    one_call: bool = False,
 ) -> list[Comment]:
     """Draws a plan from the training threads, and has the model write each slot.
 
@@ -49,6 +51,9 @@ def planned(
     With `examples` or `candidates`, the writer imitates the slot's real comment in place of
     following a brief, so that only `tree` and `authors` apply. It sees so many training comments
     from threads like the post's, writes so many drafts for each slot, and the likest is kept.
+
+    With `one_call`, which suits a capable model, the writer gets the post and the whole plan, and
+    returns the whole thread. `focus` and `openers` do not apply.
     """
     slots = [
         replace(
@@ -58,6 +63,11 @@ def planned(
         )
         for at, drawn in enumerate(draw_plan(post, context.examples, context.rng))
     ]
+    if one_call:
+        if examples or candidates > 1:
+            raise InputError("predictors: one_call: remove it, or `examples` and `candidates`.")
+        texts = write_thread(slots, post, context, lengths=lengths, stance=stance, tone=tone)
+        return [_comment(at, slot, texts[at]) for at, slot in enumerate(slots)]
     if examples or candidates > 1:
         texts = imitate(slots, post, context, examples=examples, candidates=candidates)
         return [_comment(at, slot, texts[at]) for at, slot in enumerate(slots)]

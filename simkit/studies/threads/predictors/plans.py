@@ -124,3 +124,15 @@ def move_for(traits: Traits, stance: bool, tone: bool) -> Move:
     if tone and traits.asks:
         return QUESTION
     return STANCES.get(traits.stance, REMARK) if stance else REMARK
+
+
+def brief_for(traits: Traits, stance: bool = True, tone: bool = True) -> str:
+    """All that a comment does, for a writer that can follow several instructions at once."""
+    parts = [
+        tone and traits.story and STORY.brief,
+        tone and traits.emotion in TONES and TONES[traits.emotion].brief,
+        stance and traits.stance in STANCES and STANCES[traits.stance].brief,
+        tone and traits.rude and "swears or insults",
+        tone and traits.asks and "ends with a question",
+    ]
+    return "; ".join(dict.fromkeys(part for part in parts if part)) or REMARK.brief
