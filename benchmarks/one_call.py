@@ -10,7 +10,10 @@ import simkit
 from simkit.studies.threads.predictors.imitation import MOST_WORDS
 from simkit.studies.threads.predictors.one_call import FACTOR, SLACK
 
-PREDICTORS = {"one_call": {"use": "planned", "name": "one_call", "one_call": True}, "planned": "planned"}
+PREDICTORS = {
+    "one_call": {"use": "planned", "name": "one_call", "one_call": True},
+    "planned": "planned",
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])

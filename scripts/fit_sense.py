@@ -109,7 +109,10 @@ def separations(split: str = "val") -> pd.DataFrame:
 
     A `band` is the |δ| that two real samples of that size stay under 95% of the time.
     """
-    threads, instruments = threads_of("reddit", split)[:TESTED_THREADS], Instruments(metrics=[SENSE])
+    threads, instruments = (
+        threads_of("reddit", split)[:TESTED_THREADS],
+        Instruments(metrics=[SENSE]),
+    )
     pairs = {name: (planted, threads) for name, planted in controls(threads).items()}
     rows = {}
     for name, sides in (pairs | {"real against real": (threads[::2], threads[1::2])}).items():

@@ -15,12 +15,12 @@ from simkit.studies.threads.predictors.plans import Slot, brief_for
 THREAD = Prompt(
     "thread",
     """\
-{post}
-Write the comments that real people left under this post. Each line below is the plan of one \
-comment. Keep to its length and its manner, and make it answer what it replies to.
-
+You are writing a forum discussion. This is its plan, with a line for each comment:
 {plan}
-Answer in JSON. Under each comment's name, give only the words that its author typed.""",
+{post}
+Write what each person says about this post, in their own casual words, at the planned length. \
+Each comment answers what it replies to, and says something new. Never mention the plan or the \
+authors' names. Answer in JSON, with each comment's text under its name.""",
 )
 STEP = Prompt("step", "{name}: {author} replies to {target}{length}. It {brief}.\n")
 
@@ -36,6 +36,7 @@ def write_thread(
     """A text for each slot. A reply that lacks one is asked for again, and then fails the trial."""
     names = [f"comment_{at + 1}" for at in range(len(slots))]
     sizes = [min(slot.traits.words, MOST_WORDS) if lengths else MAX_WORDS for slot in slots]
+    small = context.model.info.small
     plan = "".join(
         context.prompt(
             STEP,
@@ -47,11 +48,15 @@ def write_thread(
         )
         for name, slot, size in zip(names, slots, sizes, strict=True)
     )
-    fields: dict[str, Any] = dict.fromkeys(names, (str, Field(min_length=1)))
+    # A small model may never end a comment, so it is stopped at over twice the planned length.
+    fields: dict[str, Any] = {
+        name: (str, Field(min_length=1, max_length=100 + 12 * size if small else None))
+        for name, size in zip(names, sizes, strict=True)
+    }
     reply = context.model.fill(
         context.prompt(THREAD, post=opening(post), plan=plan),
         create_model("Comments", **fields),
-        max_tokens=sum(60 + 2 * size for size in sizes),
+        max_tokens=sum(60 + 3 * size for size in sizes),
         temperature=TEMPERATURE,
     )
     texts = [text.strip() for text in reply.model_dump().values()]

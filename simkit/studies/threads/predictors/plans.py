@@ -135,4 +135,4 @@ def brief_for(traits: Traits, stance: bool = True, tone: bool = True) -> str:
         tone and traits.rude and "swears or insults",
         tone and traits.asks and "ends with a question",
     ]
-    return "; ".join(dict.fromkeys(part for part in parts if part)) or REMARK.brief
+    return "; ".join(dict.fromkeys(part for part in parts if part)) or "makes a point"
