@@ -51,7 +51,7 @@ def sections() -> dict[str, dict[str, Any]]:
         | named(simkit.Context, "Context", "prompt fitted"),
         "Model": {"simkit.open_model": simkit.open_model} | named(Model, "Model", MODEL),
         "Cases and data": named(
-            simkit, "simkit", "load_cases Case fetch import_cases label_agreement"
+            simkit, "simkit", "load_cases Case fetch thread_plans import_cases label_agreement"
         ),
         "Your own study": named(
             simkit, "simkit", "Study Item Metric Check Doubt CrossFit Calibrate"

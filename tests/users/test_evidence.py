@@ -21,6 +21,12 @@ PUBLISHED = {
         ("GPT-5", "accuracy"): (0.738, 0.0005),
         ("empty persona", "accuracy"): (0.734, 0.0005),
     },
+    "finetuning": {
+        ("gpt-4.1", "all questions"): (0.205, 0.0005),
+        ("gpt-4.1-mini", "all questions"): (0.168, 0.0005),
+        ("demographics-only", "all questions"): (0.122, 0.0005),
+        ("fine-tuned", "all questions"): (0.048, 0.001),
+    },
     "meister": {
         ("gpt-4", "stated shares"): (0.229, 0.0005),
         ("gpt-4", "simulated answers"): (0.278, 0.0005),
