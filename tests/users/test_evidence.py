@@ -27,6 +27,12 @@ PUBLISHED = {
         ("demographics-only", "all questions"): (0.122, 0.0005),
         ("fine-tuned", "all questions"): (0.048, 0.001),
     },
+    "threads": {
+        ("large, plain", "without sense"): (0.95, 0.015),
+        ("large, varied", "without sense"): (0.95, 0.015),
+        ("large, with plan", "without sense"): (0.7, 0.05),
+        ("small, planned", "without sense"): (0.76, 0.005),
+    },
     "meister": {
         ("gpt-4", "stated shares"): (0.229, 0.0005),
         ("gpt-4", "simulated answers"): (0.278, 0.0005),
