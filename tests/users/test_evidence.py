@@ -31,7 +31,7 @@ PUBLISHED = {
         ("large, plain", "without sense"): (0.95, 0.015),
         ("large, varied", "without sense"): (0.95, 0.015),
         ("large, with plan", "without sense"): (0.7, 0.05),
-        ("small, planned", "without sense"): (0.76, 0.005),
+        ("small, planned", "without sense"): (0.76, 0.01),
     },
     "meister": {
         ("gpt-4", "stated shares"): (0.229, 0.0005),

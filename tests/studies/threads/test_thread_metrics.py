@@ -36,6 +36,7 @@ from simkit.studies.threads.metrics.classifiers import Toxicity
 from simkit.studies.threads.metrics.formulas import author_gini, tree_metrics
 from simkit.studies.threads.metrics.instruments import PROFILES, Readings
 from simkit.studies.threads.metrics.scores import content_metrics, pairs_of
+from simkit.studies.threads.metrics.sense import halves
 
 TEXTS = [*REMARKS, "塩だけ", " ".join(REMARKS * 12)]
 
@@ -152,6 +153,7 @@ def test_each_comment_is_encoded_once_and_then_comes_from_the_cache(monkeypatch)
     threads = [*random_threads(3), thread_of([], name="empty"), thread_of([-1], name="lone")]
     first = score_threads(threads, Instruments(leave_out=["detoxify"]))
     texts = {c.text for t in threads for c in t.comments} | {t.opening for t in threads}
+    texts |= {half for t in threads for c in t.comments for half in halves(c.text)}
     assert sorted(seen) == sorted(texts)
     assert score_threads(threads, Instruments(leave_out=["detoxify"])).equals(first)
     assert len(seen) == len(texts)
