@@ -36,6 +36,7 @@ PRINTED = {
     "questionnaire": ["Poor < Fair < Good", "No fault was found"],
     "sample-size": ["seeds", "\n128\n0.26", "\n0.105", "\n217\n85\n"],
     "simulated-threads": ["The threads of polite differ"],
+    "threads": [],  # it only writes plans and enters them
 }
 
 
