@@ -162,7 +162,7 @@ def answers(checkout: Path, target: Path) -> None:
 def wave4(checkout: Path, target: Path) -> None:
     """The answers of people and of five kinds of twin, with a row for each `source` and person."""
     tables = {k: pd.read_csv(checkout / WAVE4.format(name)) for k, name in WAVE4_SOURCES.items()}
-    pd.concat(tables, names=["source"]).reset_index("source").to_csv(target, index=False)
+    pd.concat(tables, names=["source"]).droplevel(1).to_csv(target)
 
 
 def figures(checkout: Path, target: Path) -> None:
