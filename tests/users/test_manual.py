@@ -45,6 +45,7 @@ PRINTED = {
     "sample-size": ["seeds", "\n128\n0.26", "\n0.105", "\n217\n85\n"],
     "simulated-threads": ["The threads of polite differ"],
     "survey": ["decisions are the same", "arm[T.dear]"],
+    "threads": [],  # it only writes plans and enters them
 }
 
 
