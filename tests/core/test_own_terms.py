@@ -43,8 +43,9 @@ def test_every_template_of_every_built_in_can_be_replaced(server, study):
     for entry in listed:
         sent = " ".join(calls.loc[calls["predictor"] == entry["use"], "prompt"])
         unsent = [name for name in entry["prompts"] if f"<{name}>" not in sent]
-        # Only imitation uses these three, and test_thread_simulators.py replaces them there.
-        assert unsent == (["heading", "posted", "written"] if entry["use"] == "planned" else [])
+        # Only `planned`'s options use these, and the thread study's own tests cover them.
+        optional = ["heading", "posted", "written", "thread", "step"]
+        assert unsent == (optional if entry["use"] == "planned" else [])
 
 
 def test_a_panel_is_the_weighted_mean_of_its_personas(server):

@@ -16,7 +16,6 @@ import pytest
 from support.pipeline import measured, planned, predicted
 
 from simkit.llm import Cache
-from simkit.studies.reactions.reader_control import POST
 
 FIXTURES = Path(__file__).with_name("fixtures")
 PARAMS = {
@@ -87,8 +86,9 @@ def test_a_cached_study_sends_nothing_and_predicts_the_same(
     name, cache, server, fish, installed_oasis
 ):
     trials = trials_of(name)
-    # The reader's test on invented comments came later than this cache.
-    assert [body for body in server.bodies if POST.title not in str(body)] == []
+    # The reader's tests on other posts' comments came later than this cache.
+    sent = map(str, server.bodies)
+    assert [text for text in sent if "A reader commented" not in text or "Gadget" in text] == []
     assert [trial.error for trial in trials if trial.error] == []
     assert all(trial.calls for trial in trials)
     assert predictions_of(trials) == json.loads(unpacked("predictions.json"))[name]
