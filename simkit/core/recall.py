@@ -25,14 +25,14 @@ def are_close(answers: pd.DataFrame, honest: float) -> pd.Series:
     return (answers["guess"] - answers["true"]).abs() < usual * np.sqrt(1 - honest**2)
 
 
-def lowest_rho(pairs: pd.DataFrame) -> float:
+def lowest_rho(pairs: pd.DataFrame, level: float = LEVEL) -> float:
     """The lower confidence limit of Spearman's ρ, with Bonett and Wright's standard error."""
     pairs = pairs.groupby("case")[["predicted", "true"]].mean().dropna()
     if len(pairs) < FEWEST or pairs.nunique().min() < 2:
         return np.nan
     rho = min(pairs.corr("spearman").iat[0, 1], 0.9999)
     error = np.sqrt((1 + rho**2 / 2) / (len(pairs) - 3))
-    return np.tanh(np.arctanh(max(rho, 0)) - norm.isf(LEVEL) * error)
+    return np.tanh(np.arctanh(max(rho, 0)) - norm.isf(level) * error)
 
 
 def doubts(scored: Scored, summary: pd.DataFrame, controls: Collection[str]) -> Iterator[Check]:
@@ -52,7 +52,8 @@ def doubts(scored: Scored, summary: pd.DataFrame, controls: Collection[str]) -> 
     ranks = scored.ranks.merge(scored.table("public").astype(str))
     for metric, limit in terms["limits"].items():
         groups = ranks[ranks["metric"] == metric].groupby(["predictor", "group"])
-        beyond = [name for (name, _), pairs in groups if lowest_rho(pairs) > limit]
+        level = LEVEL / max(ranks["group"].nunique(), 1)
+        beyond = [name for (name, _), pairs in groups if lowest_rho(pairs, level) > limit]
         if len(scored.table("public")) == scored.size:
             beyond += list(summary.query("metric == @metric and low > @limit")["predictor"])
         for name in (name for name in dict.fromkeys(beyond) if name not in controls):

@@ -47,6 +47,8 @@ UNIFORM = {
 # Their default cases have a floor or a ceiling, which a copy of the truth passes.
 NOISY = ["reactions", "experiments", "polls"]
 SETTINGS = {
+    # As a user's own table, since being exactly right on public polls is taken for recall.
+    "polls": lambda: {"cases": pd.read_csv(ROOT / "cases/polls/polis.csv")},
     "reactions": lambda: {"cases": ROOT / "cases"},
     "experiments": lambda: {"cases": ab_tests(120)},
     "people": lambda: {"cases": ROOT / "tasks", "tasks": ["anes96"], "n_cases": 120},
