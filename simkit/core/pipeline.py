@@ -186,7 +186,8 @@ def stored_measurements(study: Study, run: Results) -> Scored:
     }
     scored = Scored(
         run.trials(study.Stored),
-        {name: run.table(name).copy() for name in listed["tables"]},
+        # A bundle leaves out the tables that were made for vendors.
+        {name: run.table(name).copy() for name in listed["tables"] if name in run.table_names},
         {name: run.records(name) for name in run.record_names},
         [checks.Check(**check) for check in listed["checks"]],
         {name: run.manifest[name] for name in listed["facts"]},
