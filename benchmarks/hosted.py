@@ -1,4 +1,4 @@
-"""Requests to a hosted model: how many a study makes, and how fast a survey makes them.
+"""Requests to a hosted model: how many the quick poll study makes, and a survey's rate.
 
 python benchmarks/hosted.py count --against FOLDER    # FOLDER has another version's package
 python benchmarks/hosted.py rate                      # needs `pip install openai`
@@ -18,10 +18,7 @@ import pandas as pd
 from loopback import serving
 
 ROOT = Path(__file__).parents[1]
-STUDY = """import simkit
-lineup = ["single_llm", "mini_swarm"]
-simkit.run("polls", model="openai/blind", predictors=lineup, n_cases=40, n_dev=10)
-"""
+STUDY = 'import simkit; simkit.run("polls", "params/polls/quick.yaml", model="openai/blind")'
 IN_FLIGHT, SECONDS, QUESTIONS = 256, 0.25, 5
 
 
@@ -64,18 +61,28 @@ def rate(given):
     from simkit import survey
 
     total = given.people * QUESTIONS
-    theirs = total / asyncio.run(plain_loop(url, given.people))
-    print(f"A plain asyncio loop: {theirs:.0f} requests a second")
     choice = {"type": "choice", "options": ["yes", "no"]}
     questions = [{"id": f"q{at}", "text": f"Buy no. {at}?", **choice} for at in range(QUESTIONS)]
     personas = pd.DataFrame({"orders": range(given.people)})
-    for concurrency in (IN_FLIGHT, None):
+
+    def seconds(personas, concurrency):
         with tempfile.TemporaryDirectory() as folder:
             os.environ["SIMKIT_CACHE"], start = folder, time.perf_counter()
             answers = survey(questions, personas, model="openai/tiny", concurrency=concurrency)
-            ours = total / (time.perf_counter() - start)
-        assert answers.notna().all(axis=None)
-        print(f"concurrency={concurrency}: {ours:.0f}, which is {ours / theirs:.2f} of that")
+            assert answers.notna().all(axis=None)
+            return time.perf_counter() - start
+
+    seconds(personas[:1], 1)  # like the loop, it is not timed on its first call
+    times = pd.DataFrame(
+        {
+            "a plain asyncio loop": asyncio.run(plain_loop(url, given.people)),
+            f"concurrency={IN_FLIGHT}": seconds(personas, IN_FLIGHT),
+            "no concurrency given": seconds(personas, None),
+        }
+        for _ in range(given.rounds)
+    )
+    print("Requests a second, in each round:", (total / times).round(), sep="\n")
+    print("As a part of the loop's:", (times.sum().iloc[0] / times.sum()).round(2), sep="\n")
 
 
 if __name__ == "__main__":
@@ -83,5 +90,6 @@ if __name__ == "__main__":
     parser.add_argument("row", choices=["count", "rate"])
     parser.add_argument("--against", type=Path, default=ROOT)
     parser.add_argument("--people", type=int, default=2048)
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     {"count": count, "rate": rate}[given.row](given)

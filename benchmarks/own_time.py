@@ -19,6 +19,7 @@ import pandas as pd
 from loopback import serving
 
 ROOT = Path(__file__).parents[1]
+TWIN_2K = "published-twin2k-wave4", "people-profiles"
 sys.path.append(str(ROOT / "tests"))
 
 
@@ -58,11 +59,23 @@ def panels(simkit, count):
     simkit.evaluate(survey(count, 0, 59), made, id="person", profile=["side"])
 
 
+def twins(simkit, count):
+    """The four published panels that have everyone, in turn. People saw only their own arms."""
+    table, profiles = map(pd.read_csv, os.environ["TWIN_2K"].split(os.pathsep))
+    sources = {name: rows.drop(columns="source") for name, rows in table.groupby("source")}
+    traits = profiles.iloc[:, :13].rename(columns={"person": "TWIN_ID"})
+    human = sources.pop("human").merge(traits).head(count)
+    whole = [rows for rows in sources.values() if len(rows) == len(traits)]
+    made = {f"panel{at}": whole[at % len(whole)] for at in range(13)}
+    simkit.evaluate(human, made, id="TWIN_ID", profile=list(traits.columns[1:]))
+
+
 ROWS = {
     "few": (trials, 2000, "trials against an instant server"),
     "trials": (trials, 20_000, "trials against an instant server"),
     "items": (items, 5000, "poll items with no model"),
     "panels": (panels, 2058, "people in each of 13 panels, on 60 questions"),
+    "twins": (twins, 2058, "people of Twin-2K in 13 panels, on 123 questions and by 12 traits"),
 }
 
 
@@ -94,6 +107,10 @@ def main():
         return measure(given.rows[0], given.measure)
     url = serving(0)
     for row in given.rows or ROWS:
+        if row == "twins":
+            from simkit import fetch
+
+            os.environ["TWIN_2K"] = os.pathsep.join(str(fetch(name)) for name in TWIN_2K)
         count = round(ROWS[row][1] * given.scale)
         ours = seconds(row, count, ROOT, url)
         line = f"{count:,} {ROWS[row][2]}: {ours:.1f} s"

@@ -20,11 +20,9 @@ import pandas as pd
 ROOT = Path(__file__).parents[1]
 QUICK = "params/polls/quick.yaml"
 # The smallest model has the same tokenizer. It seldom names an option, so its answers are fixed.
-# The panel is `brief` in a version that has that option.
 COUNTING = f"""
 import simkit
 from simkit.llm.local.gguf_backend import GGUFBackend
-from simkit.studies.polls.predictors import mini_swarm
 
 exchange, read = GGUFBackend._exchange, dict(predictions=0, reversed=0, recall=0)
 
@@ -37,9 +35,7 @@ def counted(backend, body):
     return answer
 
 GGUFBackend._exchange = counted
-brief = dict(use="mini_swarm", brief=True)
-lineup = dict(predictors=["single_llm", brief]) if "brief" in mini_swarm.__kwdefaults__ else dict()
-run = simkit.run("polls", "{QUICK}", model="gguf/HuggingFaceTB/SmolLM2-135M-Instruct", **lineup)
+run = simkit.run("polls", "{QUICK}", model="gguf/HuggingFaceTB/SmolLM2-135M-Instruct")
 assert "stopped" not in run.manifest
 print(*(f"{{kind}} {{count / 120:.1f}}" for kind, count in read.items()), sep=", ")
 """

@@ -1,6 +1,6 @@
 # A first verdict within seven minutes, on the items that finish. `make verdict` runs this.
 model: auto
-predictors: [uniform, base_rate, text_regression, single_llm, mini_swarm]
+predictors: [uniform, base_rate, text_regression, single_llm, {use: mini_swarm, brief: true}]
 baseline: single_llm
 primary: [mini_swarm, distance]
 cases: cases/polls/polis.csv

@@ -1,5 +1,6 @@
 """The terms on which a run's models answered: what they cost, and what they went without."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -91,24 +92,22 @@ def model_checks(facts: dict[str, Any], trials: Sequence[Trial]) -> Iterator[Che
             f"{', '.join(columns)}. To show one to the model, list it in `persona_columns`."
         )
         yield Check("private_columns", "note", text, [name])
-    verbs: dict[str, set[str]] = {}
-    for trial in (trial for trial in trials if not trial.reworked):
-        verbs.setdefault(trial.predictor, set()).update(call.verb for call in trial.calls)
-    sampled, read = (
-        [n for n, used in verbs.items() if verb in used] for verb in (SAMPLED, "choose")
-    )
+    verbs = [(t.predictor, {call.verb for call in t.calls}) for t in trials if not t.reworked]
+    sampled, read = (Counter(n for n, used in verbs if v in used) for v in (SAMPLED, "choose"))
     if sampled:
+        total = sum(name in sampled for name, _ in verbs)
         text = (
-            f"The probabilities of {', '.join(sampled)} are shares of sampled answers. One that "
-            "asks more questions averages away more of that noise."
+            f"In {sampled.total():,} of the {total:,} trials of {', '.join(sampled)}, some "
+            "probabilities are shares of sampled answers. A predictor that asks more questions "
+            "averages away more of that noise."
         )
-        yield Check("sampled", "note", text, sampled)
+        yield Check("sampled", "note", text, [*sampled])
     if sampled and read:
         text = (
             f"One method could not serve every side: {', '.join(read)} had log-probabilities for "
             "some or all questions. Set `samples` to draw answers for all."
         )
-        yield Check("unequal_methods", "caution", text, read)
+        yield Check("unequal_methods", "caution", text, [*read])
 
 
 def cost_table(trials: Sequence[Trial]) -> pd.DataFrame:

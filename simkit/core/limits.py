@@ -32,7 +32,8 @@ def run_ahead(plan: Plan, jobs: Sequence[Job]) -> list[Job]:
         raise CapReached(f"Stopped at the {limit}, before any case was whole. {advice}")
     if cutoff.end < len(order):
         for name in plan.cases.keys() - whole:
-            del plan.cases[name], plan.digests[name]
+            del plan.cases[name]
+            plan.digests.pop(name, None)  # a study may have them by task
         plan.entered = [trial for trial in plan.entered if trial.case in whole]
         plan.stopped = (
             f"Stopped at the {limit}. The results are of {len(plan.cases):,} of the {total:,} "

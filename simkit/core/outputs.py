@@ -90,7 +90,7 @@ def manifest_of(notebook: str, params: Params, **facts: Any) -> dict[str, Any]:
         "notebook": notebook,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "parameters": parameters_of(params),
-        "inputs": input_digests(dict(params)),
+        "inputs": {} if "inputs" in facts else input_digests(dict(params)),
         **facts,
         "packages": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in PACKAGES.split()},

@@ -188,11 +188,21 @@ class Plan:
                     "predicted. Give some, or leave it out."
                 )
 
-    @property
+    @cached_property
     def order(self) -> list[str]:
-        """The cases at random, each beside its variants. A limit or a check takes the first few."""
+        """The cases at random, each beside its variants. Those that a limit leaves stay in it."""
         drawn = {name: getattr(case, "variant_of", "") or name for name, case in self.cases.items()}
         return sorted(drawn, key=lambda name: derive_seed(self.params.seed, drawn[name]))
+
+    def sample(self, count: int, fits: Callable[[Any], object] = bool) -> list[str]:
+        """So many of the cases that fit, for a check, without those that a limit has left.
+
+        It takes every third of the `order` first, so that a stopped run has not spent most of its
+        limit on checks.
+        """
+        spread = (name for start in range(3) for name in self.order[start::3])
+        drawn = [name for name in spread if fits(self.known[name])][:count]
+        return [name for name in drawn if name in self.cases]
 
     @cached_property
     def models(self) -> Models:

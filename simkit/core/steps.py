@@ -236,9 +236,9 @@ class Recall(Step):
 
     def _asked(self, plan: Plan) -> list[tuple[str, tuple[str, float]]]:
         """The public cases that models are asked about, each with its question and answer."""
-        public = (name for name in plan.order if self.group(plan.study, plan.cases[name]))
-        asked = [(name, pair) for name in public if (pair := self.ask(plan.cases[name]))]
-        asked = asked[: getattr(plan.params, "control_cases", RECALL_CASES)]
+        count = getattr(plan.params, "control_cases", RECALL_CASES)
+        names = plan.sample(count, lambda case: self.group(plan.study, case) and self.ask(case))
+        asked = [(name, pair) for name in names if (pair := self.ask(plan.cases[name]))]
         return asked if len(asked) >= recall.FEWEST else []
 
     def jobs(self, plan: Plan) -> Sequence[Job]:

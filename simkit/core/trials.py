@@ -109,8 +109,8 @@ class Job(NamedTuple):
     is_check: bool = False
 
     @property
-    def key(self) -> tuple[str, int, str, str]:
-        return self.case, self.seed, self.predictor.name, repr(self.stimulus)
+    def key(self) -> tuple[object, ...]:
+        return self.case, self.seed, self.predictor.name, self.predictor.model, repr(self.stimulus)
 
     def failed(self, error: str, calls: Sequence[Call] = ()) -> Trial:
         return Trial(self.case, self.predictor.name, self.seed, error=error, calls=list(calls))

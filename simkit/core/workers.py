@@ -18,7 +18,7 @@ from simkit.llm.retries import TRIES
 from simkit.llm.source import Meter
 from simkit.progress import notify, progress
 
-PATROL_SECONDS = 0.2
+PATROL_SECONDS, GATHER_SECONDS = 0.2, 0.02
 
 
 def in_threads(work: Callable[[Any], Any], jobs: Sequence[Any], threads: int, label: str) -> list:
@@ -70,6 +70,8 @@ def run_jobs(
         while True:
             for _ in range(len(pool), min(threads(), len(jobs))):
                 start()
+            if finished.empty():  # waking for each of many quick jobs would slow them
+                time.sleep(min(len(jobs) * 1e-5, GATHER_SECONDS))
             with suppress(queue.Empty):
                 return finished.get(timeout=PATROL_SECONDS)
             for index in list(running):
@@ -103,13 +105,14 @@ class Cutoff:
     A case that has begun runs to its end, unless a cap refuses a call. The first few always begin.
 
     Attributes:
+        place: Each case's position. Work that belongs to no case comes with the first.
         end: How many cases are before the cut.
         share: The part of each limit that trials may use.
     """
 
     def __init__(self, meter: Meter, order: Sequence[str], share: float) -> None:
         self.meter, self.share, self.end = meter, share, len(order)
-        self.place = {case: at for at, case in enumerate(order)}
+        self.place = defaultdict(int, {case: at for at, case in enumerate(order)})
         self._begun: dict[float, int] = defaultdict(lambda: FEWEST_CASES - 1)
         self._before, self._lock = meter.used()[0], threading.Lock()
 
@@ -173,7 +176,7 @@ class Watchdog:
 # A resumed run opens with trials that end this soon. They came from the cache, and say nothing of
 # the rest. Later ones count, because a second seed may always find its calls there.
 INSTANT = 0.05
-WAVES, FEWEST_AT_ONCE = 10, 16
+WAVES, FEWEST_AT_ONCE, RECENT = 10, 16, 50
 
 
 class Pace:
@@ -236,4 +239,6 @@ class Pace:
 
     def _rest(self, name: str, spent: float) -> float:
         """What the trials that got this far went on to cost. One past them all is half done."""
-        return fmean([cost - spent for cost in self._costs[name][1:] if cost > spent] or [spent])
+        costs = self._costs[name]
+        recent = costs[max(len(costs) - RECENT, 1) :]
+        return fmean([cost - spent for cost in recent if cost > spent] or [spent])

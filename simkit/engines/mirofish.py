@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,7 +21,7 @@ from simkit.io.records import Number, Whole
 from simkit.io.threads.oasis import Forum
 from simkit.llm import Call, Model, retries
 from simkit.llm.cache import cache_key, cache_path
-from simkit.llm.retries import hang_up_when_late, is_local, within, without_secrets
+from simkit.llm.retries import without_secrets
 from simkit.privacy import redacted
 from simkit.settings import setting
 
@@ -103,12 +102,7 @@ class Client:
     def __init__(self, deadline: float, pause: Callable[[float], None] = time.sleep) -> None:
         self.url, self.deadline, self.pause = server_url(), deadline, pause
         self.name = f"MiroFish at {retries.without_secrets(self.url)}"
-        self._http = httpx.Client(
-            base_url=self.url,
-            timeout=httpx.Timeout(deadline, connect=retries.CONNECT_TIMEOUT),
-            event_hooks={"response": [hang_up_when_late]},
-            trust_env=not is_local(self.url),
-        )
+        self._http = httpx.Client(base_url=self.url, **retries.client_terms(self.url, deadline))
 
     def close(self) -> None:
         self._http.close()
@@ -125,9 +119,8 @@ class Client:
     def send(self, path: str, method: str = "POST", **request: Any) -> Data:
         """The reply's `data`. It is sent once, because a repeat could start the same work twice."""
         step = f"{self.name}: /api/{path}"
-        ask = partial(self._http.request, method, f"api/{path}", **request)
         try:
-            response = within(self.deadline, ask)
+            response = self._http.request(method, f"api/{path}", **request)
         except httpx.ReadTimeout:
             raise Overdue(f"{step}: no reply in {self.deadline:g} s. Raise `deadline`.") from None
         except httpx.RequestError:

@@ -1,6 +1,8 @@
 """The one model interface: write text, choose among options, fill a schema."""
 
 import json
+import math
+import random
 import threading
 import time
 from collections import Counter
@@ -302,8 +304,8 @@ class Model:
                 `balanced` overrides it.
             after: Text to put below the options. Put here what changes from call to call, and the
                 back end can reuse all that comes before it.
-            lead: The first words of the reply, as in `A nurse says "`. A `gguf/` model goes on from
-                them, and so reuses the end of the chat template too. Others get them in the prompt.
+            lead: The first words of the reply, as in `A nurse votes "`. A `gguf/` model goes on
+                from them, and so reuses the chat template's end too. Others get them in the prompt.
 
         Returns:
             A dictionary from each option to its probability.
@@ -333,7 +335,7 @@ class Model:
     def pick(self, prompt: str, options: list[str]) -> str:
         """One of the options, offered in that order, and drawn from the model's probabilities."""
         shares = self._choose_once(prompt, options, "", seed := self._draw(prompt), single=True)
-        return options[np.random.default_rng(seed).choice(len(options), p=[*shares.values()])]
+        return random.Random(seed).choices(options, [*shares.values()])[0]
 
     def _choose_once(
         self,
@@ -487,7 +489,7 @@ class Model:
         with self.activity.calling():
             outcome = self._source.ask(request, read, fallback)
         reply = outcome.reply
-        likeliest = {token: round(float(np.exp(p)), 3) for token, p in reply.logprobs[:5]}
+        likeliest = {token: round(math.exp(p), 3) for token, p in reply.logprobs[:5]}
         answers = [reply.text, *(text for text, _ in reply.others)] if reply.others else []
         shown = likeliest or reply.tool_calls or answers
         self.calls.append(

@@ -32,10 +32,9 @@ from simkit.llm.backend import (
 )
 from simkit.llm.replies import reasoned, until_stop
 from simkit.llm.retries import (
-    CONNECT_TIMEOUT,
     Retries,
     answers,
-    hang_up_when_late,
+    client_terms,
     is_local,
     raise_if_busy,
     without_secrets,
@@ -137,13 +136,8 @@ class OllamaBackend(Backend):
         with ExitStack() as stack:
             self.url = configured_url(host) if host else stack.enter_context(ollama_server())
             self._server = f"Ollama at {without_secrets(self.url)}"
-            self._retried = Retries(self._server, timeout)
-            self._client = _Client(
-                self.url,
-                timeout=httpx.Timeout(timeout, connect=CONNECT_TIMEOUT),
-                event_hooks={"response": [hang_up_when_late, raise_if_busy]},
-                trust_env=not is_local(self.url),
-            )
+            self._retried = Retries(self._server)
+            self._client = _Client(self.url, **client_terms(self.url, timeout, raise_if_busy))
             stack.callback(self._client.close)
             self.info = self._describe()
             self._started = stack.pop_all()

@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from types import SimpleNamespace
+from typing import Any
 
 import httpx
 
@@ -15,11 +17,10 @@ from simkit.llm.dialect import FILTERED, Endpoint, read_reply, unmasked
 from simkit.llm.replies import add_cost, reasoned, until_stop
 from simkit.llm.retries import (
     BUSY_TRIES,
-    CONNECT_TIMEOUT,
-    Connection,
     Flight,
     Retries,
     answers,
+    client_terms,
     is_local,
     raise_if_busy,
     without_secrets,
@@ -36,6 +37,12 @@ _BAD_KEY = re.compile(
 _FILTER = re.compile(r"content_filter|content_policy|ResponsibleAIPolicy|flagged_input")
 
 
+class _Client(httpx.Client):
+    """It keeps no cookies, which no request sends, and which are slow to read."""
+
+    cookies: Any = SimpleNamespace(extract_cookies=lambda response: None)
+
+
 class OpenAIBackend(Backend):
     """Uses `OPENAI_BASE_URL` and, if it is set, `OPENAI_API_KEY`. With no name it only connects."""
 
@@ -47,16 +54,13 @@ class OpenAIBackend(Backend):
         self.url, self.server = endpoint.url, f"The endpoint {without_secrets(endpoint.url)}"
         self._dialect, self._takes_limit = dialect.Dialect(), False
         self._room, self._opening = 0, list[Reply]()
-        self._retried = Retries(self.server, None)
+        self._retried = Retries(self.server)
         self._parsed = cache(partial(httpx.URL, params=endpoint.query))
-        self._new_client = partial(
-            httpx.Client,
-            headers=endpoint.headers,
-            timeout=httpx.Timeout(timeout, connect=CONNECT_TIMEOUT),
-            trust_env=not is_local(self.url),
-            verify=httpx.create_ssl_context(trust_env=not is_local(self.url)),
-        )
-        self._idle: list[Connection] = []
+        terms = client_terms(self.url, timeout) | {"headers": endpoint.headers}
+        verify = httpx.create_ssl_context(trust_env=terms["trust_env"])
+        self._new_client = partial(_Client, verify=verify, **terms)
+        # A client for each request in flight is far quicker than one client's large pool.
+        self._idle: list[httpx.Client] = []
         self._flight = Flight(self.concurrency if is_local(self.url) else HOSTED_CONCURRENCY)
         self.concurrency = int(self._flight.size)
         try:
@@ -68,13 +72,14 @@ class OpenAIBackend(Backend):
 
     def _request(self, method: str, url: str, body: object = None) -> httpx.Response:
         try:
-            connection = self._idle.pop()
+            client = self._idle.pop()
         except IndexError:
-            connection = Connection(self._new_client())
+            client = self._new_client()
         try:
-            return connection.request(method, self._parsed(url), body)
+            terms: Any = {"json": body, "headers": client.headers}
+            return client.send(httpx.Request(method, self._parsed(url), **terms))
         finally:
-            self._idle.append(connection)
+            self._idle.append(client)
 
     def _check_model(self) -> None:
         """Finds the model in the endpoint's list or, where that fails, has it answer once."""
@@ -236,8 +241,8 @@ class OpenAIBackend(Backend):
         return reply.prompt_tokens + reply.output_tokens > window
 
     def close(self) -> None:
-        for connection in self._idle:
-            connection.client.close()
+        for client in self._idle:
+            client.close()
 
 
 def info_of(service: str, name: str, url: str) -> ModelInfo:

@@ -4,7 +4,6 @@ httpx limits only the wait for each piece of a reply, so a server that sends a b
 could hold a request for ever.
 """
 
-import queue
 import re
 import threading
 import time
@@ -30,74 +29,35 @@ MOST_IN_FLIGHT, WORTH_OVERLAP = 256, 0.05
 THIS_MACHINE = {"127.0.0.1", "localhost", "::1", "0.0.0.0"}
 
 T = TypeVar("T")
+# A reply is read by the thread that asked for it, on a connection that may be older.
+_reply = threading.local()
 
 
-def within(seconds: float, send: Callable[[], T]) -> T:
-    """What `send` returns or raises, or `httpx.ReadTimeout` once those seconds have passed."""
-    outcome: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
-
-    def work() -> None:
-        try:
-            outcome.put((send(), None))
-        except BaseException as error:
-            outcome.put((None, error))
-
-    threading.Thread(target=work, daemon=True).start()
-    try:
-        result, error = outcome.get(timeout=min(seconds, threading.TIMEOUT_MAX))
-    except queue.Empty:
-        raise httpx.ReadTimeout(f"no whole reply in {seconds:g} s") from None
-    if error:
-        raise error
-    return result
+def _limit_reply(request: httpx.Request) -> None:
+    """An httpx request hook, which makes the time limit of one read hold for the whole reply."""
+    _reply.end = time.monotonic() + request.extensions["timeout"]["read"]
+    request.extensions["trace"] = _limit_reads
 
 
-def hang_up_when_late(response: httpx.Response) -> None:
-    """An httpx response hook, which frees the connection of a request that `within` has left."""
-    seconds = response.request.extensions["timeout"]["read"]
-    response.stream = _LimitedStream(response.stream, time.monotonic() + seconds)
+def _limit_reads(event: str, about: dict[str, Any]) -> None:
+    if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+        stream = about["return_value"]
+        stream.read = partial(_read, stream.read)
 
 
-class _LimitedStream(httpx.SyncByteStream):
-    def __init__(self, stream: Any, end: float) -> None:
-        self._stream, self._end = stream, end
-
-    def __iter__(self) -> Iterator[bytes]:
-        for chunk in self._stream:
-            if time.monotonic() > self._end:
-                raise httpx.ReadTimeout("the reply did not end in time")
-            yield chunk
-
-    def close(self) -> None:
-        self._stream.close()
+def _read(read: Callable[[int, float], bytes], size: int, timeout: object = None) -> bytes:
+    if (left := _reply.end - time.monotonic()) <= 0:
+        raise httpx.ReadTimeout("the reply did not end in time")
+    return read(size, min(left, threading.TIMEOUT_MAX))
 
 
-class Connection:
-    """A client for one request at a time, which limits the whole reply with no thread of its own.
-
-    Many of these are also far quicker than one client's pool, whose work grows with its size.
-    """
-
-    def __init__(self, client: httpx.Client) -> None:
-        self.client, self._end = client, 0.0
-
-    def request(self, method: str, url: httpx.URL, body: object) -> httpx.Response:
-        limits: dict[str, Any] = self.client.timeout.as_dict()
-        self._end = time.monotonic() + limits["read"]
-        terms: Any = {"json": body, "extensions": {"timeout": limits, "trace": self._limit_reads}}
-        return self.client.send(httpx.Request(method, url, headers=self.client.headers, **terms))
-
-    def _limit_reads(self, event: str, about: dict[str, Any]) -> None:
-        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
-            stream = about["return_value"]
-            stream.read = partial(self._read, stream.read)
-
-    def _read(
-        self, read: Callable[[int, float], bytes], size: int, timeout: object = None
-    ) -> bytes:
-        if (left := self._end - time.monotonic()) <= 0:
-            raise httpx.ReadTimeout("the reply did not end in time")
-        return read(size, min(left, threading.TIMEOUT_MAX))
+def client_terms(url: str, seconds: float, *response_hooks: Callable) -> dict[str, Any]:
+    """The arguments of an httpx client whose replies from that address may take those seconds."""
+    return {
+        "timeout": httpx.Timeout(seconds, connect=CONNECT_TIMEOUT),
+        "event_hooks": {"request": [_limit_reply], "response": list(response_hooks)},
+        "trust_env": not is_local(url),
+    }
 
 
 class Busy(Exception):
@@ -172,11 +132,17 @@ class Flight:
 
 
 class Retries:
-    """Gives each request to one `server` a few tries, of any `timeout` seconds each."""
+    """Gives each request to one `server` a few tries."""
 
-    def __init__(self, server: str, timeout: float | None) -> None:
-        self._server, self._timeout = server, timeout
-        self._notified = False
+    def __init__(self, server: str) -> None:
+        self._server, self._notified = server, False
+        self._retrying = Retrying(
+            retry=retry_if_exception_type((Busy, httpx.RequestError, ConnectionError)),
+            stop=_is_spent,
+            wait=_wait,
+            before_sleep=self._tell_once,
+            reraise=True,
+        )
 
     def __call__(
         self, send: Callable[[], T], place: Callable[[], AbstractContextManager] = nullcontext
@@ -186,19 +152,11 @@ class Retries:
         def timed() -> tuple[T, float]:
             with place():
                 start = time.perf_counter()
-                result = within(self._timeout, send) if self._timeout else send()
-                return result, time.perf_counter() - start
+                return send(), time.perf_counter() - start
 
-        retrying = Retrying(
-            retry=retry_if_exception_type((Busy, httpx.RequestError, ConnectionError)),
-            stop=_is_spent,
-            wait=_wait,
-            before_sleep=self._tell_once,
-            reraise=True,
-        )
         server = self._server
         try:
-            return retrying(timed)
+            return self._retrying(timed)
         except (httpx.ConnectError, httpx.ConnectTimeout, ConnectionError):
             raise ModelUnavailable(
                 f"{server} stopped answering. Start it and run again: finished calls are cached."
@@ -229,14 +187,10 @@ def is_local(url: str) -> bool:
 
 def answers(url: str) -> bool:
     """Whether anything speaks HTTP there."""
-
-    def ask() -> None:
-        address, proxied = f"{url}/api/version", not is_local(url)
-        with httpx.stream("GET", address, timeout=CONNECT_TIMEOUT, trust_env=proxied):
-            pass  # the body does not matter, and might never end
-
     try:
-        within(2 * CONNECT_TIMEOUT, ask)
+        with httpx.Client(**client_terms(url, CONNECT_TIMEOUT)) as client:
+            # The body does not matter, and might never end.
+            client.send(client.build_request("GET", f"{url}/api/version"), stream=True).close()
     except httpx.RequestError:
         return False
     return True

@@ -1,5 +1,6 @@
 """A run that reaches a limit gives a verdict on its whole cases, and goes on when run again."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -75,11 +76,44 @@ def test_a_capped_run_has_a_verdict_and_ends_as_one_that_never_stopped(threads, 
         assert run.failures.empty and run.contrasts.query("primary")["n"].item() == size
         counts = run.predictions.groupby("predictor")["case"].nunique()
         assert set(counts) == {size}
-        assert len(run.table("recall")) == min(size, 30)
-        assert run.table("rewording_scores")["case"].nunique() == min(size, 12)
+        for name in ("recall", "rewording_scores"):
+            assert set(run.table(name)["case"]) == set(clean.table(name)["case"]) & cases(run)
     assert sizes and sizes == sorted(set(sizes))
     assert len(backend.requests) == len(whole.requests)
     assert_same_tables(run, clean)
+
+
+OTHERS = {
+    "experiments": {},
+    "people": {"cases": ROOT / "tasks", "tasks": ["anes96"], "n_cases": 40},
+    "reactions": {"cases": ROOT / "cases", "judge": "embedding", "reader": "classifier"},
+    "threads": {"cases": ROOT / "cases", "metrics": ["structure"]},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("study", OTHERS)
+def test_every_study_can_stop_be_replayed_and_go_on(study, monkeypatch):
+    def run(**changes):
+        given = {"n_cases": 12, "model": Model(ScriptedBackend())} | OTHERS[study] | changes
+        return simkit.run(study, f"params/{study}/quick.yaml", **given)
+
+    clean = run()
+    monkeypatch.setenv("SIMKIT_CACHE", "another")
+    cap = sum(clean.manifest["tokens"].values()) * 6 // 10
+    stopped = run(token_cap=cap)
+    assert "stopped" in codes(stopped) and cases(stopped) < cases(clean)
+    assert stopped.failures.empty and set(stopped.predictions["case"]) == cases(stopped)
+    again = simkit.replay(stopped.export("paper"))
+    pd.testing.assert_frame_equal(again.summary, stopped.summary, check_dtype=False)
+    assert_same_tables(run(token_cap=2 * cap), clean)
+
+
+def test_a_stopped_run_has_checked_every_third_case():
+    run = polls(n_cases=200, reword_cases=30, token_cap=14000)
+    assert 30 <= (size := len(cases(run))) < 90
+    for name in ("recall", "rewording_scores"):
+        assert run.table(name)["case"].nunique() == math.ceil(size / 3)
 
 
 def test_the_cases_follow_from_the_seed_and_not_from_the_file_or_the_scores(monkeypatch):

@@ -89,6 +89,34 @@ def test_each_kind_of_decision_has_its_figures_and_outcome(tables):
 
 
 @pytest.mark.slow
+def test_gaps_are_those_of_one_cluster_for_each_person(tables):
+    rng = np.random.default_rng(0)
+    sides = [
+        t.assign(w=rng.uniform(0.2, 3, len(t)), kept=t["kept"].mask(rng.random(len(t)) < 0.3))
+        for t in tables
+    ]
+    terms = {"groups": ["segment", "drink"], "weight": "w"}
+    alone = [t.assign(home=np.arange(len(t)) + 1000 * at) for at, t in enumerate(sides)]
+    runs = simkit.evaluate(*sides, **terms), simkit.evaluate(*alone, cluster="home", **terms)
+    quick, slow = (run.table("decisions").query("decision == 'gap'") for run in runs)
+    assert len(quick) >= len(GAPS)
+    pd.testing.assert_frame_equal(quick, slow)
+
+
+def test_rounding_error_gives_no_group_a_lead_where_all_answer_alike(tables):
+    human = tables[0].assign(w=np.random.default_rng(0).uniform(0.2, 3, len(tables[0])))
+    constant = human.assign(**dict.fromkeys(GAPS, 6))
+    run = simkit.evaluate(human, constant, groups=["segment", "drink"], weight="w")
+    assert (
+        run.table("decisions")
+        .query("decision == 'gap' and question in @GAPS")["synthetic"]
+        .eq(0)
+        .all()
+    )
+    cells = run.table("crosstabs").query("predictor == 'synthetic' and question in @GAPS")
+    assert len(cells) and cells["p"].isna().all()
+
+
 def test_the_second_sample_is_what_a_second_sample_gets():
     gaps = {f"q{at}": 0.0 if at % 2 else at / 150 for at in range(80)}
     runs = (

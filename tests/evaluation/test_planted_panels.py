@@ -122,7 +122,11 @@ def test_correlations_among_those_who_answered_both_equal_pandas():
     human = survey(300)
     human[SCALES] = human[SCALES].mask(np.random.default_rng(0).random((300, 6)) < 0.2)
     run = simkit.evaluate(human, survey(100, 1), questions=SCALES)
-    ours = run.scored.memo["panels"]["synthetic"].human.correlations[0]
+    answers = run.scored.memo["panels"]["synthetic"].human
+    ours, both = answers.correlations[..., 0], human[SCALES[:2]].notna().all(axis=1)
+    spread = np.cov(human.loc[both, SCALES[:2]].T, aweights=answers.weights[7, both])
+    resampled = spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1])
+    assert answers.correlations[1, 0, 7] == pytest.approx(resampled, abs=1e-5)
     theirs = human[SCALES].corr().mask(np.eye(6, dtype=bool))
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
 

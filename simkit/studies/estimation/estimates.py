@@ -14,7 +14,7 @@ from simkit.io.questionnaire.answers import Item
 from simkit.stats.formulas import design_matrix
 from simkit.stats.powered import TINY, Design, Estimate, mean_of
 from simkit.studies.estimation.pool import TWINS, Pool
-from simkit.studies.evaluation.population import chosen, promoting, top_two
+from simkit.studies.evaluation.population import chosen, nearest, promoting, top_two
 from simkit.studies.evaluation.survey import HUMAN
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 from simkit.studies.people.predictors.baselines import PENALTIES, profile_design
@@ -41,7 +41,7 @@ UNDETERMINED = (
 
 def scores_of(item: Item, values: np.ndarray) -> pd.DataFrame:
     """A column for each statistic, whose mean over people it is, on a scale of 0 to 1."""
-    shares = pd.DataFrame(chosen(item, values), columns=item.options)
+    shares = pd.DataFrame(chosen(item, nearest(item, values)), columns=item.options)
     if item.type == "multi":
         return shares[["ticked"]]
     if item.type == "choice":

@@ -9,6 +9,7 @@ import pandas as pd
 from simkit.core.checks import Check
 from simkit.report.sentences import some
 from simkit.stats.powered import Design
+from simkit.studies.evaluation.individuals import agreement
 
 # A random sample is taken for a selected one at most this often.
 LEVEL = 0.01
@@ -27,10 +28,10 @@ SELECTED = (
 def is_copied(real: pd.Series, twins: pd.Series) -> bool:
     """Whether one question's twins agree with their people more than people do with themselves."""
     real, twins = (side[np.isfinite(real + twins)] for side in (real, twins))
-    by_chance = 1 - (real.value_counts(True) * twins.value_counts(True)).sum()
-    if by_chance * len(real) < FEWEST_ERRORS or min(real.nunique(), twins.nunique()) < 2:
+    same, by_chance, count = agreement(real.to_numpy(), twins.to_numpy())
+    if count - by_chance < FEWEST_ERRORS or min(real.nunique(), twins.nunique()) < 2:
         return False
-    return (real != twins).mean() < (1 - SAME) * by_chance or real.corr(twins) > CORRELATED
+    return same - by_chance > SAME * (count - by_chance) or real.corr(twins) > CORRELATED
 
 
 def has_copied_people(real: pd.DataFrame, twins: pd.DataFrame) -> bool:

@@ -44,11 +44,9 @@ CORRELATION_FREEDOM = 1 / 3
 def shares_of(item: Item, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For display: the share of the answers nearest to each option, and then of those beyond."""
     given, points = np.isfinite(values), np.array(item.points or range(len(item.options)))
-    nearest = np.abs(values[given, None] - points).argmin(axis=1)
-    nearest[
-        np.abs(values[given] - points[nearest]) > np.diff(points).max(initial=0) / 2 + 1e-9
-    ] = -1
-    totals = np.bincount(nearest % (len(points) + 1), weights[given], len(points) + 1)
+    nearest = population.nearest(item, values[given])
+    is_near = np.abs(values[given] - points[nearest]) <= np.diff(points).max(initial=0) / 2 + 1e-9
+    totals = np.bincount(np.where(is_near, nearest, len(points)), weights[given], len(points) + 1)
     return totals / totals.sum()
 
 
@@ -68,7 +66,7 @@ class Comparison(Figures):
     `shared` has the real answers to each list of items, so that panels compute on them once.
     """
 
-    STEPS = 5  # how often measuring one advances the progress bar
+    STEPS = 4  # how often measuring one advances the progress bar
 
     def __init__(
         self,
@@ -121,7 +119,7 @@ class Comparison(Figures):
         self.findings: dict[str, str] = {}
         self.gaps: list[tuple[object, ...]] = []
         self.effects, self.unfitted = list[Row](), ""
-        for measure in (self._distances, self._rates_and_spread, self._patterns, self._individuals):
+        for measure in (self._shares, self._patterns, self._individuals):
             if self.items:
                 measure()
             advance(1)
@@ -160,15 +158,17 @@ class Comparison(Figures):
         if any(row["copied"] > COPIED_TEXT for row in rows):
             self.findings["copy"] = "suspected"
 
-    def _distances(self) -> None:
-        self.splits = population.Splits(self.human, self.panel, self.rng)
-        self.apart = found = population.distances(self.human, self.panel, self.splits)
+    def _shares(self) -> None:
+        splits = population.Splits(self.human, self.panel, self.rng)
+        found = population.distances(self.human, self.panel, splits)
         self.mean("distance", found["distance"])["floor"] = found["floor"].mean()
         for at, row in enumerate(self.by_question["distance"]):
             row |= {"floor": found["floor"][0, at], **self._furthest(at)}
         self.p["distance"] = self.test("distance", found["distance"][0], found["null"])
+        self._rates_and_spread(splits)
+        self.record("worth", _worth, found["single"], found["whole"])
 
-    def _rates_and_spread(self) -> None:
+    def _rates_and_spread(self, splits: population.Splits) -> None:
         human, panel = self.human, self.panel
         for metric, *sides in self._rates():
             real, ours = means(sides[0], human.weights), means(sides[1], panel.weights)
@@ -178,19 +178,18 @@ class Comparison(Figures):
                 row |= {"real": real[0, at], "synthetic": ours[0, at]}
             # To leave less blank than people do is no fault.
             size = np.negative if metric == "unanswered" else np.abs
-            null = size(self.splits.of_means(*sides))
+            null = size(splits.of_means(*sides))
             self.p[metric] = self.test(metric, size(real[0] - ours[0]), null)
         ratios = np.sqrt(panel.variances / np.where(human.variances[0], human.variances, np.nan))
         if np.isfinite(self.mean("sd_ratio", ratios)["estimate"]):
             excess = self._overall(ratios) - 1
             self.p["sd_ratio"] = 2 * p_above_zero(excess * np.sign(excess[0]), self.n, 1 / self.n)
-        self.record("worth", _worth, self.apart["single"], self.apart["whole"])
-        del self.splits, self.apart  # they are large, and a run keeps its panels
 
     def _patterns(self) -> None:
         if self.toplines:
             return
-        human, panel = self.human, self.panel
+        # A run keeps its panels, and the copy takes the large arrays away with it.
+        human, panel = self.human, replace(self.panel)
         by_group, self.gaps = population.group_sums(human, panel)
         sums = {"correlations": population.correlation_sums(human, panel), "group_gaps": by_group}
         for check, (ours, both, real) in sums.items():
@@ -212,7 +211,7 @@ class Comparison(Figures):
 
     def _is_copy(self) -> bool:
         """Whether it is closer to the real table than anything that had not seen it could be."""
-        if self.matched and individuals.agreement(self.human, self.panel) > COPIED:
+        if self.matched and individuals.kappa(self.human, self.panel) > COPIED:
             return True
         row, real, ours = self.summary["distance"], self.human.values, self.given[self.present]
         if row["estimate"] < row["floor"] / 10 and len(self.items) > 1:

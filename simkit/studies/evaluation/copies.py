@@ -24,15 +24,16 @@ def has_doubles(real: np.ndarray, ours: np.ndarray, own: np.ndarray | None) -> b
     `own` has each twin's person, whom it may resemble.
     """
     answered = np.isfinite(real)
+    answers = np.where(answered, real, np.nan).T.copy()
 
     def share(rows: np.ndarray, passed_over: np.ndarray | None) -> float:
-        doubles = []
-        for at in range(0, len(rows), len(rows) // SAMPLED + 1):
-            both = answered & np.isfinite(rows[at])
-            unlike = ((both & (real != rows[at])).sum(axis=1) + 1) / (both.sum(axis=1) + 2)
-            others = unlike if passed_over is None else np.delete(unlike, passed_over[at])
-            nearest, second = np.partition(others, 1)[:2]
-            doubles.append(nearest < 0.3 * second)
-        return float(np.mean(doubles))
+        sampled = np.arange(0, len(rows), len(rows) // SAMPLED + 1)
+        both = np.isfinite(rows[sampled]).astype(float) @ answered.T
+        same = [(answers == row[:, None]).sum(axis=0, dtype=np.int16) for row in rows[sampled]]
+        unlike = (both - same + 1) / (both + 2)
+        if passed_over is not None:
+            unlike[np.arange(len(sampled)), passed_over[sampled]] = np.inf
+        nearest, second = np.partition(unlike, 1)[:, :2].T
+        return float(np.mean(nearest < 0.3 * second))
 
     return share(ours, own) > share(real, np.arange(len(real))) + 0.2

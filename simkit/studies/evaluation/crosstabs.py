@@ -1,9 +1,9 @@
 """The shares of answers as researchers and vendors quote them: by group, and as 1 − MAE."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from simkit.studies.evaluation.decisions import compared_groups
@@ -13,20 +13,27 @@ from simkit.studies.evaluation.population import Answers, means
 COLUMNS = ["predictor", "question", "grouping", "group", "option", "share", "base", "p"]
 
 
-def crosstab(name: str, side: Answers) -> Iterator[tuple[object, ...]]:
+def crosstab(name: str, side: Answers) -> Iterator[pd.DataFrame]:
     """Each option's share in each group, with its effective base, and a z-test against the rest."""
+    labels = [(item.name, option) for item in side.items for option in item.options]
+    owners = np.repeat(range(len(side.items)), [len(item.options) for item in side.items])
+    given = np.isfinite(side.values).astype(float)
     for grouping in side.groups:
-        groups = compared_groups([side, side], grouping)
-        weights = (side.groups[[grouping]].to_numpy(object) == groups).T * side.weights[0]
-        for at, item in enumerate(side.items if groups else ()):
-            given = weights * np.isfinite(side.values[:, at])
-            shares = means(side.chosen(at), weights)
-            base = np.nan_to_num(given.sum(axis=1) ** 2 / (given**2).sum(axis=1))[:, None]
-            pooled = np.nansum(base * shares, axis=0) / base.sum()
-            z = (shares - pooled) / np.sqrt(pooled * (1 - pooled) * (1 / base - 1 / base.sum()))
-            cells = shares, np.broadcast_to(base.round(), z.shape), 2 * special.ndtr(-np.abs(z))
-            labels = product([name], [item.name], [grouping], groups, item.options)
-            yield from zip(*zip(*labels, strict=True), *map(np.ravel, cells), strict=True)
+        if not (labels and (groups := compared_groups([side, side], grouping))):
+            continue
+        weights = side.members(grouping, groups) * side.weights[0]
+        totals = weights @ given
+        shares = (weights @ side.choices / totals[:, owners]).round(12)
+        base = np.nan_to_num(totals**2 / (weights**2 @ given))[:, owners]
+        pooled = np.nansum(base * shares, axis=0) / base.sum(axis=0)
+        z = (shares - pooled) / np.sqrt(pooled * (1 - pooled) * (1 / base - 1 / base.sum(axis=0)))
+        cells = {"share": shares, "base": base.round(), "p": 2 * special.ndtr(-np.abs(z))}
+        table = pd.DataFrame(labels * len(groups), columns=["question", "option"])
+        table = table.assign(
+            predictor=name, grouping=grouping, group=np.repeat(groups, len(labels))
+        )
+        table = table.assign(**{column: own.ravel() for column, own in cells.items()})
+        yield table.iloc[np.argsort(np.tile(owners, len(groups)), kind="stable")][COLUMNS]
 
 
 def agreement(sides: Sequence[Answers]) -> Iterator[Row]:

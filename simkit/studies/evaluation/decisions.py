@@ -29,9 +29,10 @@ COLUMNS += ["real_pick", "synthetic_pick", "real_p", "synthetic_p", "real_base",
 COLUMNS += ["p_adjusted", "fault"]
 MOST_COMPARED, SECOND_DRAWS = 12, 100_000
 CRITICAL = stats.norm.isf(ALPHA / 2)
+Moments = tuple[np.ndarray, ...]
 
 
-def _moments(values: np.ndarray, side: Answers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _moments(values: np.ndarray, side: Answers) -> Moments:
     """The weighted mean of each column where it is finite, their covariance, and their bases."""
     weights = np.isfinite(values) * side.weights[0][:, None]
     weights, values = weights / weights.sum(axis=0), np.where(weights > 0, values, 0)
@@ -45,20 +46,22 @@ def _moments(values: np.ndarray, side: Answers) -> tuple[np.ndarray, np.ndarray,
 
 
 def _differences(
-    moments: Sequence[tuple[np.ndarray, ...]], labels: Sequence[str], pairs: Any, unit: float = 1
+    moments: Sequence[Moments], labels: Sequence[str], pairs: Any, unit: float = 1
 ) -> Iterator[Row]:
     """For each pair of columns with enough people, the first minus the second, in both tables."""
+    listed = [[part.tolist() for part in side] for side in moments]
     for one, other in pairs:
+        if not all(bases[at] >= MIN_GROUP - 0.5 for *_, bases in listed for at in (one, other)):
+            continue
         row: Row = {"comparison": f"{labels[one]} − {labels[other]}", "unit": unit}
-        for side, (mean, covariance, bases) in zip(("real", "synthetic"), moments, strict=True):
-            variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
-            base = np.minimum(bases[one], bases[other])
+        for side, (mean, covariance, bases) in zip(("real", "synthetic"), listed, strict=True):
+            variance = covariance[one][one] + covariance[other][other] - 2 * covariance[one][other]
+            base = min(bases[one], bases[other])
             # A pseudo-observation gives an error to answers that never vary.
             row[f"{side}_error"] = unit * max(variance, (base + 1) ** -2) ** 0.5
-            row[side], row[f"{side}_base"] = unit * (mean[one] - mean[other]), base.round()
+            row[side], row[f"{side}_base"] = unit * round(mean[one] - mean[other], 12), round(base)
             row[f"{side}_pick"] = labels[one if row[side] >= 0 else other]
-        if row["real_base"] >= MIN_GROUP <= row["synthetic_base"]:
-            yield row
+        yield row
 
 
 def _unit(item: Item) -> float:
@@ -88,7 +91,9 @@ def _levels(item: Item, at: int, sides: Sequence[Answers]) -> Iterator[Row]:
         scores = [side.chosen(at)[:, top].sum(axis=1) for side in sides]
     else:
         return
-    moments = [_moments(np.c_[s, 0 * s], side) for s, side in zip(scores, sides, strict=True)]
+    moments = [
+        _moments(np.array([s, 0 * s]).T, side) for s, side in zip(scores, sides, strict=True)
+    ]
     for row in _differences(moments, ["", ""], [(0, 1)]):
         yield row | {"decision": decision, "comparison": about}
 
@@ -122,21 +127,38 @@ def compared_groups(sides: Sequence[Answers], grouping: str) -> list[str]:
     return [label for _, label in saved if label in largest]
 
 
+def _group_moments(side: Answers, grouping: str, groups: Sequence[str]) -> list[Moments]:
+    """The groups' `_moments` in each column of the design. Only clusters make them covary."""
+    members = side.members(grouping, groups)
+    if side.clusters is not None:
+        return [_moments(np.where(members, own, np.nan).T, side) for own in side.design.T]
+    weights, given = members * side.weights[0], np.isfinite(side.design).astype(float)
+    values, total, squares = np.nan_to_num(side.design), weights @ given, weights**2 @ given
+    mean, base = weights @ values / total, total**2 / squares
+    spread = weights**2 @ values**2 - 2 * mean * (weights**2 @ values) + mean**2 * squares
+    variance = spread / total**2 * base / (base - 1)
+    return list(zip(mean.T, map(np.diag, variance.T), base.T, strict=True))
+
+
 def _gaps(sides: Sequence[Answers]) -> Iterator[Row]:
     """Between each two groups: in the mean of an answer with an order, or else in each share."""
-    columns = [(i, option) for i in sides[0].items for option in ([""] if i.points else i.options)]
+    columns = [
+        (item, _unit(item), option)
+        for item in sides[0].items
+        for option in ([""] if item.points else item.options)
+    ]
     for grouping in sides[1].groups:
-        groups = compared_groups(sides, grouping)
-        members = [side.groups[[grouping]].to_numpy(object) == groups for side in sides]
+        if len(groups := tuple(compared_groups(sides, grouping))) < 2:
+            continue
         pairs = list(combinations(range(len(groups)), 2))
-        for at, (item, option) in enumerate(columns if pairs else ()):
-            moments = [
-                _moments(np.where(member, side.design[:, [at]], np.nan), side)
-                for member, side in zip(members, sides, strict=True)
-            ]
+        real, ours = (
+            sides[0].once(_group_moments, grouping, groups),
+            _group_moments(sides[1], grouping, groups),
+        )
+        for (item, unit, option), *moments in zip(columns, real, ours, strict=True):
             option = item.options[1] if len(item.options) == 2 and not item.ends else option
-            signed = [(np.sign(_unit(item)) * mean, *rest) for mean, *rest in moments]
-            for row in _differences(signed, groups, pairs, abs(_unit(item))):
+            signed = [(np.sign(unit) * mean, *rest) for mean, *rest in moments]
+            for row in _differences(signed, groups, pairs, abs(unit)):
                 about = f"{grouping}: {row['comparison']}" + (f", in '{option}'" if option else "")
                 yield row | {"question": item.name, "decision": "gap", "comparison": about}
 

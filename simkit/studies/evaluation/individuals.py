@@ -11,7 +11,7 @@ from scipy import stats
 from simkit.core.steps import FOLDS
 from simkit.io.questionnaire.answers import Item
 from simkit.stats.verdicts import reading
-from simkit.studies.evaluation.population import Answers, means
+from simkit.studies.evaluation.population import Answers, means, patterns
 from simkit.studies.people.predictors.baselines import profile_design, ridge_answer
 
 MAX_GUESSES = 31
@@ -45,11 +45,12 @@ def demographics(human: Answers, profile: pd.DataFrame, rng: np.random.Generator
     """The credits of the answer that a cross-fitted ridge regression expects to be best."""
     design = profile_design(profile).assign(constant=0.0)
     order, found = rng.permutation(len(profile)), np.full(human.values.shape, np.nan)
-    alike: dict[bytes, list[int]] = {}  # questions that the same people answered are fitted at once
-    for at, answered in enumerate(np.isfinite(human.values).T):
-        alike.setdefault(answered.tobytes(), []).append(at)
-    for together in alike.values():
-        people = order[np.isfinite(human.values[order, together[0]])]
+    first, pattern = patterns(np.isfinite(human.values))
+    for kind, column in enumerate(first):  # questions that the same people answered are one fit
+        people, together = (
+            order[np.isfinite(human.values[order, column])],
+            np.flatnonzero(pattern == kind),
+        )
         tables = [_candidates(human.items[at], human.values[people, at]) for at in together]
         folds = np.arange(len(people)) % FOLDS
         expected = ridge_answer(design.iloc[people], np.hstack(tables), folds)
@@ -69,14 +70,17 @@ def correlations(human: Answers, twins: Answers) -> np.ndarray:
     return np.where(real > 1e-12, np.where(ours > 1e-12, both / np.sqrt(ours * real), 0), np.nan)
 
 
-def agreement(human: Answers, twins: Answers) -> float:
+def agreement(real: np.ndarray, ours: np.ndarray) -> np.ndarray:
+    """Of the people who have both answers: how many agree, how many would by chance, and all."""
+    both = np.isfinite(real) & np.isfinite(ours)
+    answers, codes = np.unique(np.r_[real[both], ours[both]], return_inverse=True)
+    theirs, own = (np.bincount(side, minlength=len(answers)) for side in np.split(codes, 2))
+    return np.array([(real == ours)[both].sum(), theirs @ own / max(both.sum(), 1), both.sum()])
+
+
+def kappa(human: Answers, twins: Answers) -> float:
     """Cohen's κ between the twins' answers and their people's, pooled over the items."""
-    same, by_chance, count = 0.0, 0.0, 0
-    for real, ours in zip(human.values.T, twins.values.T, strict=True):
-        both = np.isfinite(real) & np.isfinite(ours)
-        theirs, own = (pd.Series(side[both]).value_counts() for side in (real, ours))
-        same, count = same + (real == ours)[both].sum(), count + both.sum()
-        by_chance += (theirs * own).sum() / max(both.sum(), 1)
+    same, by_chance, count = np.sum([*map(agreement, human.values.T, twins.values.T)], axis=0)
     return (same - by_chance) / (count - by_chance) if count > by_chance else 0.0
 
 
@@ -86,11 +90,11 @@ def over_questions(values: np.ndarray, items: Sequence[Item], n: float) -> dict[
     Questions are left out one at a time (the jackknife), each with all its boxes. The degrees of
     freedom of the two variances are joined as Welch's are.
     """
-    questions = pd.Series([item.question for item in items])[kept := np.isfinite(values[0])]
-    values, count = values[:, kept], questions.nunique()
+    questions = np.array([item.question for item in items])[kept := np.isfinite(values[0])]
+    values, count = values[:, kept], len(set(questions))
     mean = values.mean(axis=1)
     of_people = mean[1:].var() * (n + 1) / max(n - 1, 1) + 1 / (n + 1) ** 2
-    without = [values[0, questions != name].mean() for name in questions.unique() if count > 1]
+    without = [values[0, questions != name].mean() for name in np.unique(questions) if count > 1]
     of_questions = np.var(without or [0]) * (count - 1)
     error = math.sqrt(of_people + of_questions)
     freedom = error**4 / (of_people**2 / max(n - 1, 1) + of_questions**2 / max(count - 1, 1))

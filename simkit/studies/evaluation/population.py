@@ -3,9 +3,10 @@
 Each statistic is an array over replicate weights, as in `simkit.stats.replicates`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,19 @@ from simkit.stats.replicates import REPLICATES, first_of_cluster, net_of_noise
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 MIN_BOXED = 4
+T = TypeVar("T")
+
+
+def patterns(given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers the sets of people who answered: the first column of each, and each column's set."""
+    packed = [column.tobytes() for column in np.packbits(given.T, axis=1)]
+    return np.unique(packed, return_index=True, return_inverse=True)[1:]
 
 
 def means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Replicates × columns: each column's mean where it is finite, under each row of weights."""
-    if (given := np.isfinite(values)).all() and values.ndim == 2:
-        return weights @ values / weights.sum(axis=-1, keepdims=True)
-    return weights @ np.where(given, values, 0) / (weights @ given.astype(float))
+    first, pattern = patterns(given := np.isfinite(values))
+    return weights @ np.where(given, values, 0) / (weights @ given[:, first])[:, pattern]
 
 
 def promoting(item: Item, values: np.ndarray) -> np.ndarray:
@@ -33,11 +40,17 @@ def promoting(item: Item, values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(scores), 1.0 * (scores >= 9) - (scores < 7), np.nan)
 
 
-def chosen(item: Item, values: np.ndarray) -> np.ndarray:
-    """People × options of one item: 1 for the nearest to the answer, and NaN with no answer."""
-    points, values = np.array(item.points or range(len(item.options))), values[:, None]
-    nearest = np.abs(np.nan_to_num(values, posinf=0, neginf=0) - points).argmin(axis=1)
-    return np.where(np.isfinite(values), np.eye(len(points))[nearest], np.nan)
+def nearest(item: Item, values: np.ndarray) -> np.ndarray:
+    """The position of the option that is nearest to each answer, or −1 with no answer."""
+    answers, position = np.unique(values, return_inverse=True)
+    gaps = np.abs(answers[:, None] - np.array(item.points or range(len(item.options))))
+    return np.where(np.isfinite(answers), gaps.argmin(axis=1), -1)[position]
+
+
+def chosen(item: Item, positions: np.ndarray) -> np.ndarray:
+    """People × options of one item: 1 at those `nearest` positions, and NaN with no answer."""
+    count = len(item.options)
+    return np.c_[np.eye(count), np.full(count, np.nan)].take(positions, axis=1).T
 
 
 def top_two(item: Item) -> list[int]:
@@ -57,12 +70,38 @@ class Answers:
     groups: pd.DataFrame
     clusters: np.ndarray | None = None
 
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """Items × people: the `nearest` options."""
+        return np.array([*map(nearest, self.items, self.values.T)], np.int16)
+
+    @cached_property
+    def choices(self) -> sparse.sparray:
+        """People × the options of all the items: 1 for each that was chosen."""
+        starts = np.cumsum([0, *(len(item.options) for item in self.items)])
+        items, people = np.nonzero(self.positions >= 0)
+        cells = people, starts[items] + self.positions[items, people]
+        return sparse.csc_array((np.ones(len(people), bool), cells), (len(self.values), starts[-1]))
+
     def chosen(self, at: int) -> np.ndarray:
-        return chosen(self.items[at], self.values[:, at])
+        return chosen(self.items[at], self.positions[at])
 
     def sizes(self, values: np.ndarray) -> np.ndarray:
-        """The effective number of people who have a value in each column."""
-        return np.array([effective_number(self.weights[0][own]) for own in np.isfinite(values).T])
+        """The effective number of people who have a value in each column (Kish)."""
+        total, squares = np.array([self.weights[0], self.weights[0] ** 2]) @ np.isfinite(values)
+        return total**2 / np.where(squares, squares, 1)
+
+    def members(self, grouping: str, groups: Sequence[str]) -> np.ndarray:
+        """Groups × people: who is in each, among those who have any weight."""
+        places = pd.Index(groups).get_indexer(self.groups[grouping])
+        return (places == np.arange(len(groups))[:, None]) & (self.weights[0] > 0)
+
+    def once(self, work: Callable[..., T], *terms: Hashable) -> T:
+        """`work(self, *terms)`, which is kept, because every panel asks it of the real answers."""
+        done = vars(self).setdefault("done", {})
+        if (work, terms) not in done:
+            done[work, terms] = work(self, *terms)
+        return done[work, terms]
 
     @cached_property
     def design(self) -> np.ndarray:
@@ -86,7 +125,7 @@ class Answers:
 
     @cached_property
     def correlations(self) -> np.ndarray:
-        """Replicates × items × items: Pearson's r among those who answered both.
+        """Items × items × replicates: Pearson's r among those who answered both.
 
         It is NaN for options with no order and for too few people, and 0 where answers never vary.
         """
@@ -94,23 +133,24 @@ class Answers:
         values = np.where(answered, self.values - means(self.values, self.weights[:1]), 0)
         values, mask = values.astype(np.float32), answered.astype(np.float32)
         enough = (mask.T @ mask >= MIN_GROUP) & ~np.eye(mask.shape[1], dtype=bool)
+        first, pattern = patterns(answered)
+        terms, weights = np.hstack([mask[:, first], values, values**2]), self.weights.T
+        sums = np.empty((len(first), terms.shape[1], len(self.weights)), np.float32)
+        products = np.empty((*enough.shape, len(self.weights)), np.float32)
         # Questions that the same people answered share their sums.
-        first, pattern = np.unique(
-            [column.tobytes() for column in np.packbits(answered, axis=0).T],
-            return_index=True,
-            return_inverse=True,
-        )[1:]
-        terms, found = np.hstack([mask[:, first], values, values**2]), []
-        for weights in self.weights.astype(np.float32, order="C"):
-            sums = terms.T @ (mask[:, first] * weights[:, None])
-            total, mean, square = np.split(sums[:, pattern], [len(first), -mask.shape[1]])
-            mean, square = mean / total[pattern], square / total[pattern]
-            scaled = values * np.sqrt(weights)[:, None]  # a matrix times itself takes half the time
-            products = scaled.T @ scaled / total[pattern]
-            variance = np.where(square - mean**2 > 1e-6, square - mean**2, np.inf)
-            r = (products - mean * mean.T) / np.sqrt(variance * variance.T)
-            found.append(np.where(enough, r, np.nan))
-        return np.array(found)
+        for kind, people in enumerate(answered.T[first]):
+            theirs, counted = values[people].T, weights[people].astype(np.float32)
+            sums[kind] = terms[people].T @ counted
+            for at in np.flatnonzero(pattern == kind):
+                products[at, at:] = products[at:, at] = (theirs[at:] * theirs[at]) @ counted
+        total, mean, square = np.split(sums, [len(first), -mask.shape[1]], axis=1)
+        mean, square = mean / (total := total[:, pattern]), square / total
+        spread = np.sqrt(np.where(square - mean**2 > 1e-6, square - mean**2, np.inf))
+        for at, kind in enumerate(pattern):
+            covariance = products[at] / total[kind] - mean[kind] * mean[pattern, at]
+            products[at] = covariance / (spread[kind] * spread[pattern, at])
+        products[~enough] = np.nan
+        return products
 
 
 class Splits:
@@ -129,24 +169,21 @@ class Splits:
         # The trace of everyone keeps a side from being empty on a question that few answered.
         self.first = (dealt + 1e-9) * self.weights[:, None] / (1 + 2e-9)
 
-    def gaps(self, real: np.ndarray, ours: np.ndarray, sums: sparse.sparray) -> np.ndarray:
-        """Splits × sums: the gap between the two sides' means, for samples as large as these.
+    def sums(self, terms: Any) -> np.ndarray:
+        """Sides × splits × sums, from rows that have what each pooled person adds to a sum."""
+        one = (terms @ self.first).T
+        return np.array([one, terms @ self.weights - one])
 
-        The rows of `sums` have what each pooled person adds to a sum, and lastly to its base.
-        """
-        one = (sums @ self.first).T
-        other = sums @ self.weights - one
-        n, m = (s.sizes(v[:, None])[0] for s, v in zip(self.sides, (real, ours), strict=True))
-        scale = np.sqrt((1 / n + 1 / m) * (n + m) * self.share * (1 - self.share))
-        return scale * (one[:, :-1] / one[:, -1:] - other[:, :-1] / other[:, -1:])
+    def scale(self, real: np.ndarray, ours: np.ndarray) -> np.ndarray:
+        """By column, what makes a gap between the sides that of samples as large as these."""
+        n, m = map(Answers.sizes, self.sides, (real, ours))
+        return np.sqrt((1 / n + 1 / m) * (n + m) * self.share * (1 - self.share))
 
     def of_means(self, real: np.ndarray, ours: np.ndarray) -> np.ndarray:
-        """Splits × columns, for tables of people × columns."""
-        gaps = []
-        for one, other in zip(real.T, ours.T, strict=True):
-            given = np.isfinite(pooled := np.concatenate([one, other]))
-            gaps.append(self.gaps(one, other, np.array([np.where(given, pooled, 0), given])))
-        return np.hstack(gaps)
+        """Splits × columns: the gap between the sides' means, for tables of people × columns."""
+        given = np.isfinite(pooled := np.vstack([real, ours]).T)
+        one, other = self.sums(np.where(given, pooled, 0)) / self.sums(given)
+        return self.scale(real, ours) * (one - other)
 
 
 def distances(human: Answers, panel: Answers, splits: Splits) -> dict[str, np.ndarray]:
@@ -157,22 +194,26 @@ def distances(human: Answers, panel: Answers, splits: Splits) -> dict[str, np.nd
     """
     found: dict[str, list[np.ndarray]] = {}
     noise = np.sqrt(1 / human.sizes(human.values) + 1 / panel.sizes(panel.values))
-    for item, real, ours, scale in zip(
-        human.items, human.values.T, panel.values.T, noise, strict=True
+    scales = splits.scale(human.values, panel.values)
+    for at, (item, real, ours) in enumerate(
+        zip(human.items, human.values.T, panel.values.T, strict=True)
     ):
         people = np.flatnonzero(np.isfinite(pooled := np.concatenate([real, ours])))
         points, codes = np.unique(pooled[people], return_inverse=True)
-        cells = np.r_[codes, np.full_like(codes, len(points))], np.r_[people, people]
-        chose = sparse.csc_array((np.ones(2 * len(people)), cells), (len(points) + 1, len(pooled)))
+        chose = sparse.csc_array(
+            (np.ones(len(people)), (codes, people)), (len(points), len(pooled))
+        )
         totals = chose[:, : len(real)] @ human.weights.T, chose[:, len(real) :] @ panel.weights.T
-        shares = [*((own[:-1] / own[-1]).T for own in totals), splits.gaps(real, ours, chose)]
+        shares = [(own / own.sum(axis=0)).T for own in totals]
+        one, other = (own / own.sum(axis=1, keepdims=True) for own in splits.sums(chose))
+        shares.append(scales[at] * (one - other))
         widths = np.diff(points) if item.points else np.full(len(points), 0.5)
         theirs, own, null = (s.cumsum(axis=1)[:, :-1] if item.points else s for s in shares)
         spread = (theirs * (1 - theirs)).clip(min=0)
         figures = {
             "distance": (np.abs(own - theirs) @ widths).clip(max=1),
             "null": np.abs(null) @ widths,
-            "floor": scale * np.sqrt(2 / np.pi * spread[:1]) @ widths,
+            "floor": noise[at] * np.sqrt(2 / np.pi * spread[:1]) @ widths,
             "single": spread @ widths,
             "whole": net_of_noise((own - theirs) ** 2 @ widths) + own[1:].var(axis=0) @ widths,
         }
@@ -181,15 +222,24 @@ def distances(human: Answers, panel: Answers, splits: Splits) -> dict[str, np.nd
     return {name: np.column_stack(columns) for name, columns in found.items()}
 
 
-def _products(ours: np.ndarray, real: np.ndarray) -> Iterator[np.ndarray]:
-    yield from (ours**2, ours * real, real**2)
+def _products(form: str, ours: np.ndarray, real: np.ndarray, *factors: np.ndarray) -> np.ndarray:
+    """That `einsum` of synthetic², of synthetic × real, and of real² figures."""
+    pairs = (ours, ours), (ours, real), (real, real)
+    return np.array([np.einsum(form, *pair, *factors) for pair in pairs], float)
 
 
 def correlation_sums(human: Answers, panel: Answers) -> np.ndarray:
     """3 × replicates × items: sums of synthetic², synthetic × real, and real² correlations."""
-    both = np.isfinite(human.correlations[0]) & np.isfinite(panel.correlations[0])
+    both = np.isfinite(human.correlations[..., :1] + panel.correlations[..., :1])
     sides = (np.where(both, side.correlations, 0) for side in (panel, human))
-    return np.array([net_of_noise(each.sum(axis=2, dtype=float)) for each in _products(*sides)])
+    return np.array([*map(net_of_noise, _products("ijr,ijr->ri", *sides))])
+
+
+def _group_means(side: Answers, grouping: str, groups: Sequence[str]) -> tuple[np.ndarray, ...]:
+    """Groups × columns of the design: whether enough people answered, and the replicates' means."""
+    members = side.members(grouping, groups)
+    levels = [means(side.design[own], side.weights[:, own]) for own in members]
+    return 1.0 * members @ np.isfinite(side.design) >= MIN_GROUP, np.nan_to_num(levels)
 
 
 def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, list[tuple[object, ...]]]:
@@ -200,19 +250,15 @@ def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, list[tuple[o
         counts = human.groups[grouping].value_counts().sort_index()
         if len(counts := counts[counts >= MIN_GROUP]) < 2:
             continue
-        found, enough = [], np.ones((len(counts), len(names)), dtype=bool)
-        for side in (panel, human):
-            labels = side.groups[grouping].where(side.weights[0] > 0)
-            members = [(labels == level).to_numpy(bool, na_value=False) for level in counts.index]
-            enough &= [np.isfinite(side.design[own]).sum(axis=0) >= MIN_GROUP for own in members]
-            found.append([means(side.design[own], side.weights[:, own]) for own in members])
+        terms = grouping, (groups := tuple(counts.index))
+        ours, real = _group_means(panel, *terms), human.once(_group_means, *terms)
+        enough = ours[0] & real[0]
         enough &= enough.sum(axis=0) > 1
         share = (sizes := counts.to_numpy()[:, None] * enough) / sizes.sum(axis=0).clip(min=1)
-        levels = np.nan_to_num(found)  # sides × groups × replicates × columns
-        apart = levels - (share[:, None] * levels).sum(axis=1, keepdims=True)
-        sums += [(share[:, None] * each).sum(axis=0) @ human.belongs for each in _products(*apart)]
+        own, theirs = (each - np.einsum("grc,gc->rc", each, share) for each in (ours[1], real[1]))
+        sums += _products("grc,grc,gc->rc", own, theirs, share) @ human.belongs
         rows += [
-            (*names[column], grouping, counts.index[level], *apart[:, level, 0, column])
-            for column, level in np.argwhere(enough.T)
+            (*names[at], grouping, groups[group], own[group, 0, at], theirs[group, 0, at])
+            for at, group in np.argwhere(enough.T).tolist()
         ]
     return np.array([*map(net_of_noise, sums)]), rows

@@ -330,14 +330,16 @@ def _decision_tables(
 
     human = replace(human, weights=1.0 * (human.weights[:1] == 0)) if real.toplines else human
     sides = {HUMAN: human} | {panel.name: panel.by_group[1] for panel in panels}
-    cells = [row for name, side in sides.items() for row in crosstabs.crosstab(name, side)]
+    cells = [part for name, side in sides.items() for part in crosstabs.crosstab(name, side)]
     return {
         "decisions": table(
             decisions.COLUMNS, lambda p: p.decisions.query("listed").to_dict("records")
         ),
         "decision_counts": table(COUNTS, lambda p: decisions.counts(p.decisions, margin, p.rng)),
         "agreement": table(AGREEMENT, lambda p: crosstabs.agreement([p.human, p.panel])),
-        "crosstabs": pd.DataFrame(cells, columns=crosstabs.COLUMNS),
+        "crosstabs": pd.concat(
+            cells or [pd.DataFrame(columns=crosstabs.COLUMNS)], ignore_index=True
+        ),
         "effects": table(effects.COLUMNS, lambda p: p.effects),
         "open_answers": table(
             open_answers.COLUMNS, lambda p: (r | {"question": q} for q, r in p.open_answers.items())

@@ -16,7 +16,7 @@ from simkit.core.run import Results
 from simkit.core.scoring import Scored
 from simkit.core.steps import Calibrate, CrossFit, Recall, Step
 from simkit.core.study import Study
-from simkit.core.trials import Trial, as_json
+from simkit.core.trials import Job, Trial, as_json
 from simkit.errors import InputError
 from simkit.report.glossary import Term
 from simkit.report.plots import main_plot
@@ -123,18 +123,18 @@ class Ablations(Step):
             if _world(plan):
                 raise InputError(f"predictors: '{name}' is the name of an ablation. Rename it.")
 
-    def reserve(self, plan: Plan) -> float:
-        variants = len(plan.params.ablations) if _world(plan) else 0
-        return variants / (variants + sum(each.uses_model for each in plan.predictors) or 1)
+    def jobs(self, plan: Plan) -> Sequence[Job]:
+        if not (world := _world(plan)):
+            return ()
+        parts, planned = plan.params.ablations, set(plan.order)
+        variants = [replace(world.with_options(without=p), name=f"without_{p}") for p in parts]
+        people = pd.Series({case: p.task for case, p in plan.known.items() if case in planned})
+        drawn = people.groupby(people).head(plan.params.ablation_cases or len(people)).index
+        asked = {case: plan.cases[case].question for case in drawn if case in plan.cases}
+        return plan.runner.jobs(variants, asked, True)
 
     def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
-        if not (world := _world(plan)):
-            return trials
-        parts = plan.params.ablations
-        variants = [replace(world.with_options(without=p), name=f"without_{p}") for p in parts]
-        people = pd.Series({case: person.task for case, person in plan.cases.items()})
-        drawn = people.groupby(people).head(plan.params.ablation_cases or len(people)).index
-        made = plan.runner(variants, {case: plan.cases[case].question for case in drawn})
+        made, parts = plan.runner.trials(self.jobs(plan)), plan.params.ablations
         return [*trials, *sorted(made, key=lambda t: parts.index(ABLATIONS[t.predictor]))]
 
     def measure(self, plan: Plan, scored: Scored) -> None:

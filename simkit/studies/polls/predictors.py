@@ -19,7 +19,6 @@ from simkit.io.options import folded
 from simkit.io.personas import Persona
 from simkit.io.polis import VOTES
 from simkit.llm import Model
-from simkit.report.sentences import capitalized
 from simkit.studies.polls.data import Poll, Question, Reversed
 
 Shares = dict[str, float]
@@ -31,7 +30,7 @@ SETTING = _prompt("setting", "{context}.\nThey{only} {were}.")
 QUESTION = _prompt("question", '"{question}"\n\n')
 MOST = _prompt("most", "What would most of them answer?")
 VOTE = _prompt("vote", "As {persona}, what do you answer?")
-LEAD = _prompt("lead", '{persona} says "')
+LEAD = _prompt("lead", 'My vote as {persona} is "')
 STATED = _prompt("stated", "Reply in JSON, with the percentage that chose each of: {options}.")
 # Offered the word "disagree", a small model picks it for any gloomy statement.
 # So it gets yes and no.
@@ -124,7 +123,7 @@ def _ask(
         balanced=balanced,
         shuffle=False,
         after=_filled(QUESTION, question, context) + ending,
-        lead=_filled(LEAD, question, context, capitalized(persona)) if brief else "",
+        lead=_filled(LEAD, question, context, persona) if brief else "",
     )
     return {offered[answer]: share for answer, share in chosen.items()}
 

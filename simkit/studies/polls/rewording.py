@@ -1,6 +1,7 @@
 """Whether a verdict survives other wordings, which a sample of the items is asked again in."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,16 +24,16 @@ COLUMNS = ["predictor", "baseline", "metric", "wording", "n", "difference", "rew
 
 def _wordings(plan: Plan) -> Iterator[tuple[str, dict[str, Question]]]:
     """Each wording's name, and the sampled items as it puts them."""
-    order = [plan.cases[name] for name in plan.order]
-    count = plan.params.reword_cases
-    flipped = (dict(p.stimulus) | {"options": p.stimulus.options[::-1]} for p in order[:count])
+    count, polls = plan.params.reword_cases, plan.cases
+    asked = {name: polls[name].stimulus for name in plan.sample(count)}
     yield (
         REVERSED,
-        {poll.id: Reversed(**fields) for poll, fields in zip(order, flipped, strict=False)},
+        {n: Reversed(**dict(q) | {"options": q.options[::-1]}) for n, q in asked.items()},
     )
     for name, wording in plan.params.wordings.items():
-        texts = [(poll, text) for poll in order if (text := _text(poll, wording))][:count]
-        yield name, {p.id: p.stimulus.model_copy(update={"text": text}) for p, text in texts}
+        text_of = partial(_text, wording=wording)
+        texts = {case: {"text": text_of(polls[case])} for case in plan.sample(count, text_of)}
+        yield name, {case: polls[case].stimulus.model_copy(update=t) for case, t in texts.items()}
 
 
 def _names(poll: Poll) -> list[str]:

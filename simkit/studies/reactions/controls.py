@@ -17,7 +17,7 @@ from simkit.core.scoring import Scored
 from simkit.core.steps import Step
 from simkit.core.trials import Trial
 from simkit.core.workers import in_threads
-from simkit.errors import ModelFailing, TrialFailed
+from simkit.errors import CapReached, ModelFailing, TrialFailed
 from simkit.io.case_records import Case
 from simkit.seeds import derive_seed
 from simkit.studies.reactions.data.cutoffs import cutoff_of
@@ -112,7 +112,7 @@ def tables(scored: Scored, failed: Sequence[Check]) -> dict[str, pd.DataFrame]:
 
 
 def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], float]:
-    """Gives a case's measurement, or NaN. A model that fails every call is asked no more."""
+    """Gives a case's measurement, or NaN. A model that cannot answer is asked no more."""
     given_up: list[str] = []
 
     def attempt(case: str, measure: Callable[[], float]) -> float:
@@ -120,9 +120,9 @@ def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], 
             if not given_up:
                 return measure()
             cause = given_up[0]
-        except (TrialFailed, ModelFailing) as error:
+        except (TrialFailed, ModelFailing, CapReached) as error:
             cause = str(error)
-            given_up.extend([cause] if isinstance(error, ModelFailing) else [])
+            given_up.extend([] if isinstance(error, TrialFailed) else [cause])
         plan.failures.append(Trial(case, control, 0, error=cause))
         return math.nan
 
@@ -203,7 +203,13 @@ def _reworded(plan: Plan, scored: Scored, originals: Mapping[str, Any]) -> pd.Da
     }
     if not predictors or not stimuli:
         return pd.DataFrame()
-    real = score(replace(plan.runner, runs=1)(predictors, stimuli, scored.trials), plan, {})
+    try:
+        real = score(replace(plan.runner, runs=1)(predictors, stimuli, scored.trials), plan, {})
+    except CapReached as cap:
+        plan.failures += [
+            Trial(case, "the check on wording", 0, error=str(cap)) for case in stimuli
+        ]
+        return pd.DataFrame()
     plan.aside(real.trials, "in the check on wording")
     ours = scored.scores[scored.scores["case"].isin(list(stimuli)) & (scored.scores["seed"] == 0)]
     both = pd.concat(

@@ -1,6 +1,7 @@
 """Reading crowds, ours and those made elsewhere, with a reader that is tested on what it reads."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -56,7 +57,12 @@ class Crowds(Step):
         models = [each.model for each in plan.predictors if each.name in names]
         if _has_model(plan) and any(UNREAD in trial.notes for trial in plan.entered):
             models.append(None)
-        reader = plan.params.reader or audits.better_reader(plan, list(dict.fromkeys(models)))
+        models, reader = list(dict.fromkeys(models)), plan.params.reader
+        is_capped = (plan.params.token_cap or plan.params.dollar_cap) and not plan.study.sealing
+        if is_capped and models and reader not in (None, CLASSIFIER):
+            with suppress(CacheMiss):  # its replies are cached before the cases use up the cap
+                audits.audit_reader(plan, reader, models)
+        reader = reader or audits.better_reader(plan, models)
         vars(plan.params)["reader"] = reader
         plan.predictors = [replace(p, settings=plan.params.settings) for p in plan.predictors]
 

@@ -119,7 +119,7 @@ class Judging(Step):
             plan.scorer.judge = kind(params.judge_threshold)
 
     def reserve(self, plan: Plan) -> float:
-        """The reader and the controls draw on it too."""
+        """The controls draw on it too."""
         return 0.5 if plan.params.judge == "llm" else 0.25
 
     def measure(self, plan: Any, scored: Scored) -> None:

@@ -16,7 +16,7 @@ from simkit.core.plan import Plan
 from simkit.core.predictors import Predictor, name_of
 from simkit.core.scoring import Scored
 from simkit.core.steps import Step
-from simkit.core.trials import Trial
+from simkit.core.trials import Job, Trial
 from simkit.errors import InputError, ModelUnavailable
 from simkit.io.case_records import Stimulus
 from simkit.report.sentences import number, with_interval
@@ -112,6 +112,16 @@ class ReaderControl(Step):
             elif plan.params.reader != OWN:
                 plan.models.get(plan.params.reader)
 
+    def jobs(self, plan: Plan) -> Sequence[Job]:
+        """Only where a language model reads, since nothing else counts against a cap."""
+        if plan.params.reader == CLASSIFIER or not (crowds := listed_crowds(plan)):
+            return ()
+        models = reading_models(plan, crowds)
+        asked: list[Any] = [(_screen, model, {SCREEN: POST}) for model in models]
+        asked += [(_real_crowd, models[0], _real_threads(plan))]
+        jobs = (plan.questioner.jobs([_reader(plan, f, m)], given, True) for f, m, given in asked)
+        return [job for some in jobs for job in some]
+
     def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
         """Adds the reader's prediction from each labelled case's real comments, if at hand.
 
@@ -122,14 +132,9 @@ class ReaderControl(Step):
         read = (getattr(t.prediction, field, None) is not None for t in trials for field in READ)
         if plan.study.sealing or not (needed or (plan.params.reader == CLASSIFIER and any(read))):
             return trials
-        labelled = [case for case in plan.cases.values() if case.truth.sentiment]
-        threads = {
-            name: (plan.cases[name].as_stimulus(), comments)
-            for name, thread in find_originals(labelled).items()
-            if (comments := top_level(thread))
-        }
+        threads, model = _real_threads(plan), reading_models(plan, needed)[0]
         try:
-            return [*trials, *_read(plan, _real_crowd, threads, reading_models(plan, needed)[0])]
+            return [*trials, *_read(plan, _real_crowd, threads, model)]
         except ModelUnavailable as error:
             if needed:
                 raise
@@ -180,10 +185,22 @@ def reading_models(plan: Plan, crowds: Sequence[str]) -> list[str | None]:
     return list(dict.fromkeys(own)) or [None]
 
 
+def _real_threads(plan: Plan) -> dict[str, tuple[Stimulus, list[str]]]:
+    labelled = [case for case in plan.cases.values() if case.truth.sentiment]
+    return {
+        name: (plan.cases[name].as_stimulus(), comments)
+        for name, thread in find_originals(labelled).items()
+        if (comments := top_level(thread))
+    }
+
+
+def _reader(plan: Plan, function: Any, model: str | None) -> Predictor:
+    return Predictor(REAL_CROWD, function, model=model, settings={"reader": plan.params.reader})
+
+
 def _read(plan: Plan, function: Any, stimuli: dict[str, Any], model: str | None) -> list[Trial]:
     """Trials without their prompts, or errors that might quote one: real text stays private."""
-    reader = Predictor(REAL_CROWD, function, model=model, settings={"reader": plan.params.reader})
-    trials = plan.ask(reader, stimuli)
+    trials = plan.ask(_reader(plan, function, model), stimuli)
     return [replace(t, calls=(), error=t.error and "The reader failed.") for t in trials]
 
 

@@ -48,6 +48,15 @@ def test_a_persons_answer_reaches_no_prompt_or_fit_used_for_them_or_their_street
     assert {name for name, _ in moved} == study.informed
 
 
+def test_under_a_cap_the_ablations_run_with_their_people(model):
+    terms = {"predictors": ["roleplay", "world_model"], "ablations": PARTS, "ablation_cases": 20}
+    _, stopped = run(model, survey(40), token_cap=15000, **terms)
+    _, whole = run(model, survey(40), token_cap=10**7, **terms)
+    people = {case for _, case in stopped}
+    assert 3 < len(people) < 40 and not any(trial.error for trial in stopped.values())
+    assert stopped.keys() == {(name, case) for name, case in whole if case in people}
+
+
 def test_every_contestant_sees_the_same_profile_and_only_the_marked_get_answers(model):
     @predictor(uses_model=False)
     def nosy(question, context):

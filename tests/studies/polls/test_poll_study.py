@@ -148,7 +148,7 @@ def test_a_brief_panel_differs_from_the_lone_model_only_in_how_the_reply_opens(m
     simkit.run("polls", cases=table, model=model, predictors=["single_llm", panel], reword_cases=0)
     lone, *votes = (_body(request)["messages"] for request in model.backend.requests)
     if name == "gguf/tiny":
-        leads = ['A farmer says "', 'An actor says "']
+        leads = ['My vote as a farmer is "', 'My vote as an actor is "']
         assert votes == [[*lone, {"role": "assistant", "content": lead}] for lead in leads]
     else:
         assert votes[0][-1]["content"].endswith("As a farmer, do you agree?")

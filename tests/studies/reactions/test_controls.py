@@ -128,6 +128,18 @@ def test_the_real_post_is_tried_beside_our_account(sourced, model):
     assert {trial.prediction.sentiment["negative"] for trial in trials} == {1}
 
 
+@pytest.mark.parametrize("cap", [5000, 9000])
+def test_a_cap_that_the_controls_would_pass_still_gives_a_verdict(sourced, model, cap):
+    fields = {"predictors": ["single_llm", "mini_swarm"], "agents": 2, "judge": "embedding"}
+    fields |= {"reader": "own", "primary": ["mini_swarm", "sentiment_brier"], "token_cap": cap}
+    run = controls_of(model, **fields)
+    cases = run.predictions.groupby("predictor")["case"].nunique()
+    assert "stopped" in codes(run) and run.failures.empty
+    assert cases.to_dict() == dict.fromkeys([*fields["predictors"], "real_crowd"], cases.iloc[0])
+    assert run.contrasts.query("primary")["n"].item() == cases.iloc[0]
+    assert any("wording" in cause and "token_cap" in cause for cause in run.manifest["causes"])
+
+
 def test_check_compares_cases_with_their_source(sourced, capsys):
     assert main(["check", "cases"]) == 0
     copied = {"id": "reddit-0", "stimulus": "To use, and it waters all your plants!"}
