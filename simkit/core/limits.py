@@ -16,9 +16,10 @@ def run_ahead(plan: Plan, jobs: Sequence[Job]) -> list[Job]:
         The jobs of those cases, whose trials the plan's runner now holds.
     """
     meter, steps = plan.models.meter, plan.study.steps
-    # Development cases are spread evenly among the others.
-    places = {name: (at + 1) / len(plan.lessons) for at, name in enumerate(plan.lessons)}
-    places |= {name: at / len(plan.cases) for at, name in enumerate(plan.order)}
+    # A development case follows every third case at the latest, so that a short run is calibrated.
+    gap = min(len(plan.cases) / max(len(plan.lessons), 1), 3)
+    places = {name: (at + 1) * gap for at, name in enumerate(plan.lessons)}
+    places |= {name: at for at, name in enumerate(plan.order)}
     order = sorted(places, key=places.__getitem__)
     cutoff = Cutoff(meter, order, 1 - sum(step.reserve(plan) for step in steps))
     # Offline, a check that the cache lacks is passed over when its turn comes.

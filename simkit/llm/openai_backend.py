@@ -56,9 +56,9 @@ class OpenAIBackend(Backend):
         self._room, self._opening = 0, list[Reply]()
         self._retried = Retries(self.server)
         self._parsed = cache(partial(httpx.URL, params=endpoint.query))
-        terms = client_terms(self.url, timeout) | {"headers": endpoint.headers}
+        terms = client_terms(self.url, timeout)
         verify = httpx.create_ssl_context(trust_env=terms["trust_env"])
-        self._new_client = partial(_Client, verify=verify, **terms)
+        self._new_client = partial(_Client, headers=endpoint.headers, verify=verify, **terms)
         # A client for each request in flight is far quicker than one client's large pool.
         self._idle: list[httpx.Client] = []
         self._flight = Flight(self.concurrency if is_local(self.url) else HOSTED_CONCURRENCY)

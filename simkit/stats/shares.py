@@ -156,6 +156,6 @@ def _fieller(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     t = stats.t.ppf(0.975, max(effective_number(sizes) - 1, 1))
     (c, b), (_, a) = np.outer(means, means) - t**2 * np.cov(sums.T) / len(sums)
     if a <= 0 or means[1] <= 0:  # the real differences may be nothing, so there is no upper end
-        return np.array([ratio, c / (b + math.sqrt(b**2 - a * c)) if c > 0 else 0, math.inf])
+        return np.array([ratio, c / (b + math.sqrt(b**2 - a * c)) if c > 0 >= a else 0, math.inf])
     reach = math.sqrt(max(b**2 - a * c, 0))
     return np.array([ratio, max(b - reach, 0) / a, (b + reach) / a])

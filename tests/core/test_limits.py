@@ -109,11 +109,12 @@ def test_every_study_can_stop_be_replayed_and_go_on(study, monkeypatch):
     assert_same_tables(run(token_cap=2 * cap), clean)
 
 
-def test_a_stopped_run_has_checked_every_third_case():
+def test_a_stopped_run_has_checked_every_third_case_and_is_calibrated():
     run = polls(n_cases=200, reword_cases=30, token_cap=14000)
     assert 30 <= (size := len(cases(run))) < 90
     for name in ("recall", "rewording_scores"):
         assert run.table(name)["case"].nunique() == math.ceil(size / 3)
+    assert "calibrated_mini_swarm" in set(run.summary["predictor"])
 
 
 def test_the_cases_follow_from_the_seed_and_not_from_the_file_or_the_scores(monkeypatch):

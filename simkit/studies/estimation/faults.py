@@ -48,7 +48,9 @@ def balanced(design: Design, traits: Mapping[str, np.ndarray], open_weights: boo
 
     The twins of the people are then weighted or not, whichever is more like the pool.
     """
-    designs = [design, replace(design, paired=1.0 * (design.paired > 0))][: 1 + open_weights]
+    if not open_weights:
+        return design
+    designs = design, replace(design, paired=1.0 * (design.paired > 0))
     return min(designs, key=lambda each: sum(map(each.surprise, traits.values())))
 
 

@@ -47,10 +47,8 @@ def demographics(human: Answers, profile: pd.DataFrame, rng: np.random.Generator
     order, found = rng.permutation(len(profile)), np.full(human.values.shape, np.nan)
     first, pattern = patterns(np.isfinite(human.values))
     for kind, column in enumerate(first):  # questions that the same people answered are one fit
-        people, together = (
-            order[np.isfinite(human.values[order, column])],
-            np.flatnonzero(pattern == kind),
-        )
+        people = order[np.isfinite(human.values[order, column])]
+        together = np.flatnonzero(pattern == kind).tolist()
         tables = [_candidates(human.items[at], human.values[people, at]) for at in together]
         folds = np.arange(len(people)) % FOLDS
         expected = ridge_answer(design.iloc[people], np.hstack(tables), folds)

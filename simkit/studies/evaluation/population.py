@@ -135,20 +135,21 @@ class Answers:
         enough = (mask.T @ mask >= MIN_GROUP) & ~np.eye(mask.shape[1], dtype=bool)
         first, pattern = patterns(answered)
         terms, weights = np.hstack([mask[:, first], values, values**2]), self.weights.T
-        sums = np.empty((len(first), terms.shape[1], len(self.weights)), np.float32)
+        mean, spread = np.empty((2, len(first), len(pattern), len(self.weights)), np.float32)
         products = np.empty((*enough.shape, len(self.weights)), np.float32)
         # Questions that the same people answered share their sums.
         for kind, people in enumerate(answered.T[first]):
             theirs, counted = values[people].T, weights[people].astype(np.float32)
-            sums[kind] = terms[people].T @ counted
-            for at in np.flatnonzero(pattern == kind):
-                products[at, at:] = products[at:, at] = (theirs[at:] * theirs[at]) @ counted
-        total, mean, square = np.split(sums, [len(first), -mask.shape[1]], axis=1)
-        mean, square = mean / (total := total[:, pattern]), square / total
-        spread = np.sqrt(np.where(square - mean**2 > 1e-6, square - mean**2, np.inf))
+            total, sums, squares = np.split(terms[people].T @ counted, [len(first), -len(pattern)])
+            mean[kind] = sums / (total := total[pattern])
+            variance = squares / total - mean[kind] ** 2
+            spread[kind] = np.sqrt(np.where(variance > 1e-6, variance, np.inf))
+            for at in np.flatnonzero(pattern == kind).tolist():
+                own = (theirs[at:] * theirs[at]) @ counted / total[at:]
+                products[at, at:] = products[at:, at] = own
         for at, kind in enumerate(pattern):
-            covariance = products[at] / total[kind] - mean[kind] * mean[pattern, at]
-            products[at] = covariance / (spread[kind] * spread[pattern, at])
+            products[at] -= mean[kind] * mean[pattern, at]
+            products[at] /= spread[kind] * spread[pattern, at]
         products[~enough] = np.nan
         return products
 
@@ -244,7 +245,7 @@ def _group_means(side: Answers, grouping: str, groups: Sequence[str]) -> tuple[n
 
 def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, list[tuple[object, ...]]]:
     """The same sums for each group's deviation from the mean of groups, and those deviations."""
-    sums, rows = np.zeros((3, REPLICATES + 1, len(human.items))), []
+    sums, rows = np.zeros((3, REPLICATES + 1, len(human.items))), list[tuple[object, ...]]()
     names = [(i.name, option) for i in human.items for option in ([""] if i.points else i.options)]
     for grouping in panel.groups:
         counts = human.groups[grouping].value_counts().sort_index()

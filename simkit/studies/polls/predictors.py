@@ -178,7 +178,7 @@ def mini_swarm(
     """The weighted mean of a panel's probabilities. Personas answer for their own group.
 
     With `brief`, a `gguf/` model gets the lone model's prompt on a statement, and each persona only
-    opens the reply. A vote then costs about four tokens, and not thirteen.
+    opens the reply. A vote then costs four or five tokens, and not thirteen.
     """
     panel = balanced_panel(agents, _for_group(question.group, context))
     ask = partial(_ask, question=question, context=context, balanced=balanced, brief=brief)

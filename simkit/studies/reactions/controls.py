@@ -12,11 +12,12 @@ import pandas as pd
 
 from simkit import stats
 from simkit.core.checks import Check, withheld_by
+from simkit.core.context import Context
 from simkit.core.plan import Plan
+from simkit.core.predictors import Predictor
 from simkit.core.scoring import Scored
 from simkit.core.steps import Step
-from simkit.core.trials import Trial
-from simkit.core.workers import in_threads
+from simkit.core.trials import Job, Trial
 from simkit.errors import CapReached, ModelFailing, TrialFailed
 from simkit.io.case_records import Case
 from simkit.seeds import derive_seed
@@ -47,13 +48,11 @@ GUESSED = 0.02
 class Controls(Step):
     """What fails here is counted among the run's failures, and its main results still stand."""
 
+    def jobs(self, plan: Plan) -> Sequence[Job]:
+        return plan.questioner.jobs([PROBER], _sampled(plan)[1], True)
+
     def measure(self, plan: Any, scored: Scored) -> None:
-        stored, threads = plan.stored, plan.study.case_set.threads
-        sample = list(plan.cases.values())[: plan.params.control_cases]
-        asks = bool(plan.models.main.info.digest) and not plan.forecast
-        originals = find_originals(sample) if asks and not threads else {}
-        titles = {case.id: case.title for case in sample if asks and threads}
-        titles |= {name: thread.title for name, thread in originals.items()}
+        stored, (originals, titles) = plan.stored, _sampled(plan)
         # Nobody reviews the pairs that a control makes, so both its sides get the judge alone.
         alone = score(scored.trials, plan, {}) if scored.facts["corrections"]["pairs"] else scored
         tables = {
@@ -77,6 +76,21 @@ class Controls(Step):
         if early := sides.count("before the cutoff"):
             text = f"{early} cases predate the model's training cutoff, so it may remember them."
             plan.note("before_cutoff", text, level="caution")
+
+
+def _sampled(plan: Any) -> tuple[dict[str, Any], dict[str, tuple[str, str]]]:
+    """The real posts behind the first cases, and the platform and title of each that is long."""
+    if not plan.models.main.info.digest or plan.forecast:
+        return {}, {}
+    planned, are_real = set(plan.order), plan.study.case_set.threads
+    first = [name for name in plan.known if name in planned][: plan.params.control_cases]
+    sample = {name: plan.cases[name] for name in first if name in plan.cases}
+    originals = {} if are_real else find_originals(list(sample.values()))
+    return originals, {
+        name: (sample[name].platform, post.title)
+        for name, post in (sample if are_real else originals).items()
+        if len(post.title.split()) >= SHORTEST_TITLE
+    }
 
 
 def _side(date: Any, cutoff: Any) -> str:
@@ -111,7 +125,7 @@ def tables(scored: Scored, failed: Sequence[Check]) -> dict[str, pd.DataFrame]:
     return {name: made.get(name, scored.table(name)) for name in ("shuffle", "wording")}
 
 
-def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], float]:
+def _attempts(plan: Plan) -> Callable[[str, Callable[[], float]], float]:
     """Gives a case's measurement, or NaN. A model that cannot answer is asked no more."""
     given_up: list[str] = []
 
@@ -123,7 +137,7 @@ def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], 
         except (TrialFailed, ModelFailing, CapReached) as error:
             cause = str(error)
             given_up.extend([] if isinstance(error, TrialFailed) else [cause])
-        plan.failures.append(Trial(case, control, 0, error=cause))
+        plan.failures.append(Trial(case, "the permutation control", 0, error=cause))
         return math.nan
 
     return attempt
@@ -135,7 +149,7 @@ def _shuffled(plan: Plan, scored: Scored) -> pd.DataFrame:
     The other cases are of the same platform, and each serves equally often, so that one answer
     given to every case gains exactly nothing.
     """
-    judge, attempt, parts = plan.scorer.judge, _attempts(plan, "the permutation control"), []
+    judge, attempt, parts = plan.scorer.judge, _attempts(plan), []
     trials = {(t.predictor, t.case, t.seed): t.prediction for t in scored.trials}
     finished = scored.scores.query(
         "metric in @SHUFFLED and status == 'ok' and predictor not in @plan.study.controls"
@@ -167,29 +181,27 @@ def _mean_score(prediction: Any, cases: Sequence[Case], judge: Any, metric: str)
     return sum(each[metric] for each in scores) / len(scores)
 
 
-def _probe(plan: Plan, titles: Mapping[str, str]) -> pd.DataFrame:
+def _completes_title(post: tuple[str, str], context: Context) -> float:
+    platform, words = post[0], post[1].split()
+    half, rest = words[: len(words) // 2], words[len(words) // 2 :]
+    model = context.model.for_trial(0)  # runs with any seed share its replies
+    model.calls = context.model.calls
+    prompt = PROBE.format(platform=platform, half=" ".join(half))
+    reply = model.write(prompt, max_tokens=4 * len(words), temperature=0)
+    return float(_recalls(reply, " ".join(rest)))
+
+
+PROBER = Predictor("the contamination check", _completes_title)
+
+
+def _probe(plan: Plan, titles: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
     """A score table: 1 where the model gave the rest of a real title from its first half."""
-    asked = [name for name, title in titles.items() if len(title.split()) >= SHORTEST_TITLE]
-    model, attempt = plan.models.main.for_trial(0), _attempts(plan, "the contamination check")
-
-    def recalled(name: str) -> float:
-        words = titles[name].split()
-        half, rest = words[: len(words) // 2], words[len(words) // 2 :]
-        prompt = PROBE.format(platform=plan.cases[name].platform, half=" ".join(half))
-        return float(
-            _recalls(model.write(prompt, max_tokens=4 * len(words), temperature=0), " ".join(rest))
-        )
-
-    threads, values = plan.params.concurrency or model.backend.concurrency, []
-    if asked:
-        values = in_threads(
-            lambda name: attempt(name, partial(recalled, name)),
-            asked,
-            threads,
-            "Contamination check",
-        )
-    plan.calls += model.calls
-    table = pd.DataFrame({"case": asked, "value": values}).dropna()
+    try:
+        trials = plan.ask(PROBER, titles)
+    except ModelFailing as error:
+        trials = [Trial(case, PROBER.name, 0, error=str(error)) for case in titles]
+    plan.failures += [trial for trial in trials if trial.error]
+    table = pd.DataFrame({"case": list(titles), "value": [t.prediction for t in trials]}).dropna()
     return table.assign(predictor="the model", metric="titles_recalled")
 
 

@@ -137,6 +137,7 @@ def test_a_cap_that_the_controls_would_pass_still_gives_a_verdict(sourced, model
     assert "stopped" in codes(run) and run.failures.empty
     assert cases.to_dict() == dict.fromkeys([*fields["predictors"], "real_crowd"], cases.iloc[0])
     assert run.contrasts.query("primary")["n"].item() == cases.iloc[0]
+    assert len(run.table("probe")) == cases.iloc[0]
     assert any("wording" in cause and "token_cap" in cause for cause in run.manifest["causes"])
 
 
