@@ -173,9 +173,17 @@ class Runner:
         budgets, made = dict[str, dict[str, int | None]](), dict[int, Trial]()
         time_left = lru_cache(1)(lambda moment: pace.left())  # too slow to ask at every step
 
-        def run(part: float, job: Job) -> Trial | None:
+        matched, spent = {job.predictor.name: job.predictor for job in waiting}, Counter[Any]()
+
+        def part(later: int) -> float:
+            """Of a limit, for jobs with so many after them. A match will spend as its rival has."""
+            if later and (total := sum(list(spent.values()))):
+                return total / (total + sum(spent[each.match] for each in matched.values()))
+            return 1 - later / len(jobs)
+
+        def run(later: int, job: Job) -> Trial | None:
             each, seen = job.predictor, Progress()
-            if cutoff and not cutoff.admits(job.case, part):
+            if cutoff and not cutoff.admits(job.case, later, part(later)):
                 return None
             if each.match and (tokens := budgets[each.name][job.case]):
                 each = each.with_options(**{each.declared("budget").option: tokens})
@@ -190,6 +198,7 @@ class Runner:
                     if not (cutoff and seen.activity.capped):
                         raise
                     trial = job.failed(str(cap), seen.calls)
+            spent[each.name] += sum(c.prompt_tokens + c.output_tokens for c in seen.calls if c.sent)
             if cutoff and seen.activity.capped:
                 cutoff.cut(job.case)
             return trial
@@ -215,7 +224,7 @@ class Runner:
                     min(time_left(time.monotonic() // PATROL_SECONDS), limit),
                 )
 
-            trials = run_jobs(partial(run, 1 - len(then) / len(jobs)), some, threads, step, give_up)
+            trials = run_jobs(partial(run, len(then)), some, threads, step, give_up)
             made.update((id(job), trial) for job, trial in zip(some, trials, strict=True) if trial)
 
         try:
@@ -226,7 +235,7 @@ class Runner:
                 with progress("Trials", len(asking + waiting)) as advance:
                     run_all(asking, waiting, advance)
                     own = [made[id(job)] for job in jobs if id(job) in made and not job.is_check]
-                    for each in {job.predictor.name: job.predictor for job in waiting}.values():
+                    for each in matched.values():
                         budgets[each.name] = budgets_of(each, [*earlier, *own])
                     run_all(waiting, (), advance)
         finally:

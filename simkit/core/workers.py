@@ -113,14 +113,14 @@ class Cutoff:
     def __init__(self, meter: Meter, order: Sequence[str], share: float) -> None:
         self.meter, self.share, self.end = meter, share, len(order)
         self.place = defaultdict(int, {case: at for at, case in enumerate(order)})
-        self._begun: dict[float, int] = defaultdict(lambda: FEWEST_CASES - 1)
+        self._begun: dict[int, int] = defaultdict(lambda: FEWEST_CASES - 1)
         self._before, self._lock = meter.used()[0], threading.Lock()
 
-    def admits(self, case: str, part: float) -> bool:
-        """Whether a trial may run, in a pass over the cases that may use that `part` of `share`."""
+    def admits(self, case: str, stage: int, part: float) -> bool:
+        """Whether a trial may run, in a `stage` that may use up that `part` of `share`."""
         with self._lock:
-            if (at := self.place[case]) > self._begun[part]:
-                self._begun[part] = at
+            if (at := self.place[case]) > self._begun[stage]:
+                self._begun[stage] = at
                 if self.meter.used()[0] >= self._before + part * (self.share - self._before):
                     self.end = min(self.end, at)
             return at < self.end

@@ -177,14 +177,16 @@ def test_a_predictor_that_catches_the_cap_gets_no_case_by_it():
     assert 5 < len(cases(run)) < 60 and run.predictions["prediction"].min() > 0
 
 
-def test_a_predictor_on_a_matched_budget_is_left_its_part():
+@pytest.mark.parametrize("idle", [0, 6])
+def test_a_predictor_on_a_matched_budget_is_left_its_part(idle):
     @simkit.predictor(budget="tokens")
     def matched(word, context, *, tokens=None):
         return asking(f"{word} in {tokens}", context)
 
     lineup = [asking, {"use": matched, "match": "asking"}]
+    lineup += [{"use": lambda word, context: 3, "name": f"idle{at}"} for at in range(idle)]
     run = simkit.run(Words, predictors=lineup, model=Model(ScriptedBackend()), token_cap=600)
-    assert 20 < len(cases(run)) < 40 and len(run.predictions) == 2 * len(cases(run))
+    assert 20 < len(cases(run)) < 40 and len(run.predictions) == (2 + idle) * len(cases(run))
 
 
 def test_predictions_made_elsewhere_are_cut_to_the_same_cases():

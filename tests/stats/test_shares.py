@@ -59,3 +59,5 @@ def test_exaggeration_is_net_of_sampling_noise_and_its_interval_covers():
     assert stats.exaggeration(groups(rng, 2))["low"] > 1
     assert stats.exaggeration(groups(rng, 0))["high"] == 0
     assert stats.exaggeration(groups(rng, -1))["correlation"] < -0.7
+    alike = stats.exaggeration(groups(rng, 1).assign(real=0.5))
+    assert (alike["low"], alike["high"]) == (0, np.inf)
