@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from simkit.core import entries, forecasts
@@ -40,6 +41,7 @@ class Plan:
         stored: The run whose predictions are scored in place of new ones, if any.
         forecast: The sealed forecast that `cases` names, if any.
         known: Every case by id. `cases` has those that are predicted.
+        planned: The ids of `cases` before any limit has left some out.
         lessons: The development cases that are predicted too, and `learners` who predicts them.
         entered: The trials that were made elsewhere.
         names: Who takes part. `informed` has those who see other cases' truth.
@@ -70,6 +72,7 @@ class Plan:
         self.predictors = self._lineup()
         self.known = self._load_cases()
         self.cases = study.cases = self._select()
+        self.planned = list(self.cases)
         self.digests = {name: getattr(case, "digest", "") for name, case in self.cases.items()}
         self.examples = () if self.forecast else tuple(study.load_examples())
         self.examples_for: Callable[[str, Predictor], Sequence[Any]] | None = None
@@ -190,8 +193,8 @@ class Plan:
 
     @cached_property
     def order(self) -> list[str]:
-        """The cases at random, each beside its variants. Those that a limit leaves stay in it."""
-        drawn = {name: getattr(case, "variant_of", "") or name for name, case in self.cases.items()}
+        """The `planned` cases at random, each beside its variants."""
+        drawn = {name: getattr(self.known[name], "variant_of", "") or name for name in self.planned}
         return sorted(drawn, key=lambda name: derive_seed(self.params.seed, drawn[name]))
 
     def sample(self, count: int, fits: Callable[[Any], object] = bool) -> list[str]:
@@ -201,7 +204,7 @@ class Plan:
         limit on checks.
         """
         spread = (name for start in range(3) for name in self.order[start::3])
-        drawn = [name for name in spread if fits(self.known[name])][:count]
+        drawn = islice((name for name in spread if fits(self.known[name])), count)
         return [name for name in drawn if name in self.cases]
 
     @cached_property

@@ -88,7 +88,6 @@ def test_each_kind_of_decision_has_its_figures_and_outcome(tables):
     )
 
 
-@pytest.mark.slow
 def test_gaps_are_those_of_one_cluster_for_each_person(tables):
     rng = np.random.default_rng(0)
     sides = [
@@ -117,6 +116,7 @@ def test_rounding_error_gives_no_group_a_lead_where_all_answer_alike(tables):
     assert len(cells) and cells["p"].isna().all()
 
 
+@pytest.mark.slow
 def test_the_second_sample_is_what_a_second_sample_gets():
     gaps = {f"q{at}": 0.0 if at % 2 else at / 150 for at in range(80)}
     runs = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 from simkit.studies.evaluation.decisions import compared_groups
 from simkit.studies.evaluation.figures import Row
@@ -13,17 +13,27 @@ from simkit.studies.evaluation.population import Answers, means
 COLUMNS = ["predictor", "question", "grouping", "group", "option", "share", "base", "p"]
 
 
+def _choices(side: Answers) -> sparse.sparray:
+    """People × the options of all the items: 1 for each that was chosen."""
+    starts = np.cumsum([0, *(len(item.options) for item in side.items)])
+    items, people = np.nonzero(side.positions >= 0)
+    cells = people, starts[items] + side.positions[items, people]
+    return sparse.csc_array((np.ones(len(people), bool), cells), (len(side.values), starts[-1]))
+
+
 def crosstab(name: str, side: Answers) -> Iterator[pd.DataFrame]:
     """Each option's share in each group, with its effective base, and a z-test against the rest."""
+    if not (side.items and len(side.groups.columns)):
+        return
     labels = [(item.name, option) for item in side.items for option in item.options]
     owners = np.repeat(range(len(side.items)), [len(item.options) for item in side.items])
-    given = np.isfinite(side.values).astype(float)
+    given, choices = np.isfinite(side.values).astype(float), _choices(side)
     for grouping in side.groups:
-        if not (labels and (groups := compared_groups([side, side], grouping))):
+        if not (groups := compared_groups([side, side], grouping)):
             continue
         weights = side.members(grouping, groups) * side.weights[0]
         totals = weights @ given
-        shares = (weights @ side.choices / totals[:, owners]).round(12)
+        shares = (weights @ choices / totals[:, owners]).round(12)
         base = np.nan_to_num(totals**2 / (weights**2 @ given))[:, owners]
         pooled = np.nansum(base * shares, axis=0) / base.sum(axis=0)
         z = (shares - pooled) / np.sqrt(pooled * (1 - pooled) * (1 / base - 1 / base.sum(axis=0)))

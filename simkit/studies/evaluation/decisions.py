@@ -142,11 +142,7 @@ def _group_moments(side: Answers, grouping: str, groups: Sequence[str]) -> list[
 
 def _gaps(sides: Sequence[Answers]) -> Iterator[Row]:
     """Between each two groups: in the mean of an answer with an order, or else in each share."""
-    columns = [
-        (item, _unit(item), option)
-        for item in sides[0].items
-        for option in ([""] if item.points else item.options)
-    ]
+    columns = [(item, _unit(item), option) for item, option in sides[0].columns]
     for grouping in sides[1].groups:
         if len(groups := tuple(compared_groups(sides, grouping))) < 2:
             continue

@@ -75,14 +75,6 @@ class Answers:
         """Items × people: the `nearest` options."""
         return np.array([*map(nearest, self.items, self.values.T)], np.int16)
 
-    @cached_property
-    def choices(self) -> sparse.sparray:
-        """People × the options of all the items: 1 for each that was chosen."""
-        starts = np.cumsum([0, *(len(item.options) for item in self.items)])
-        items, people = np.nonzero(self.positions >= 0)
-        cells = people, starts[items] + self.positions[items, people]
-        return sparse.csc_array((np.ones(len(people), bool), cells), (len(self.values), starts[-1]))
-
     def chosen(self, at: int) -> np.ndarray:
         return chosen(self.items[at], self.positions[at])
 
@@ -111,6 +103,11 @@ class Answers:
             for item, own in zip(self.items, self.values.T, strict=True)
         ]
         return np.where(np.isfinite(self.values) @ (self.belongs.T > 0), np.hstack(columns), np.nan)
+
+    @property
+    def columns(self) -> list[tuple[Item, str]]:
+        """The item of each column of the design, and its option if they have no order."""
+        return [(i, option) for i in self.items for option in ([""] if i.points else i.options)]
 
     @cached_property
     def belongs(self) -> np.ndarray:
@@ -246,7 +243,7 @@ def _group_means(side: Answers, grouping: str, groups: Sequence[str]) -> tuple[n
 def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, list[tuple[object, ...]]]:
     """The same sums for each group's deviation from the mean of groups, and those deviations."""
     sums, rows = np.zeros((3, REPLICATES + 1, len(human.items))), list[tuple[object, ...]]()
-    names = [(i.name, option) for i in human.items for option in ([""] if i.points else i.options)]
+    names = [(item.name, option) for item, option in human.columns]
     for grouping in panel.groups:
         counts = human.groups[grouping].value_counts().sort_index()
         if len(counts := counts[counts >= MIN_GROUP]) < 2:

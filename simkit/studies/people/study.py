@@ -126,9 +126,9 @@ class Ablations(Step):
     def jobs(self, plan: Plan) -> Sequence[Job]:
         if not (world := _world(plan)):
             return ()
-        parts, planned = plan.params.ablations, set(plan.order)
+        parts = plan.params.ablations
         variants = [replace(world.with_options(without=p), name=f"without_{p}") for p in parts]
-        people = pd.Series({case: p.task for case, p in plan.known.items() if case in planned})
+        people = pd.Series({case: plan.known[case].task for case in plan.planned})
         drawn = people.groupby(people).head(plan.params.ablation_cases or len(people)).index
         asked = {case: plan.cases[case].question for case in drawn if case in plan.cases}
         return plan.runner.jobs(variants, asked, True)

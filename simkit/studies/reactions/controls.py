@@ -82,8 +82,7 @@ def _sampled(plan: Any) -> tuple[dict[str, Any], dict[str, tuple[str, str]]]:
     """The real posts behind the first cases, and the platform and title of each that is long."""
     if not plan.models.main.info.digest or plan.forecast:
         return {}, {}
-    planned, are_real = set(plan.order), plan.study.case_set.threads
-    first = [name for name in plan.known if name in planned][: plan.params.control_cases]
+    first, are_real = plan.planned[: plan.params.control_cases], plan.study.case_set.threads
     sample = {name: plan.cases[name] for name in first if name in plan.cases}
     originals = {} if are_real else find_originals(list(sample.values()))
     return originals, {
