@@ -385,6 +385,8 @@ def ticked(box):
 def open_matches(page, case, boxes):
     box = open_tab(page, REACTIONS, "Correct the judge", "matches")
     choose(box, "Case", index=case)
+    settle(box)
+    expect(box).to_contain_text(f"Post: Gadget {case} is out")
     expect(box.get_by_role("checkbox")).to_have_count(boxes)
     return box
 

@@ -244,12 +244,14 @@ def match_review(
         waiting = f"{len(unsaved)} decisions are not saved yet. They stay while you change menus."
         status.value = paragraphs_html([waiting] if unsaved else [])
 
-    def on_tick(_: object) -> None:
-        unsaved.update(ticked())
-        report()
+    def on_tick(own: Mapping[Key, widgets.Checkbox], _: object) -> None:
+        """While the kernel is busy, a click can reach a sheet that is about to be replaced."""
+        unsaved.update({key: box.value for key, box in own.items()})
+        (report if own is boxes else load)()
 
     def load() -> None:
-        boxes.clear()
+        nonlocal boxes
+        boxes = {}
         decisions, rows = read_decisions(file) | unsaved, dict[str, list[widgets.Checkbox]]()
         decided = ticks_of(chosen(), cases[case.value], decisions) if chosen() else {}
         for key, same in decided.items():
@@ -259,9 +261,9 @@ def match_review(
             if not (same or key in decisions or theirs in chosen().notes[JUDGED]):
                 text += " (not judged yet)"
             boxes[key] = widgets.Checkbox(same, description=text, indent=False, layout=WIDE)
-            boxes[key].observe(on_tick, "value")
+            boxes[key].observe(partial(on_tick, boxes), "value")
             rows.setdefault(ours, []).append(boxes[key])
-        sheet.children = [
+        sheet.children = [say(f"Post: {cases[case.value].subject}")] + [
             widgets.VBox([widgets.HTML(paragraphs_html([], f"Predicted: {ours}")), *ticks])
             for ours, ticks in rows.items()
         ]
