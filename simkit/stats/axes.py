@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from simkit.stats.bootstrap import percentile_interval, tail_p
+from simkit.stats.bootstrap import percentile_interval
 from simkit.stats.distributions import Gaps
-from simkit.stats.verdicts import Primary, decide, reading
+from simkit.stats.verdicts import Primary, decide, reading_of_draws
 
 Groups = Mapping[str, Sequence[str]]
 Shares = Mapping[str, Mapping[str, float]] | None
@@ -50,11 +50,6 @@ def _mean_gap(
     return estimate, estimate - np.array([errors[0] - errors[0].mean(), errors[1]])
 
 
-def _widest(draws: np.ndarray, estimate: float, level: float = 0.95) -> tuple[float, float]:
-    lows, highs = zip(*(percentile_interval(each, estimate, level) for each in draws), strict=True)
-    return min(lows), max(highs)
-
-
 def summarize_axes(gaps: Mapping[str, Gaps], groups: Groups, shares: Shares = None) -> pd.DataFrame:
     """Gives each simulator's mean |δ| on each group of metrics, with a 95% confidence interval.
 
@@ -92,7 +87,7 @@ def summarize_axes(gaps: Mapping[str, Gaps], groups: Groups, shares: Shares = No
                 row["estimate"], draws = _mean_gap(
                     found, list(tested["metric"]), (shares or {}).get(group)
                 )
-                row["low"], row["high"] = np.clip(_widest(draws, row["estimate"]), 0, 1)
+                row["low"], row["high"] = np.clip(percentile_interval(draws, row["estimate"]), 0, 1)
             rows.append(row)
     columns = "predictor metric estimate low high n verdict metrics differing threads_needed"
     return pd.DataFrame(rows, columns=columns.split()).astype({"threads_needed": "Int64"})
@@ -142,7 +137,7 @@ def contrast_axes(
                 (a, a_draws), (b, b_draws) = (_mean_gap(g, both, own) for g in (ours, theirs))
                 draws = a_draws - b_draws
                 if b_draws.min() > 0:
-                    ratio = (a / b, *_widest(a_draws.clip(0) / b_draws, a / b))
+                    ratio = (a / b, *percentile_interval(a_draws.clip(0) / b_draws, a / b))
                 n = min(g.table.set_index("metric").loc[both, "n"].max() for g in (ours, theirs))
                 # Each failed thread could have lain at either end of every metric.
                 sway = 2 * np.nansum(list(missing.values()))
@@ -154,14 +149,7 @@ def contrast_axes(
 
 
 def _reading(difference: float, draws: np.ndarray, n: int) -> dict[str, Any]:
-    return reading(
-        difference,
-        _widest(draws, difference),
-        _widest(draws, difference, 0.90),
-        p=max(*map(tail_p, draws), 0.5 ** (n - 1), 1 / draws.shape[1]),
-        n=n,
-        sd=draws.std(axis=1).max() * np.sqrt(n),
-    )
+    return reading_of_draws(difference, draws, max(0.5 ** (n - 1), 1 / draws.shape[1]), n)
 
 
 def noise_floors(null: pd.DataFrame, groups: Groups, shares: Shares = None) -> pd.Series:

@@ -128,9 +128,12 @@ class Resamples:
 def percentile_interval(
     draws: np.ndarray, estimate: float, level: float = 0.95
 ) -> tuple[float, float]:
-    """The central share `level` of the draws, stretched if need be to hold the estimate."""
-    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2])
-    return min(float(low), estimate), max(float(high), estimate)
+    """The central share `level` of the draws, stretched if need be to hold the estimate.
+
+    For several rows of draws, it holds the interval of each.
+    """
+    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=-1)
+    return min(float(low.min()), estimate), max(float(high.max()), estimate)
 
 
 def tail_p(draws: np.ndarray) -> float:

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from simkit.stats.bootstrap import percentile_interval, tail_p
+from simkit.stats.bootstrap import percentile_interval
 from simkit.stats.ranks import MIN_CASES_TO_TEST, RESAMPLES
 from simkit.stats.table import check_baseline, margin_of
-from simkit.stats.verdicts import SUMMARY, decide, failure_rates, reading
+from simkit.stats.verdicts import SUMMARY, decide, failure_rates, reading_of_draws
 
 # Noise inflates a distance near zero 1 / (√2 − 1) times as much as resampling inflates it again.
 NOISE_FACTOR = 2.41
@@ -152,12 +152,4 @@ def paired_reading(values: np.ndarray, n: int, clusters: int, widen: float) -> d
     draws = differences[0] + widen * (_centred(differences, clusters) - differences[0])
     error = draws.std()
     p = 2 * stats.norm.sf(abs(differences[0]) / error) if error else float(not differences[0])
-    return reading(
-        differences[0],
-        percentile_interval(draws, differences[0]),
-        percentile_interval(draws, differences[0], 0.90),
-        p=max(p, tail_p(draws)),
-        n=n,
-        sd=error * np.sqrt(n),
-        clusters=clusters,
-    )
+    return reading_of_draws(differences[0], draws, p, n) | {"clusters": clusters}

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from simkit.stats.bootstrap import effective_number, percentile_interval, tail_p
+from simkit.stats.bootstrap import effective_number, percentile_interval
 from simkit.stats.table import checked
-from simkit.stats.verdicts import SUMMARY, Primary, contrast_each, reading
+from simkit.stats.verdicts import SUMMARY, Primary, contrast_each, reading_of_draws
 
 RESAMPLES = 2000
 MIN_CASES = 3
@@ -291,15 +291,8 @@ def _paired(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, Any]:
     draws = ours - theirs
     error = draws.std()
     p = 2 * stats.t.sf(abs(difference) / error, clusters - 1) if error else 1.0
-    return reading(
-        difference,
-        percentile_interval(draws, difference),
-        percentile_interval(draws, difference, 0.90),
-        p=max(p, tail_p(draws)),
-        n=len(cases),
-        sd=error * math.sqrt(len(cases)),
-        clusters=effective_number(cases["cluster"].value_counts().to_numpy()),
-    )
+    effective = effective_number(cases["cluster"].value_counts().to_numpy())
+    return reading_of_draws(difference, draws, p, len(cases)) | {"clusters": effective}
 
 
 def _extremes(rows: pd.DataFrame, name: str, baseline: str) -> list[dict[str, Any]]:

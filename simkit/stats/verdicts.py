@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from simkit.errors import InputError, suggest
+from simkit.stats.bootstrap import percentile_interval, tail_p
 from simkit.stats.planning import cases_needed, sd_at_least
 from simkit.stats.table import check_baseline, margin_of, with_absences
 
@@ -38,6 +39,13 @@ def reading(
     """The measured part of a row of contrasts."""
     bounds = dict(zip(["low", "high", "low90", "high90"], [*interval, *interval90], strict=True))
     return {"difference": difference, **bounds, **more}
+
+
+def reading_of_draws(difference: float, draws: np.ndarray, p: float, n: int) -> dict[str, Any]:
+    """The `reading` of a row of resamples, or the most cautious of several. `p` is its least."""
+    wide, narrow = (percentile_interval(draws, difference, level) for level in (0.95, 0.90))
+    p, sd = max(p, *map(tail_p, np.atleast_2d(draws))), draws.std(axis=-1).max() * np.sqrt(n)
+    return reading(difference, wide, narrow, p=p, n=n, sd=sd)
 
 
 def failure_rates(rows: pd.DataFrame, name: str, baseline: str) -> dict[str, float]:
