@@ -53,12 +53,13 @@ def place(source: object, line: int) -> str:
 
 
 def _cells(values: pd.Series) -> list[str]:
-    """`as_texts` as a list. Columns of plain numbers are spared pandas' work on each cell."""
-    if values.dtype == np.int64:
-        return list(map(str, values.tolist()))
-    if values.dtype == np.float64:
-        return ["" if x != x else f"{x:.0f}" if x % 1 == 0 else str(x) for x in values.tolist()]
-    return as_texts(values).tolist()
+    """`as_texts` as a list. In a column of plain numbers, each distinct one is spelt once."""
+    if values.dtype not in (np.int64, np.float64):
+        return as_texts(values).tolist()
+    places, bits = pd.factorize(values.to_numpy().view(np.int64))  # by its bits, −0 is not 0
+    numbers, whole = bits.view(values.dtype).tolist(), "d" if values.dtype == np.int64 else ".0f"
+    texts = ["" if x != x else str(x) if x % 1 else format(x, whole) for x in numbers]
+    return np.array(texts, object)[places].tolist()
 
 
 def as_texts(values: pd.Series) -> pd.Series:

@@ -32,7 +32,7 @@ def replicate_weights(
     draws[0] = 1
     draws *= weights
     draws /= draws.sum(axis=1, keepdims=True)
-    return draws
+    return np.asfortranarray(draws)  # so that some people's draws are quick to take
 
 
 def net_of_noise(products: np.ndarray) -> np.ndarray:

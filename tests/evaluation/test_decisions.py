@@ -8,6 +8,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
+from support.panels import survey
 
 import simkit
 from simkit.errors import InputError
@@ -342,3 +343,16 @@ def test_the_story_answers(data):
     assert means[["real_words", "synthetic_words"]].round().tolist() == [24, 43]
     assert means[["real_sameness", "synthetic_sameness"]].round(3).tolist() == [0.018, 0.086]
     assert len(run.table("open_answers")) == 14 and "a classifier tells" in run.verdict
+
+
+def test_a_question_with_a_single_answer_has_no_gaps():
+    human, panel = (survey(200, seed).assign(same=3) for seed in (0, 1))
+    run = simkit.evaluate(human, panel, questions=["q0", "same"], profile="side")
+    assert set(run.table("decisions")["question"]) == {"q0"}
+
+
+def test_a_group_with_no_other_beside_it_is_not_tested():
+    human, panel = (survey(137, seed, 30).assign(side="north") for seed in (0, 1))
+    human.loc[:3, "side"] = panel.loc[:3, "side"] = "south"
+    cells = simkit.evaluate(human, panel, groups="side").table("crosstabs")
+    assert set(cells["group"]) == {"north"} and cells["p"].isna().all()

@@ -123,12 +123,47 @@ def test_correlations_among_those_who_answered_both_equal_pandas():
     human[SCALES] = human[SCALES].mask(np.random.default_rng(0).random((300, 6)) < 0.2)
     run = simkit.evaluate(human, survey(100, 1), questions=SCALES)
     answers = run.scored.memo["panels"]["synthetic"].human
-    ours, both = answers.correlations[..., 0], human[SCALES[:2]].notna().all(axis=1)
+    ours, both = answers.correlations[:, 0], human[SCALES[:2]].notna().all(axis=1)
     spread = np.cov(human.loc[both, SCALES[:2]].T, aweights=answers.weights[7, both])
     resampled = spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1])
-    assert answers.correlations[1, 0, 7] == pytest.approx(resampled, abs=1e-5)
-    theirs = human[SCALES].corr().mask(np.eye(6, dtype=bool))
+    assert answers.correlations[0, 7] == pytest.approx(resampled, abs=1e-5)
+    theirs = human[SCALES].corr().to_numpy()[np.triu_indices(6, 1)]
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_distances_and_crosstabs_of_few_and_of_many_options_equal_pandas(weight):
+    rng = np.random.default_rng(0)
+
+    def table(count):
+        picks = {f"of{k}": rng.choice([*"abcdefghijklmnopqrst"[:k], None], count) for k in (3, 20)}
+        others = {"side": rng.choice(["north", "south"], count), "w": rng.uniform(1, 3, count)}
+        return pd.DataFrame(picks | others).assign(**{} if weight else {"w": 1.0})
+
+    def shares(rows, question):
+        return (totals := rows.groupby(question)["w"].sum()) / totals.sum()
+
+    human, panel, questions = table(900), table(700), ["of3", "of20"]
+    run = simkit.evaluate(human, panel, questions=questions, groups="side", weight=weight)
+    distances = run.table("by_question").query("metric == 'distance'").set_index("question")
+    north = run.table("crosstabs").query("predictor == 'synthetic' and group == 'north'")
+    for question in questions:
+        apart = (shares(human, question) - shares(panel, question)).abs().sum() / 2
+        assert distances.loc[question, "estimate"] == pytest.approx(apart)
+        ours = north[north["question"] == question].set_index("option")["share"]
+        theirs = shares(panel[panel["side"] == "north"], question)
+        assert ours.to_dict() == pytest.approx(theirs.to_dict())
+
+
+def test_a_question_on_which_twins_tie_with_a_baseline_is_no_win():
+    human = survey(300)
+    twins = human.assign(**human[SCALES].median())
+    for question in SCALES:  # two people swap their luck, which leaves the accuracy as it was
+        median = human[question].median()
+        right, wrong = (human.index[human[question] == median + step][0] for step in (0, 1))
+        twins.loc[[right, wrong], question] = median + 1
+    run = simkit.evaluate(human, twins, id="person", questions=SCALES)
+    assert run.contrasts.query("baseline == 'commonest'")["wins"].item() == 0
 
 
 def test_it_saves_and_opens_as_any_run(run):

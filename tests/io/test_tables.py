@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simkit.errors import InputError
+from simkit.io.frames import Frame
 from simkit.io.tables import read_scores, read_table, write_table
 from simkit.io.values import numbers
 
@@ -74,3 +75,11 @@ def test_written_tables_read_back_and_hold_no_formulas(rows):
     assert read["text"].tolist() == table["text"].tolist()
     assert numbers(read["value"], path).tolist() == table["value"].tolist()
     assert not as_a_spreadsheet_sees_it.str.match(r"[=+\-@]").any()
+
+
+def test_a_dataframes_numbers_are_spelt_as_a_file_would_hold_them():
+    large = 2**62 + 1
+    numbers = {"x": [1.0, 0.25, None, -0.0, 0.0, 1e20, 1.0], "n": [large, -3, 0, 7, 7, 7, large]}
+    table = read_table(Frame(pd.DataFrame(numbers), "numbers"), ["x"])
+    assert list(table["x"]) == ["1", "0.25", "", "-0", "0", "1" + "0" * 20, "1"]
+    assert list(table["n"]) == list(map(str, numbers["n"]))

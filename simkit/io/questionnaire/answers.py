@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,8 +111,8 @@ def _none(answer: Answer, question: Question) -> float:
 
 def _mapped(column: Column, value: Callable[[Answer], float], blank: float = BLANK) -> pd.Series:
     values = {answer.cell: value(answer) for answer in column.answers}
-    cells = column.cells.tolist()
-    return pd.Series([values.get(cell, blank) for cell in cells], column.cells.index, float)
+    cells = map(values.get, column.cells.tolist(), repeat(blank))
+    return pd.Series(np.fromiter(cells, float), column.cells.index)
 
 
 def _single(question: Question, item: Item, column: Column) -> pd.Series:

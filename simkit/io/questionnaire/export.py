@@ -1,6 +1,7 @@
 """A table of respondents, with all that its file says about each column."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -74,7 +75,7 @@ class Column:
     @cached_property
     def answers(self) -> list[Answer]:
         """Those that are not blank, the commonest first, and then any unused ones with a label."""
-        counts = dict(sorted(self.cells.value_counts().items(), key=lambda c: (-c[1], c[0])))
+        counts = dict(sorted(Counter(self.cells.tolist()).items(), key=lambda c: (-c[1], c[0])))
         counts |= {cell: 0 for cell in self.labels if cell not in counts}
         numerals = {cell: match[1] for cell in counts if (match := NUMBER.fullmatch(cell))}
         values = {cell: float(text) for cell, text in numerals.items() if text.isdecimal()}

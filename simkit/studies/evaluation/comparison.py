@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io.questionnaire.answers import DONT_KNOW, OFF_SCALE, Item
+from simkit.io.questionnaire.answers import DONT_KNOW, OFF_SCALE
 from simkit.progress import Advance
 from simkit.report.glossary import Glossary
 from simkit.stats.bootstrap import effective_number
@@ -41,12 +41,15 @@ OF_FAULTS = ("decisions", "open_answers")
 CORRELATION_FREEDOM = 1 / 3
 
 
-def shares_of(item: Item, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def shares_of(side: Answers, at: int) -> np.ndarray:
     """For display: the share of the answers nearest to each option, and then of those beyond."""
-    given, points = np.isfinite(values), np.array(item.points or range(len(item.options)))
-    nearest = population.nearest(item, values[given])
-    is_near = np.abs(values[given] - points[nearest]) <= np.diff(points).max(initial=0) / 2 + 1e-9
-    totals = np.bincount(np.where(is_near, nearest, len(points)), weights[given], len(points) + 1)
+    item, given = side.items[at], side.positions[at] >= 0
+    points, nearest = np.array(item.points or range(len(item.options))), side.positions[at, given]
+    reach = np.diff(points).max(initial=0) / 2 + 1e-9
+    places = np.where(
+        np.abs(side.values[given, at] - points[nearest]) <= reach, nearest, len(points)
+    )
+    totals = np.bincount(places, side.weights[0, given], len(points) + 1)
     return totals / totals.sum()
 
 
@@ -92,7 +95,7 @@ class Comparison(Figures):
         theirs, ours = (t.answers[names].to_numpy(float)[self.people] for t in (real, table))
         # Its draws depend on its own answers, and not on its name or its place among the panels.
         self.rng = np.random.default_rng([params.seed, zlib.crc32(np.nan_to_num(ours).tobytes())])
-        weights = np.asfortranarray(weights[:, self.people])
+        weights = weights[:, self.people]
         real_clusters, clusters = (
             None if t.clusters is None else t.clusters[self.people] for t in (real, table)
         )
@@ -104,20 +107,16 @@ class Comparison(Figures):
         if survey.matched:  # twins are resampled with their people, on what those were asked
             ours = np.where(np.isfinite(theirs), ours, np.nan)
         else:
-            weights = np.asfortranarray(replicate_weights(table.weights, self.rng, clusters))
+            weights = replicate_weights(table.weights, self.rng, clusters)
         self.panel = Answers(items, ours, weights, table.groups[self.people], clusters)
-        # The rows that stand in for toplines' groups count only there.
-        self.by_group = [
-            replace(side, weights=1.0 * (side.weights[:1] == 0)) if t.toplines else side
-            for side, t in ((self.human, real), (self.panel, table))
-        ]
+        self.by_group = [self.human.by_group(real.toplines), self.panel.by_group(table.toplines)]
         n = min(map(effective_number, (self.human.weights[0], weights[0][self.present])))
         n = min([n, *(len(set(each)) for each in (real_clusters, clusters) if each is not None)])
         sizes = np.minimum(self.human.sizes(theirs), self.panel.sizes(ours))
         super().__init__(name, items, sizes, n)
         self.p: dict[str, float] = {}
         self.findings: dict[str, str] = {}
-        self.gaps: list[tuple[object, ...]] = []
+        self.gaps = pd.DataFrame()
         self.effects, self.unfitted = list[Row](), ""
         for measure in (self._shares, self._patterns, self._individuals):
             if self.items:
@@ -134,9 +133,8 @@ class Comparison(Figures):
         theirs = effects.Fit(formula, real, HUMAN)
         try:
             if not isinstance(self.people, slice):  # it was given only these people
-                theirs = effects.Fit(
-                    formula, replace(real, weights=real.weights * self.people), HUMAN
-                )
+                subsample = replace(real, weights=real.weights * self.people)
+                theirs = effects.Fit(formula, subsample, HUMAN)
             ours = effects.Fit(formula, table, HUMAN if self.matched else "panel")
             self.effects = list(effects.compared(theirs, ours))
         except InputError as error:
@@ -205,7 +203,7 @@ class Comparison(Figures):
         if self._is_copy():
             self.findings["copy"] = "suspected"
         if self.matched:
-            self.credits = individuals.credits(self.items, panel.values, human.values)
+            self.credits = individuals.credit(human.ordered, panel.values, human.values)
             self.mean("accuracy", means(self.credits, human.weights))
             self.mean("correlation", individuals.correlations(human, panel))
 
@@ -219,7 +217,7 @@ class Comparison(Figures):
         if self.toplines:
             return False
         own = np.flatnonzero(self.present) if self.matched else None
-        return copies.has_nothing_new(real, ours) or copies.has_doubles(real, ours, own)
+        return copies.has_nothing_new(real, ours) or copies.has_doubles(self.human, ours, own)
 
     def _furthest(self, at: int) -> Row:
         """The `figure` that best shows an item's gap, and its `real` and `synthetic` value."""
@@ -228,7 +226,7 @@ class Comparison(Figures):
             places = [means(side.values[:, [at]], side.weights[:1]).item() for side in sides]
             real, ours = item.in_units(np.array(places))
             return {"figure": "mean", "real": real, "synthetic": ours}
-        real, ours = (shares_of(item, side.values[:, at], side.weights[0]) for side in sides)
+        real, ours = (side.once(shares_of, at) for side in sides)
         # Of two options, which are equally far off, the second is "yes" or "ticked".
         option = 1 if len(item.options) == 2 else int(np.abs(ours - real).argmax())
         label = [*item.options, "off the scale"][option]
@@ -269,9 +267,8 @@ class Comparison(Figures):
                 row["p_adjusted"] = min(row["p_adjusted"] * tests, 1)
                 reach = max(row["high"], -row["low"] if check != "unanswered" else 0)
                 row["finding"] = DIFFERS if row["p_adjusted"] < ALPHA else UNDECIDED
-                row["finding"] = (
-                    MATCHES if reach < row.get("floor", 0) + self.margin else row["finding"]
-                )
+                if reach < row.get("floor", 0) + self.margin:
+                    row["finding"] = MATCHES
             differs = any(row["finding"] == DIFFERS for row in rows)
             self.findings[check] = DIFFERS if differs else rows[-1]["finding"]
         if self.findings.pop("unanswered", "") == DIFFERS or any(
@@ -303,7 +300,7 @@ class Comparison(Figures):
     def differing(self, metric: str) -> list[Row]:
         """The items that are shown to differ on that metric, the worst first."""
         rows = (row for row in self.by_question.get(metric, []) if row["finding"] == DIFFERS)
-        return sorted(rows, key=lambda row: row.get("floor", 0) - abs(row["estimate"]))
+        return sorted(rows, key=lambda row: round(row.get("floor", 0) - abs(row["estimate"]), 12))
 
     def coverage(self, names: Collection[str]) -> float:
         """The share that it delivered of the answers to those items."""
@@ -314,11 +311,10 @@ class Comparison(Figures):
     def against(self, baseline: np.ndarray, human: Answers) -> Row:
         """Its accuracy against a baseline's credits on all of the `human` table's items."""
         columns = [human.items.index(item) for item in self.asked]
-        ours = pd.DataFrame(self.credits, columns=self.names).reindex(
-            columns=[i.name for i in self.asked]
-        )
-        asked = Answers(self.asked, ours.to_numpy(), self.human.weights, self.human.groups)
-        return individuals.against(asked.values, baseline[self.people][:, columns], asked, self.n)
+        ours = np.full((len(self.credits), len(columns)), np.nan)
+        ours[:, [*map(self.asked.index, self.items)]] = self.credits
+        theirs = baseline[self.people][:, columns]
+        return individuals.against(ours, theirs, self.asked, self.human.weights, self.n)
 
 
 def _promoting(side: Answers) -> np.ndarray:

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from simkit.studies.evaluation.population import Answers
+
 SAMPLED = 200
 
 
@@ -18,22 +20,26 @@ def has_nothing_new(real: np.ndarray, ours: np.ndarray) -> bool:
     return unseen < len(unique) / len(theirs) / 5 and unique.isin(own).sum() > many
 
 
-def has_doubles(real: np.ndarray, ours: np.ndarray, own: np.ndarray | None) -> bool:
+def _doubles(human: Answers, rows: np.ndarray, passed_over: np.ndarray | None) -> float:
+    """The share of a sample of the rows that are much nearer to one person than to the rest."""
+    answered, sampled = np.isfinite(human.values), slice(0, None, len(rows) // SAMPLED + 1)
+    answers = np.where(answered, human.values, np.nan).T.copy()
+    both = np.isfinite(rows[sampled]).astype(float) @ answered.T
+    same = [(answers == row[:, None]).sum(axis=0, dtype=np.int16) for row in rows[sampled]]
+    unlike = (both - same + 1) / (both + 2)
+    if passed_over is not None:
+        unlike[np.arange(len(unlike)), passed_over[sampled]] = np.inf
+    nearest, second = np.partition(unlike, 1)[:, :2].T
+    return float(np.mean(nearest < 0.3 * second))
+
+
+def _real_doubles(human: Answers) -> float:
+    return _doubles(human, human.values, np.arange(len(human.values)))
+
+
+def has_doubles(human: Answers, ours: np.ndarray, own: np.ndarray | None) -> bool:
     """Whether far more of its rows than of people's are much nearer to one person than to the rest.
 
     `own` has each twin's person, whom it may resemble.
     """
-    answered = np.isfinite(real)
-    answers = np.where(answered, real, np.nan).T.copy()
-
-    def share(rows: np.ndarray, passed_over: np.ndarray | None) -> float:
-        sampled = np.arange(0, len(rows), len(rows) // SAMPLED + 1)
-        both = np.isfinite(rows[sampled]).astype(float) @ answered.T
-        same = [(answers == row[:, None]).sum(axis=0, dtype=np.int16) for row in rows[sampled]]
-        unlike = (both - same + 1) / (both + 2)
-        if passed_over is not None:
-            unlike[np.arange(len(sampled)), passed_over[sampled]] = np.inf
-        nearest, second = np.partition(unlike, 1)[:, :2].T
-        return float(np.mean(nearest < 0.3 * second))
-
-    return share(ours, own) > share(real, np.arange(len(real))) + 0.2
+    return _doubles(human, ours, own) > human.once(_real_doubles) + 0.2

@@ -4,8 +4,9 @@ Each decision is a difference between two means, or between a mean and a thresho
 estimated and tested in each table.
 """
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from simkit.io.records import field_name
 from simkit.privacy import redacted
 from simkit.stats.verdicts import ALPHA
 from simkit.studies.evaluation.figures import Row
-from simkit.studies.evaluation.population import Answers, promoting, top_two
+from simkit.studies.evaluation.population import Answers, joined, promoting, top_two
 from simkit.studies.people.metrics.pooled import MIN_GROUP
 
 OUTCOMES = SAME, MISSED, INVENTED, REVERSED = "same", "missed", "invented", "reversed"
@@ -45,40 +46,50 @@ def _moments(values: np.ndarray, side: Answers) -> Moments:
     return mean, influence.T @ influence, np.asarray(base)
 
 
+def option_moments(side: Answers, at: int) -> Moments:
+    """The `_moments` of the share of each of an item's options."""
+    return _moments(side.chosen(at), side)
+
+
 def _differences(
-    moments: Sequence[Moments], labels: Sequence[str], pairs: Any, unit: float = 1
-) -> Iterator[Row]:
-    """For each pair of columns with enough people, the first minus the second, in both tables."""
-    listed = [[part.tolist() for part in side] for side in moments]
-    for one, other in pairs:
-        if not all(bases[at] >= MIN_GROUP - 0.5 for *_, bases in listed for at in (one, other)):
-            continue
-        row: Row = {"comparison": f"{labels[one]} − {labels[other]}", "unit": unit}
-        for side, (mean, covariance, bases) in zip(("real", "synthetic"), listed, strict=True):
-            variance = covariance[one][one] + covariance[other][other] - 2 * covariance[one][other]
-            base = min(bases[one], bases[other])
-            # A pseudo-observation gives an error to answers that never vary.
-            row[f"{side}_error"] = unit * max(variance, (base + 1) ** -2) ** 0.5
-            row[side], row[f"{side}_base"] = unit * round(mean[one] - mean[other], 12), round(base)
-            row[f"{side}_pick"] = labels[one if row[side] >= 0 else other]
-        yield row
+    moments: Sequence[Moments], labels: Sequence[str], one: Any, other: Any, unit: Any = 1
+) -> Row:
+    """The one column minus the other, in both tables. For arrays of columns, it holds arrays."""
+    names = np.array(labels, object)
+    row = {"comparison": names[one] + " − " + names[other], "unit": unit}
+    for side, (mean, covariance, bases) in zip(("real", "synthetic"), moments, strict=True):
+        variance = covariance[..., one, one] + covariance[..., other, other]
+        variance -= 2 * covariance[..., one, other]
+        base = np.minimum(bases[..., one], bases[..., other])
+        # A pseudo-observation gives an error to answers that never vary.
+        row[f"{side}_error"] = unit * np.maximum(variance, (base + 1) ** -2) ** 0.5
+        row[side] = unit * (mean[..., one] - mean[..., other]).round(12)
+        row[f"{side}_base"] = base.round()
+        row[f"{side}_pick"] = names[np.where(row[side] >= 0, one, other)]
+    return row
+
+
+def _pairs(moments: Sequence[Moments], labels: Sequence[str], unit: Any) -> pd.DataFrame:
+    """The `_differences` of all pairs of columns and, for a stack of moments, of each in turn."""
+    cells = _differences(moments, labels, *np.triu_indices(len(labels), 1), unit)
+    shape = cells["real"].shape
+    return pd.DataFrame({name: np.broadcast_to(own, shape).ravel() for name, own in cells.items()})
 
 
 def _unit(item: Item) -> float:
-    return float(item.in_units(1) - item.in_units(0)) if item.points else 1.0
+    return float(item.in_units(1) - item.in_units(0)) if item.points and item.options[1:] else 1.0
 
 
-def _top_answer(item: Item, at: int, sides: Sequence[Answers]) -> Iterator[Row]:
+def _top_answer(item: Item, at: int, sides: Sequence[Answers]) -> Row:
     """The lead of people's top answer over the panel's or, if they agree, over the runner-up."""
-    moments = [_moments(side.chosen(at), side) for side in sides]
+    moments = [side.once(option_moments, at) for side in sides]
     (best, second, *_), (ours, *_) = (np.argsort(-m[0].round(12), kind="stable") for m in moments)
-    count = len(item.options)
-    for lead in _differences(moments, item.options, [(best, second)]):
-        (row,) = _differences(moments, item.options, [(best, second if ours == best else ours)])
-        # The pair was picked for its difference, out of all pairs of options.
-        row |= {"decision": "top_answer", "tests": count * (count - 1) / 2}
-        row |= {"lead": lead["real"] / lead["real_error"], "agrees": ours == best}
-        yield row | {"synthetic_pick": item.options[ours]}
+    lead = _differences(moments, item.options, best, second)
+    row = lead if ours == best else _differences(moments, item.options, best, ours)
+    # The pair was picked for its difference, out of all pairs of options.
+    row |= {"decision": "top_answer", "tests": math.comb(len(item.options), 2)}
+    row |= {"lead": lead["real"] / lead["real_error"], "agrees": ours == best}
+    return row | {"synthetic_pick": item.options[ours]}
 
 
 def _levels(item: Item, at: int, sides: Sequence[Answers]) -> Iterator[Row]:
@@ -91,14 +102,11 @@ def _levels(item: Item, at: int, sides: Sequence[Answers]) -> Iterator[Row]:
         scores = [side.chosen(at)[:, top].sum(axis=1) for side in sides]
     else:
         return
-    moments = [
-        _moments(np.array([s, 0 * s]).T, side) for s, side in zip(scores, sides, strict=True)
-    ]
-    for row in _differences(moments, ["", ""], [(0, 1)]):
-        yield row | {"decision": decision, "comparison": about}
+    moments = [*map(_moments, (np.array([score, 0 * score]).T for score in scores), sides)]
+    yield _differences(moments, ["", ""], 0, 1) | {"decision": decision, "comparison": about}
 
 
-def _orders(sides: Sequence[Answers], concepts: Sequence[str]) -> Iterator[Row]:
+def _orders(sides: Sequence[Answers], concepts: Sequence[str]) -> Iterator[pd.DataFrame]:
     """Each pair of `concepts`, or else of like scales; and of a question's boxes or places."""
     items, sets = sides[0].items, dict[Any, list[int]]()
     for at, item in enumerate(items):
@@ -112,56 +120,55 @@ def _orders(sides: Sequence[Answers], concepts: Sequence[str]) -> Iterator[Row]:
             continue
         falls = first.type == "rank" or in_order(first.options) == first.options[::-1]
         moments = [_moments((-1 if falls else 1) * s.values[:, members], s) for s in sides]
-        pairs = combinations(range(len(members)), 2)
-        for row in _differences(moments, names, pairs, abs(_unit(first))):
-            yield row | {"question": row["comparison"].replace(" − ", ", "), "decision": "order"}
+        table = _pairs(moments, names, abs(_unit(first)))
+        questions = [pair.replace(" − ", ", ") for pair in table["comparison"]]
+        yield table.assign(question=questions, decision="order")
 
 
 def compared_groups(sides: Sequence[Answers], grouping: str) -> list[str]:
     """The largest groups, among those that have enough people in both tables."""
-    real, ours = (side.groups[grouping][side.weights[0] > 0].value_counts() for side in sides)
-    enough = real[(real >= MIN_GROUP) & (ours.reindex(real.index) >= MIN_GROUP)]
+    real, ours = (side.group_sizes[grouping] for side in sides)
+    enough = [label for label in real if min(real[label], ours.get(label, 0)) >= MIN_GROUP]
     # A replay meets the labels as they were saved, and must put them in the same order.
-    saved = sorted(zip(redacted([*enough.index]), enough.index, strict=True))
-    largest = enough.loc[[label for _, label in saved]].nlargest(MOST_COMPARED).index
-    return [label for _, label in saved if label in largest]
+    labels = [label for _, label in sorted(zip(redacted(enough), enough, strict=True))]
+    largest = sorted(labels, key=real.__getitem__, reverse=True)[:MOST_COMPARED]
+    return [label for label in labels if label in largest]
 
 
-def _group_moments(side: Answers, grouping: str, groups: Sequence[str]) -> list[Moments]:
-    """The groups' `_moments` in each column of the design. Only clusters make them covary."""
+def _group_moments(side: Answers, grouping: str, groups: Sequence[str]) -> Moments:
+    """The groups' `_moments`, by column of the design. Only clusters make them covary."""
     members = side.members(grouping, groups)
     if side.clusters is not None:
-        return [_moments(np.where(members, own, np.nan).T, side) for own in side.design.T]
-    weights, given = members * side.weights[0], np.isfinite(side.design).astype(float)
-    values, total, squares = np.nan_to_num(side.design), weights @ given, weights**2 @ given
-    mean, base = weights @ values / total, total**2 / squares
-    spread = weights**2 @ values**2 - 2 * mean * (weights**2 @ values) + mean**2 * squares
+        each = (_moments(np.where(members, own, np.nan).T, side) for own in side.design.T)
+        return tuple(map(np.array, zip(*each, strict=True)))
+    weights, (terms, bases) = members * side.weights[0], side.summands
+    once, twice = np.hsplit(terms.T @ np.vstack([weights, weights**2]).T, 2)
+    total, squares, values = once[bases], twice[bases], slice(len(bases))
+    mean, base = once[values] / total, total**2 / squares
+    spread = (weights**2 @ terms[:, values] ** 2).T - 2 * mean * twice[values] + mean**2 * squares
     variance = spread / total**2 * base / (base - 1)
-    return list(zip(mean.T, map(np.diag, variance.T), base.T, strict=True))
+    return mean, variance[..., None] * np.eye(len(groups)), base
 
 
-def _gaps(sides: Sequence[Answers]) -> Iterator[Row]:
+def _gaps(human: Answers, panel: Answers) -> Iterator[pd.DataFrame]:
     """Between each two groups: in the mean of an answer with an order, or else in each share."""
-    columns = [(item, _unit(item), option) for item, option in sides[0].columns]
-    for grouping in sides[1].groups:
-        if len(groups := tuple(compared_groups(sides, grouping))) < 2:
+    names = pd.Index([item.name for item, _ in human.columns])
+    units = np.c_[[_unit(item) for item, _ in human.columns]]
+    options = (i.options[1] if len(i.options) == 2 and not i.ends else o for i, o in human.columns)
+    endings = pd.Index([option and f", in '{option}'" for option in options])
+    for grouping in panel.groups if panel.items else ():
+        if len(groups := tuple(compared_groups([human, panel], grouping))) < 2:
             continue
-        pairs = list(combinations(range(len(groups)), 2))
-        real, ours = (
-            sides[0].once(_group_moments, grouping, groups),
-            _group_moments(sides[1], grouping, groups),
-        )
-        for (item, unit, option), *moments in zip(columns, real, ours, strict=True):
-            option = item.options[1] if len(item.options) == 2 and not item.ends else option
-            signed = [(np.sign(unit) * mean, *rest) for mean, *rest in moments]
-            for row in _differences(signed, groups, pairs, abs(unit)):
-                about = f"{grouping}: {row['comparison']}" + (f", in '{option}'" if option else "")
-                yield row | {"question": item.name, "decision": "gap", "comparison": about}
+        moments = (side.once(_group_moments, grouping, groups) for side in (human, panel))
+        signed = [(np.sign(units) * mean, *rest) for mean, *rest in moments]
+        table, pairs = _pairs(signed, groups, np.abs(units)), math.comb(len(groups), 2)
+        about = f"{grouping}: " + table["comparison"] + endings.repeat(pairs)
+        yield table.assign(question=names.repeat(pairs), decision="gap", comparison=about)
 
 
-def _outcomes(kind: Any, signs: Sequence[Any], agrees: Any, apart: Any) -> np.ndarray:
+def _outcomes(is_level: Any, signs: Sequence[Any], agrees: Any, apart: Any) -> np.ndarray:
     """From each side's significant sign, or 0. Levels are the same unless they are `apart`."""
-    (real, ours), is_level = signs, np.isin(kind, list(LEVELS))
+    real, ours = signs
     same = np.where(is_level, ~apart, agrees | (real == ours))
     return np.select([same, real * ours < 0, is_level | (ours == 0)], [0, 3, 1], 2)
 
@@ -183,12 +190,15 @@ def decide(
         {"question": item.name, **row}
         for at, item in enumerate(sides[0].items)
         if item.type in ("choice", "scale") and item.options[1:]
-        for row in [*_top_answer(item, at, sides), *_levels(item, at, sides)]
+        for row in [_top_answer(item, at, sides), *_levels(item, at, sides)]
     ]
-    rows += [*_orders(sides, concepts), *_gaps(by_group), *effects]
+    # A run keeps its panels, and the copy takes the large arrays away with it.
+    gaps = _gaps(by_group[0], replace(by_group[1]))
+    parts = [pd.DataFrame(rows), *_orders(sides, concepts), *gaps, pd.DataFrame(effects)]
     further = ["real_error", "synthetic_error", "error", "unit", "tests", "lead", "agrees"]
-    table = pd.DataFrame(rows, columns=[*COLUMNS, *further])
+    table = joined(parts, [*COLUMNS, *further])
     table = table.astype(dict.fromkeys([*COLUMNS[3:5], *COLUMNS[9:14], *further], float))
+    table = table.query("real_base >= @MIN_GROUP and synthetic_base >= @MIN_GROUP")
     bases = table[["real_base", "synthetic_base"]].to_numpy()
     threshold, signs = table["decision"].map(LEVELS).astype(float).fillna(0), []
     for side in ("real", "synthetic"):
@@ -197,13 +207,14 @@ def decide(
         signs.append(np.sign(z) * (table[f"{side}_p"] < ALPHA))
     # Both sides take the larger variance, since a small group's own may be near zero by chance.
     spread = (table[["real_error", "synthetic_error"]].to_numpy() ** 2 * bases).max(axis=1)
-    error = table["error"].fillna(pd.Series(np.sqrt(spread * (1 / bases).sum(axis=1))))
+    error = table["error"].fillna(pd.Series(np.sqrt(spread * (1 / bases).sum(axis=1)), table.index))
     size = (table["synthetic"] - table["real"]).abs()
     p = 2 * stats.t.sf(size / error, bases.min(axis=1) - 1)
     matters = size > margin * table["unit"]
-    outcomes = _outcomes(table["decision"], signs, table["agrees"].eq(1), matters & (p < ALPHA))
-    table["outcome"] = np.array(OUTCOMES)[outcomes]
-    is_off = table["decision"].isin(LEVELS) & table["outcome"].eq(MISSED)
+    is_level = table["decision"].isin(LEVELS)
+    outcomes = _outcomes(is_level, signs, table["agrees"].eq(1), matters & (p < ALPHA))
+    table["outcome"] = pd.Index(OUTCOMES)[outcomes]
+    is_off = is_level & table["outcome"].eq(MISSED)
     counts = matters & ~is_off & (table["outcome"].ne(SAME) | table["decision"].eq("effect"))
     adjusted = (p * table["tests"].fillna(1) * len(table)).clip(upper=1)
     # A gap that neither table finds decides nothing.
@@ -222,13 +233,13 @@ def _likely_sizes(z: np.ndarray, draws: int, rng: np.random.Generator) -> np.nda
     points, position = np.unique(np.abs(z).round(1), return_inverse=True)
     grid = np.r_[-grid[::-1], grid]
     likelihood, prior = stats.norm.pdf(points[:, None] - grid), np.ones(len(grid))
+    observed = np.bincount(position)
     for _ in range(200):
-        posterior = likelihood * (prior + prior[::-1])
-        posterior /= posterior.sum(axis=1, keepdims=True)
-        prior = np.bincount(position) @ posterior
+        symmetric = prior + prior[::-1]
+        prior = observed / (likelihood @ symmetric) @ likelihood * symmetric
     drawn = np.empty((draws, len(z)))
-    for at, chances in enumerate(posterior):
-        drawn[:, position == at] = rng.choice(grid, (draws, (position == at).sum()), p=chances)
+    for at, chances in enumerate(likelihood * symmetric / (likelihood @ symmetric)[:, None]):
+        drawn[:, position == at] = rng.choice(grid, (draws, observed[at]), p=chances)
     return drawn
 
 
@@ -243,14 +254,9 @@ def counts(table: pd.DataFrame, margin: float, rng: np.random.Generator) -> Iter
         least = (margin * rows["unit"] / rows["real_error"]).to_numpy()
         apart = np.abs(second - z) > np.maximum(CRITICAL * np.hypot(1, scale), least)
         signs = 1.0 * (z > CRITICAL), np.sign(second) * (np.abs(second) > CRITICAL * scale)
-        outcomes = _outcomes(kind, signs, (kind == "top_answer") & (second > 0), apart)
+        outcomes = _outcomes(kind in LEVELS, signs, (kind == "top_answer") & (second > 0), apart)
         listed = (kind != "gap") | (signs[0] != 0) | (signs[1] != 0)
         expected = np.bincount(outcomes[listed], minlength=len(OUTCOMES)) / draws
-        for outcome, second_sample in zip(OUTCOMES, expected.round(1), strict=True):
-            count = (rows["listed"] & rows["outcome"].eq(outcome)).sum()
-            yield {
-                "decision": kind,
-                "outcome": outcome,
-                "count": count,
-                "second_sample": second_sample,
-            }
+        found = rows.loc[rows["listed"], "outcome"].value_counts().reindex(OUTCOMES, fill_value=0)
+        for (outcome, count), usual in zip(found.items(), expected.round(1), strict=True):
+            yield {"decision": kind, "outcome": outcome, "count": count, "second_sample": usual}

@@ -68,8 +68,5 @@ def compared(real: Fit, ours: Fit) -> Iterator[Row]:
         row |= {"term": term, "real": coefficient, "synthetic": ours.coefficients[term]}
         row |= {"difference": difference, "low": difference - reach, "high": difference + reach}
         row |= {"p": 2 * stats.t.sf(abs(difference) / row["error"], freedom)}
-        yield row | {
-            "real_base": real.count,
-            "synthetic_base": ours.count,
-            "unit": real.units[term],
-        }
+        row |= {"real_base": real.count, "synthetic_base": ours.count}
+        yield row | {"unit": real.units[term]}

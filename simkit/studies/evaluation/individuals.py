@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,6 @@ def credit(ordered: Any, guess: np.ndarray, real: np.ndarray) -> np.ndarray:
     """Each answer's accuracy, or NaN where either side has none."""
     right = np.where(ordered, (1 - np.abs(guess - real)).clip(min=0), guess == real)
     return np.where(np.isfinite(guess) & np.isfinite(real), right, np.nan)
-
-
-def credits(items: Sequence[Item], guesses: np.ndarray, real: np.ndarray) -> np.ndarray:
-    return credit([bool(item.points) for item in items], guesses, real)
 
 
 def _candidates(item: Item, real: np.ndarray) -> np.ndarray:
@@ -60,18 +57,19 @@ def demographics(human: Answers, profile: pd.DataFrame, rng: np.random.Generator
 
 
 def correlations(human: Answers, twins: Answers) -> np.ndarray:
-    """Replicates × items. A prediction that never varies scores 0."""
-    x, y = (a + 0 * b for a, b in [(twins.design, human.design), (human.design, twins.design)])
-    mean_x, mean_y = means(x, human.weights), means(y, human.weights)
-    terms = [(x * y, mean_x * mean_y), (x * x, mean_x**2), (y * y, mean_y**2)]
-    both, ours, real = ((means(a, human.weights) - b) @ human.belongs for a, b in terms)
+    """Replicates × items. Twins answer only where people did. One that never varies scores 0."""
+    if (np.isfinite(human.values) != np.isfinite(twins.values)).any():
+        human = replace(human, values=np.where(np.isfinite(twins.values), human.values, np.nan))
+    products = means(human.design * twins.design, human.weights)
+    both = (products - human.moments[0] * twins.moments[0]) @ human.belongs
+    real, ours = human.variances, twins.variances
     return np.where(real > 1e-12, np.where(ours > 1e-12, both / np.sqrt(ours * real), 0), np.nan)
 
 
 def agreement(real: np.ndarray, ours: np.ndarray) -> np.ndarray:
     """Of the people who have both answers: how many agree, how many would by chance, and all."""
     both = np.isfinite(real) & np.isfinite(ours)
-    answers, codes = np.unique(np.r_[real[both], ours[both]], return_inverse=True)
+    codes, answers = pd.factorize(np.r_[real[both], ours[both]])
     theirs, own = (np.bincount(side, minlength=len(answers)) for side in np.split(codes, 2))
     return np.array([(real == ours)[both].sum(), theirs @ own / max(both.sum(), 1), both.sum()])
 
@@ -102,19 +100,18 @@ def over_questions(values: np.ndarray, items: Sequence[Item], n: float) -> dict[
     return reading(mean[0], wide, narrow, p=p, n=round(n), questions=count)
 
 
-def against(ours: np.ndarray, baseline: np.ndarray, human: Answers, n: float) -> dict[str, Any]:
+def against(
+    ours: np.ndarray, baseline: np.ndarray, items: Sequence[Item], weights: np.ndarray, n: float
+) -> dict[str, Any]:
     """The measured part of a contrast of accuracy, from both sides' credits.
 
     Its `extremes` score the answers that the panel did not give as all wrong, and as all right.
     """
     blank = np.isnan(ours) & np.isfinite(baseline)
-    gains = means(ours - baseline, human.weights)
-    extremes = [
-        over_questions(means(np.where(blank, fill, ours) - baseline, human.weights), human.items, n)
-        for fill in (0, 1)
-        if blank.any()
-    ]
-    by_question = pd.Series(gains[0]).groupby([item.question for item in human.items]).mean()
+    gains = means(ours - baseline, weights)
+    filled = (np.where(blank, fill, ours) for fill in (0, 1) if blank.any())
+    extremes = [over_questions(means(each - baseline, weights), items, n) for each in filled]
+    by_question = pd.Series(gains[0]).groupby([item.question for item in items]).mean()
     rates = {"failure_rate": blank.sum() / np.isfinite(baseline).sum(), "baseline_failure_rate": 0}
-    wins = {"wins": int((by_question > 0).sum()), "extremes": extremes}
-    return over_questions(gains, human.items, n) | rates | wins
+    wins = {"wins": int((by_question.round(12) > 0).sum()), "extremes": extremes}
+    return over_questions(gains, items, n) | rates | wins

@@ -68,6 +68,7 @@ class Reading:
         self.left_out: list[tuple[str, str, str]] = []
         self.notes: dict[str, list[str]] = {}
         self.wholes: dict[str, np.ndarray] = {}  # of toplines: which rows are the whole sample's
+        self.groups: dict[str, pd.DataFrame] = {}
         self.listed: Questionnaire | None = None
         self.variables = columns_in(params.formula) if params.formula else []
         self.exports: dict[str, Export] = {}
@@ -104,11 +105,8 @@ class Reading:
             if (repeats := export.find("iteration.iteration")) and len(repeats.answers) > 1:
                 export = export.only(export.lines[repeats.cells == repeats.cells.iloc[0]])
                 self.cautions.append(f"{name}: later iterations repeat its agents, and are unused.")
-            if (
-                name == HUMAN
-                or not (models := export.find("model.model"))
-                or not models.answers[1:]
-            ):
+            models = export.find("model.model")
+            if name == HUMAN or not (models and models.answers[1:]):
                 yield name, export
                 continue
             for model, own in models.cells.groupby(models.cells, sort=False):
@@ -220,10 +218,11 @@ class Reading:
                 often = max(MIN_PEOPLE, len(own) / 20)
                 new = [a.cell for a in column.answers if a.people >= often and a.words not in said]
                 own[column.cells.isin(new) & (own == other)] = OFF_SCALE
-            listed = own.round(9).isin(np.round(points, 9))
+            given = own.to_numpy()
+            listed = np.isin(given.round(9), np.round(points, 9))
             if item.type == "number":  # a new sample passes the old one's ends, and is no stray
-                listed = own.between(0, 1) | (name != HUMAN)
-            outside = (own == OFF_SCALE) | (np.isfinite(own) & ~listed)
+                listed = (given >= 0) & (given <= 1) | (name != HUMAN)
+            outside = (given == OFF_SCALE) | (np.isfinite(given) & ~listed)
             if not outside.any():
                 continue
             line = own.index[outside][0]
@@ -246,12 +245,13 @@ class Reading:
         if question.doubt or not (question.unsure and ours):
             return question.doubt
         otherwise = question.model_copy(update={"no_answer": question.no_answer + question.unsure})
-        sides = [pd.DataFrame(read_answers(otherwise, self.exports[n])) for n in (HUMAN, name)]
+        sides = [read_answers(otherwise, self.exports[n]) for n in (HUMAN, name)]
         theirs, own = (
-            (np.isfinite(pd.DataFrame(before)) & ~np.isfinite(after)).any(axis=1).sum()
+            (np.isfinite([*before.values()]) & ~np.isfinite([*after.values()])).any(axis=0)
             for before, after in zip((real, ours), sides, strict=True)
         )
-        if own or (len(sides[0]) / sum(map(len, sides))) ** theirs > 0.05:  # or chance explains it
+        # Chance may explain that only people gave them.
+        if own.any() or (theirs.size / (theirs.size + own.size)) ** theirs.sum() > 0.05:
             return ""
         pairs = ([side[item][np.isfinite(side[item])] for side in sides] for item in ours)
         if any(min(map(len, pair)) and stats.ks_2samp(*pair).pvalue < 0.001 for pair in pairs):
@@ -310,6 +310,8 @@ class Reading:
     def _groups(self, name: str) -> pd.DataFrame:
         """Numbers with many values are split at the real respondents' median."""
         name = HUMAN if self.matched else name
+        if name in self.groups:
+            return self.groups[name]
         groups = pd.DataFrame(index=self.exports[name].lines)
         for trait in self.params.groups or filter(self.exports[name].find, self.params.profile):
             real, own = self._trait(HUMAN, trait), self._trait(name, trait)
@@ -319,7 +321,7 @@ class Reading:
             elif absent := sorted({*real.dropna()} - {*own.dropna()}):
                 self.cautions.append(f"{name}: {trait}: it has nobody in {some(absent)}.")
             groups[self.human.column(trait, "groups").name] = own
-        return groups.reset_index(drop=True)
+        return self.groups.setdefault(name, groups.reset_index(drop=True))
 
     def _clusters(self, name: str) -> np.ndarray | None:
         """A number for each row's. One that the real table has too keeps its number there."""
@@ -338,11 +340,8 @@ class Reading:
         that lacks another column has its person's.
         """
         key = field_name((column := self.human.column(variable, "formula")).name)
-        known = (
-            q
-            for q in self.described.values()
-            if key in map(field_name, (i.name for i in items_of(q)))
-        )
+        questions = self.described.values()
+        known = (q for q in questions if any(field_name(i.name) == key for i in items_of(q)))
         question = next(known, None) or describe(column, None, missing_in(self.params.missing, key))
         item = next((i for i in items_of(question) if field_name(i.name) == key), None)
         if not item or question.doubt:
@@ -360,25 +359,19 @@ class Reading:
             return item.in_units(values) + (len(item.options) > 2)
         labels = question.figures or item.options
         values = values.map(dict(zip(item.points or range(len(labels)), labels, strict=True)))
-        return (
-            values
-            if is_outcome and question.figures
-            else values.astype(pd.CategoricalDtype(labels))
-        )
+        if is_outcome and question.figures:
+            return values
+        return values.astype(pd.CategoricalDtype(labels))
 
     def _open_answers(self, name: str, question: Question) -> dict[str, float]:
         """The figures of an open question, if both tables have enough answers to it."""
         texts = []
         for side in (HUMAN, name):
-            if side in self.wholes or not (
-                column := self.exports[side].find(question.id, question.text)
-            ):
+            column = self.exports[side].find(question.id, question.text)
+            if side in self.wholes or not column:
                 return {}
-            said = [
-                a.cell
-                for a in column.answers
-                if not (a.is_missing or a.is_among(question.no_answer))
-            ]
+            answers = (answer for answer in column.answers if not answer.is_missing)
+            said = [answer.cell for answer in answers if not answer.is_among(question.no_answer)]
             cells = column.cells.reindex(self.lines[side]).reset_index(drop=True)
             texts.append(cells[cells.isin(said)])
         return open_answers.figures(texts[0], texts[1], self.matched)

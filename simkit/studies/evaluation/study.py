@@ -4,7 +4,7 @@ import hashlib
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -40,7 +40,7 @@ from simkit.studies.evaluation import (
 from simkit.studies.evaluation.comparison import UNDECIDED, Comparison, shares_of
 from simkit.studies.evaluation.figures import PERSONAL, Figures, Row
 from simkit.studies.evaluation.params import EvaluateParams
-from simkit.studies.evaluation.population import Answers, means
+from simkit.studies.evaluation.population import GAPS, Answers, joined, means
 from simkit.studies.evaluation.reading import read_survey
 from simkit.studies.evaluation.survey import BASELINES, HUMAN, Survey, Table
 
@@ -51,7 +51,6 @@ SCORES = ["case", "predictor", "seed", "metric", "value", "direction"]
 SHARES = ["predictor", "question", "option", "share"]
 COUNTS = ["predictor", "decision", "outcome", "count", "second_sample"]
 AGREEMENT = ["predictor", "figure", "estimate", "equal_shares", "second_sample"]
-GAPS = ["question", "option", "grouping", "group", "synthetic", "real", "predictor"]
 
 
 @dataclass(frozen=True)
@@ -156,11 +155,8 @@ class Evaluation(Study):
             return self._measured(plan.baseline, advance)
 
     def _measured(self, baseline: str, advance: Advance) -> Scored:
-        survey, real, rng = (
-            self.survey,
-            self.survey.tables[HUMAN],
-            np.random.default_rng(self.params.seed),
-        )
+        survey, real = self.survey, self.survey.tables[HUMAN]
+        rng = np.random.default_rng(self.params.seed)
         values = real.answers[[item.name for item in survey.items]].to_numpy(float)
         weights = replicates.replicate_weights(real.weights, rng, real.clusters)
         human = Answers(survey.items, values, weights, real.groups)
@@ -170,16 +166,10 @@ class Evaluation(Study):
             for n in survey.tables
             if n != HUMAN
         }
-        answering = [panel for panel in panels.values() if panel.items]
-        baselines, readings = (
-            _baselines(answering, human, survey.profile, rng)
-            if survey.matched and answering
-            else ([], [])
-        )
-        for ours in (
-            panel for name, panel in panels.items() if name != baseline and baseline in panels
-        ):
-            readings += contrasts.between(ours, panels[baseline], self._leading_metric)
+        baselines, readings = _baselines(panels.values(), human, survey.profile, rng)
+        for ours in panels.values():
+            if baseline in panels and ours.name != baseline:
+                readings += contrasts.between(ours, panels[baseline], self._leading_metric)
         advance(1)
         every = [*panels.values(), *baselines]
         rows = [row for each in every for some in each.by_question.values() for row in some]
@@ -190,19 +180,17 @@ class Evaluation(Study):
         for panel in panels.values():
             why = panel.doubts | {name: f"It is {why}." for name, why in panel.lacking.items()}
             left_out += [("question", name, f"{panel.name}: {why[name]}") for name in why]
-        gaps = [(*row, panel.name) for panel in panels.values() for row in panel.gaps]
         tables = {
             "by_question": by_question,
             "scores": scores.dropna(subset="direction")[SCORES],
             "questions": _described(survey),
             "shares": pd.DataFrame(_shares(human, panels), columns=SHARES),
-            "group_gaps": pd.DataFrame(gaps, columns=GAPS),
+            "group_gaps": _stacked(panels.values(), GAPS, lambda panel: panel.gaps),
             "left_out": pd.DataFrame(left_out, columns=["kind", "name", "reason"]),
-        } | _decision_tables(human, real, panels.values(), self.params.margin)
+        } | _decision_tables(human.by_group(real.toplines), panels.values(), self.params.margin)
         advance(1)
-        figures = pd.DataFrame(
-            [row for each in every for row in each.summary.values()], columns=FIGURES
-        )
+        summaries = [row for each in every for row in each.summary.values()]
+        figures = pd.DataFrame(summaries, columns=FIGURES)
         terms = {name: Term(name, "A panel of synthetic respondents.") for name in panels}
         terms |= {each.name: BASELINE_TERMS[each.name] for each in baselines}
         facts = {
@@ -210,14 +198,8 @@ class Evaluation(Study):
             "glossary": {"predictors": terms, "questions": survey.wording},
         }
         memo = {"figures": figures, "readings": readings, "panels": panels}
-        return Scored(
-            [],
-            tables,
-            checks=notes("reading", survey.cautions),
-            facts=facts,
-            source=survey,
-            memo=memo,
-        )
+        checks = notes("reading", survey.cautions)
+        return Scored([], tables, checks=checks, facts=facts, source=survey, memo=memo)
 
     @property
     def _leading_metric(self) -> str:
@@ -230,13 +212,11 @@ class Evaluation(Study):
     def tables(self, found: Findings) -> dict[str, pd.DataFrame]:
         """The contrasts with the simple baselines decide the findings on individuals."""
         panels, decided = found.scored.memo["panels"], found.tables["contrasts"]
-        for name, verdicts in decided[decided["baseline"].isin(BASELINES)].groupby("predictor")[
-            "verdict"
-        ]:
+        simple = decided[decided["baseline"].isin(BASELINES)]
+        for name, verdicts in simple.groupby("predictor")["verdict"]:
             finding = "no better" if verdicts.isin(["worse", "equivalent"]).any() else UNDECIDED
-            panels[name].findings["individuals"] = (
-                "better" if verdicts.eq("better").all() else finding
-            )
+            beats_all = verdicts.eq("better").all()
+            panels[name].findings["individuals"] = "better" if beats_all else finding
         rows = [
             (p.name, c, f, p.p_adjusted.get(c))
             for p in panels.values()
@@ -297,9 +277,11 @@ class Evaluation(Study):
 
 
 def _baselines(
-    panels: Sequence[Comparison], human: Answers, profile: pd.DataFrame, rng: np.random.Generator
+    panels: Iterable[Comparison], human: Answers, profile: pd.DataFrame, rng: np.random.Generator
 ) -> tuple[list[Figures], list[Row]]:
     """The accuracy of the baselines that need no model, and each panel's contrast with them."""
+    if not (panels := [panel for panel in panels if panel.matched and panel.items]):
+        return [], []
     figures, rows = [], []
     credits = {BASELINES[0]: individuals.commonest(human)}
     if len(profile):
@@ -319,27 +301,26 @@ def _people(table: Table) -> int:
     return int(table.weights.sum()) if table.toplines else len(table.weights)
 
 
+def _stacked(
+    panels: Iterable[Comparison], columns: Sequence[str], rows_of: Callable[[Comparison], Any]
+) -> pd.DataFrame:
+    """One table of every panel's rows, which are a DataFrame or records."""
+    tables = (pd.DataFrame(rows_of(panel)).assign(predictor=panel.name) for panel in panels)
+    return joined(tables, columns)
+
+
 def _decision_tables(
-    human: Answers, real: Table, panels: Collection[Comparison], margin: float
+    human: Answers, panels: Collection[Comparison], margin: float
 ) -> dict[str, pd.DataFrame]:
     """The decisions, effects and open answers of every panel, and the crosstabs of every table."""
-
-    def table(columns: Sequence[str], rows_of: Callable[[Comparison], Iterable[Row]]) -> Any:
-        rows = [row | {"predictor": panel.name} for panel in panels for row in rows_of(panel)]
-        return pd.DataFrame(rows, columns=columns)
-
-    human = replace(human, weights=1.0 * (human.weights[:1] == 0)) if real.toplines else human
+    table = partial(_stacked, panels)
     sides = {HUMAN: human} | {panel.name: panel.by_group[1] for panel in panels}
     cells = [part for name, side in sides.items() for part in crosstabs.crosstab(name, side)]
     return {
-        "decisions": table(
-            decisions.COLUMNS, lambda p: p.decisions.query("listed").to_dict("records")
-        ),
+        "decisions": table(decisions.COLUMNS, lambda p: p.decisions.query("listed")),
         "decision_counts": table(COUNTS, lambda p: decisions.counts(p.decisions, margin, p.rng)),
         "agreement": table(AGREEMENT, lambda p: crosstabs.agreement([p.human, p.panel])),
-        "crosstabs": pd.concat(
-            cells or [pd.DataFrame(columns=crosstabs.COLUMNS)], ignore_index=True
-        ),
+        "crosstabs": joined(cells, crosstabs.COLUMNS),
         "effects": table(effects.COLUMNS, lambda p: p.effects),
         "open_answers": table(
             open_answers.COLUMNS, lambda p: (r | {"question": q} for q, r in p.open_answers.items())
@@ -352,9 +333,8 @@ def _described(survey: Survey) -> pd.DataFrame:
     table = pd.DataFrame(survey.questions)
     owners = {item.name: item.question for item in survey.items}
     for name, side in survey.tables.items():
-        counts = (
-            np.isfinite(side.answers[: _people(side)].astype(float)).sum().groupby(owners).max()
-        )
+        answered = np.isfinite(side.answers[: _people(side)].astype(float))
+        counts = answered.sum().groupby(owners).max()
         table[f"n {name}"] = table["question"].map(counts).fillna(0).astype(int)
     return table
 
@@ -363,7 +343,7 @@ def _shares(
     human: Answers, panels: Mapping[str, Comparison]
 ) -> Iterator[tuple[str, str, str, float]]:
     for name, side in ({HUMAN: human} | {name: p.panel for name, p in panels.items()}).items():
-        for item, values in zip(side.items, side.values.T, strict=True):
-            *shares, beyond = shares_of(item, values, side.weights[0])
+        for at, item in enumerate(side.items):
+            *shares, beyond = side.once(shares_of, at)
             pairs = [*zip(item.options, shares, strict=True), ("off the scale", beyond)]
             yield from ((name, item.name, *pair) for pair in pairs[: None if beyond else -1])
