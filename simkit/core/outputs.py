@@ -4,7 +4,6 @@ import json
 import os
 import platform
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -50,7 +49,7 @@ def trial_records(trials: Iterable[Trial]) -> list[dict[str, Any]]:
 def call_records(trials: Iterable[Trial]) -> list[dict[str, Any]]:
     """The lines of `calls.jsonl.gz`: every prompt and reply."""
     return [
-        {"case": trial.case, "predictor": trial.predictor, "seed": trial.seed, **asdict(call)}
+        {"case": trial.case, "predictor": trial.predictor, "seed": trial.seed, **vars(call)}
         for trial in trials
         if not trial.reworked
         for call in trial.calls

@@ -24,8 +24,6 @@ from simkit.settings import resolve
 R = TypeVar("R", bound=Results)
 # What a stored run's manifest says of how its predictions were made.
 OF_PREDICTING = ("models", "dropped", "served", "personas", "private_columns", "dev_cases")
-# With any of these, checks run with their cases. Under a batch that saves a round for each.
-BY_CASE = ("minutes", "token_cap", "dollar_cap", "batch")
 # A command's own work takes about this many times as long as its kernel's start, on any machine.
 AROUND, MOST_AROUND = 3, 90
 OF_METRICS = ("bounds", "margin", "description")
@@ -62,7 +60,7 @@ def predict(plan: Plan) -> list[Trial]:
         )
         jobs = plan.runner.jobs(plan.predictors, {name: c.as_stimulus() for name, c in cases})
         jobs = [j for j in jobs if j.case in plan.cases or j.predictor.name in plan.learners]
-        if any(getattr(plan.params, name) for name in BY_CASE) and not plan.study.sealing:
+        if limits.is_limited(plan):
             jobs = limits.run_ahead(plan, jobs)
         trials = plan.runner.trials(jobs) + plan.entered
         for step in plan.study.steps:

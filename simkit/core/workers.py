@@ -111,7 +111,7 @@ class Cutoff:
     """
 
     def __init__(self, meter: Meter, order: Sequence[str], share: float) -> None:
-        self.meter, self.share, self.end = meter, share, len(order)
+        self.meter, self.order, self.share, self.end = meter, order, share, len(order)
         self.place = defaultdict(int, {case: at for at, case in enumerate(order)})
         self._begun: dict[int, int] = defaultdict(lambda: FEWEST_CASES - 1)
         self._before, self._lock = meter.used()[0], threading.Lock()

@@ -4,11 +4,12 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from support.inputs import ROOT
+from support.inputs import ROOT, write_cases
 from support.pipeline import codes
 from support.scripted import ScriptedBackend, answer
 
@@ -107,6 +108,32 @@ def test_every_study_can_stop_be_replayed_and_go_on(study, monkeypatch):
     again = simkit.replay(stopped.export("paper"))
     pd.testing.assert_frame_equal(again.summary, stopped.summary, check_dtype=False)
     assert_same_tables(run(token_cap=2 * cap), clean)
+
+
+@pytest.mark.parametrize("logprobs", [True, False])
+def test_an_llm_judge_that_reaches_the_cap_leaves_whole_cases(logprobs, monkeypatch):
+    def objector(post, context):
+        context.model.write(post.text, max_tokens=5)
+        return simkit.Reaction(sentiment="mixed", objections=[f"{post.title} is dear.", "Ugly."])
+
+    def run(backend, **limit):
+        terms = {"predictors": ["dumb", objector], "baseline": "dumb", "primary": None}
+        terms |= {"judge": "llm", "reader": "own", "control_cases": 0}
+        terms |= {} if logprobs else {"samples": 2}
+        return simkit.run("reactions", model=Model(backend), **terms, **limit)
+
+    write_cases(Path("cases"), 12)
+    clean, sizes = run(whole := ScriptedBackend()), []
+    monkeypatch.setenv("SIMKIT_CACHE", "another")
+    backend, cap, calls = ScriptedBackend(), sum(clean.manifest["tokens"].values()) // 3, 0
+    while "stopped" in codes(stopped := run(backend, token_cap=cap)):
+        sizes.append(size := len(cases(stopped)))
+        assert f"{size} of the 12 cases" in stopped.verdict and stopped.failures.empty
+        assert set(stopped.scores["case"]) == cases(stopped)
+        assert (calls := calls + stopped.manifest["calls"]) == len(backend.requests)
+    assert len(sizes) > 1 and sizes == sorted(set(sizes))
+    assert_same_tables(run(backend, token_cap=cap), clean)
+    assert len(backend.requests) == len(whole.requests)
 
 
 def test_a_stopped_run_has_checked_every_third_case_and_is_calibrated():

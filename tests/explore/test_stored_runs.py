@@ -12,7 +12,7 @@ from support.inputs import ROOT
 import simkit
 from simkit.core import outputs
 from simkit.explore.sources import Reactions
-from simkit.explore.widgets.corrections import ticks_of
+from simkit.explore.widgets.corrections import match_review, ticks_of
 from simkit.studies.reactions.labels import correct_case
 
 
@@ -41,6 +41,24 @@ def test_every_tab_opens(release, study, shown):
     for at in range(len(tabs.children)):
         tabs.selected_index = at
     assert shown in text_of(tabs) and "⚠" not in text_of(tabs)
+
+
+def every(kind, widget):
+    inner = (each for child in getattr(widget, "children", ()) for each in every(kind, child))
+    return [widget] if isinstance(widget, kind) else list(inner)
+
+
+def test_a_tick_that_comes_after_a_change_of_menu_counts_for_its_own_case(release):
+    study, unsaved = Reactions.of(simkit.load_run("reactions")), {}
+    panel = match_review(study.cases, study.trials, Path("decisions.csv"), unsaved)
+    menu, boxes = every(widgets.Dropdown, panel)[0], every(widgets.Checkbox, panel)
+    first, menu.index = menu.value, 1
+    assert f"Post: {study.cases[menu.value].subject}" in text_of(panel)
+    boxes[0].value = not boxes[0].value
+    assert {case for case, _, _ in unsaved} == {first}
+    assert list(unsaved.values()) == [box.value for box in boxes]
+    menu.index = 0
+    assert [box.value for box in every(widgets.Checkbox, panel)] == list(unsaved.values())
 
 
 def matched(name):

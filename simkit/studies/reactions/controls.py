@@ -43,12 +43,15 @@ SHORTEST_TITLE = 6
 RECALLED = 0.8
 # A model that never saw a title may still guess a stock phrase now and then.
 GUESSED = 0.02
+# A case, its platform, and the title of its real post.
+Title = tuple[str, str, str]
 
 
 class Controls(Step):
     """What fails here is counted among the run's failures, and its main results still stand."""
 
     def jobs(self, plan: Plan) -> Sequence[Job]:
+        """The check on wording comes later, since it would double what a case costs."""
         return plan.questioner.jobs([PROBER], _sampled(plan)[1], True)
 
     def measure(self, plan: Any, scored: Scored) -> None:
@@ -78,15 +81,15 @@ class Controls(Step):
             plan.note("before_cutoff", text, level="caution")
 
 
-def _sampled(plan: Any) -> tuple[dict[str, Any], dict[str, tuple[str, str]]]:
-    """The real posts behind the first cases, and the platform and title of each that is long."""
+def _sampled(plan: Any) -> tuple[dict[str, Any], dict[str, Title]]:
+    """The real posts behind the first cases, and the title of each that is long."""
     if not plan.models.main.info.digest or plan.forecast:
         return {}, {}
     first, are_real = plan.planned[: plan.params.control_cases], plan.study.case_set.threads
     sample = {name: plan.cases[name] for name in first if name in plan.cases}
     originals = {} if are_real else find_originals(list(sample.values()))
     return originals, {
-        name: (sample[name].platform, post.title)
+        name: (name, sample[name].platform, post.title)
         for name, post in (sample if are_real else originals).items()
         if len(post.title.split()) >= SHORTEST_TITLE
     }
@@ -124,7 +127,7 @@ def tables(scored: Scored, failed: Sequence[Check]) -> dict[str, pd.DataFrame]:
     return {name: made.get(name, scored.table(name)) for name in ("shuffle", "wording")}
 
 
-def _attempts(plan: Plan) -> Callable[[str, Callable[[], float]], float]:
+def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], float]:
     """Gives a case's measurement, or NaN. A model that cannot answer is asked no more."""
     given_up: list[str] = []
 
@@ -136,7 +139,7 @@ def _attempts(plan: Plan) -> Callable[[str, Callable[[], float]], float]:
         except (TrialFailed, ModelFailing, CapReached) as error:
             cause = str(error)
             given_up.extend([] if isinstance(error, TrialFailed) else [cause])
-        plan.failures.append(Trial(case, "the permutation control", 0, error=cause))
+        plan.failures.append(Trial(case, control, 0, error=cause))
         return math.nan
 
     return attempt
@@ -148,7 +151,7 @@ def _shuffled(plan: Plan, scored: Scored) -> pd.DataFrame:
     The other cases are of the same platform, and each serves equally often, so that one answer
     given to every case gains exactly nothing.
     """
-    judge, attempt, parts = plan.scorer.judge, _attempts(plan), []
+    judge, attempt, parts = plan.scorer.judge, _attempts(plan, "the permutation control"), []
     trials = {(t.predictor, t.case, t.seed): t.prediction for t in scored.trials}
     finished = scored.scores.query(
         "metric in @SHUFFLED and status == 'ok' and predictor not in @plan.study.controls"
@@ -180,8 +183,8 @@ def _mean_score(prediction: Any, cases: Sequence[Case], judge: Any, metric: str)
     return sum(each[metric] for each in scores) / len(scores)
 
 
-def _completes_title(post: tuple[str, str], context: Context) -> float:
-    platform, words = post[0], post[1].split()
+def _completes_title(post: Title, context: Context) -> float:
+    platform, words = post[1], post[2].split()
     half, rest = words[: len(words) // 2], words[len(words) // 2 :]
     model = context.model.for_trial(0)  # runs with any seed share its replies
     model.calls = context.model.calls
@@ -193,12 +196,14 @@ def _completes_title(post: tuple[str, str], context: Context) -> float:
 PROBER = Predictor("the contamination check", _completes_title)
 
 
-def _probe(plan: Plan, titles: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
+def _probe(plan: Plan, titles: Mapping[str, Title]) -> pd.DataFrame:
     """A score table: 1 where the model gave the rest of a real title from its first half."""
-    try:
-        trials = plan.ask(PROBER, titles)
-    except ModelFailing as error:
-        trials = [Trial(case, PROBER.name, 0, error=str(error)) for case in titles]
+    attempt = _attempts(plan, PROBER.name)
+
+    def completes(post: Title, context: Context) -> float:
+        return attempt(post[0], partial(_completes_title, post, context))
+
+    trials = plan.ask(replace(PROBER, function=completes), titles)
     plan.failures += [trial for trial in trials if trial.error]
     table = pd.DataFrame({"case": list(titles), "value": [t.prediction for t in trials]}).dropna()
     return table.assign(predictor="the model", metric="titles_recalled")
@@ -216,9 +221,9 @@ def _reworded(plan: Plan, scored: Scored, originals: Mapping[str, Any]) -> pd.Da
         return pd.DataFrame()
     try:
         real = score(replace(plan.runner, runs=1)(predictors, stimuli, scored.trials), plan, {})
-    except CapReached as cap:
+    except (CapReached, ModelFailing) as error:
         plan.failures += [
-            Trial(case, "the check on wording", 0, error=str(cap)) for case in stimuli
+            Trial(case, "the check on wording", 0, error=str(error)) for case in stimuli
         ]
         return pd.DataFrame()
     plan.aside(real.trials, "in the check on wording")

@@ -1,6 +1,6 @@
 """Reading crowds, ours and those made elsewhere, with a reader that is tested on what it reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,7 +13,7 @@ from simkit.core.plan import Plan
 from simkit.core.predictors import Predictor
 from simkit.core.scoring import Scored
 from simkit.core.steps import Step
-from simkit.core.trials import Trial
+from simkit.core.trials import Job, Trial
 from simkit.errors import CacheMiss
 from simkit.llm.names import is_automatic
 from simkit.stats.verdicts import withhold
@@ -66,19 +66,34 @@ class Crowds(Step):
         vars(plan.params)["reader"] = reader
         plan.predictors = [replace(p, settings=plan.params.settings) for p in plan.predictors]
 
-    def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
-        unread = {str(at): trial for at, trial in enumerate(trials) if UNREAD in trial.notes}
-        given = {at: (plan.cases[t.case].as_stimulus(), t.notes) for at, t in unread.items()}
-        if given and plan.params.reader == CLASSIFIER:  # it is quicker on many, and remembers
-            crowd.classify([text for _, notes in given.values() for text in notes["comments"][0]])
+    def jobs(self, plan: Plan) -> Sequence[Job]:
         options = {"objections": _has_model(plan)}
         reader = Predictor("reader", _read_elsewhere, options, settings=plan.params.settings)
-        for read in plan.ask(reader, given):
-            trial = unread[read.case]
-            notes = {k: v for k, v in trial.notes.items() if k != UNREAD} | read.notes
-            done = replace(trial, prediction=read.prediction, error=read.error, notes=notes)
-            trials[int(read.case)] = done
-        if unread and not options["objections"]:
+        return [
+            Job(
+                t.case,
+                t.seed,
+                reader,
+                (plan.cases[t.case].as_stimulus(), t.notes),
+                plan.questioner,
+                True,
+            )
+            for t in plan.entered
+            if UNREAD in t.notes
+        ]
+
+    def predict(self, plan: Plan, trials: list[Trial]) -> list[Trial]:
+        if not (unread := [at for at, trial in enumerate(trials) if UNREAD in trial.notes]):
+            return trials
+        if plan.params.reader == CLASSIFIER:  # it is quicker on many, and remembers
+            crowd.classify([text for at in unread for text in trials[at].notes["comments"][0]])
+        for at, read in zip(unread, plan.questioner.trials(self.jobs(plan)), strict=True):
+            notes = {k: v for k, v in trials[at].notes.items() if k != UNREAD} | read.notes
+            trials[at] = replace(
+                trials[at], prediction=read.prediction, error=read.error, notes=notes
+            )
+            plan.calls += read.calls
+        if not _has_model(plan):
             plan.note("unlisted", "Listing the crowds' objections takes a `model`. Name one.")
         return trials
 

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from simkit.core import limits
 from simkit.core.checks import Check, notes
 from simkit.core.plan import Plan
 from simkit.core.scoring import Metric, Scored, Values, score_trials
 from simkit.core.steps import Step
 from simkit.core.trials import Trial, as_json
 from simkit.engines.oasis import participation
+from simkit.errors import TrialFailed
 from simkit.io.case_records import MAX_OBJECTIONS
 from simkit.privacy import is_redacted, originals, restored
 from simkit.studies.reactions import audits
@@ -35,10 +38,11 @@ _FIELDS = set(FIELD_OF.values())
 
 @dataclass
 class Scorer:
-    """A user's `decisions`, and the `judge` once it is open."""
+    """A user's `decisions`, and the `judge` once it is open, which takes so many `threads`."""
 
     decisions: Mapping[Key, bool]
     judge: Any = None
+    threads: int = 1
 
 
 def _given(trial: Trial) -> set[str]:
@@ -58,9 +62,7 @@ def score(trials: Sequence[Trial], plan: Plan, decided: Mapping[Key, bool]) -> S
 
     Stored objections whose text was withheld or redacted keep the scores that they got.
     """
-    judge, answered, threads = plan.scorer.judge, _fields_answered(trials), 1
-    if isinstance(judge, LLMJudge):
-        threads = plan.params.concurrency or judge.model.backend.concurrency
+    judge, answered = plan.scorer.judge, _fields_answered(trials)
     earlier = (
         plan.stored.scores.query("metric.str.startswith('objection')") if plan.stored else None
     )
@@ -88,7 +90,7 @@ def score(trials: Sequence[Trial], plan: Plan, decided: Mapping[Key, bool]) -> S
 
     lists = [(plan.cases[t.case], t.prediction.objections) for t in trials if not t.error]
     read_ahead(judge, pairs_to_judge(lists))
-    return score_trials(trials, plan.cases, metrics_of, measure, threads)
+    return score_trials(trials, plan.cases, metrics_of, measure, plan.scorer.threads)
 
 
 class Judging(Step):
@@ -110,9 +112,9 @@ class Judging(Step):
         if plan.study.sealing:
             return
         if params.judge == "llm":
-            plan.scorer.judge = LLMJudge(
-                plan.models.get(params.judge_model), params.judge_threshold
-            )
+            model = plan.models.get(params.judge_model)
+            plan.scorer.judge = LLMJudge(model, params.judge_threshold)
+            plan.scorer.threads = params.concurrency or model.backend.concurrency
             plan.scorer.judge.model.calls = plan.calls
         else:
             kind = NLIJudge if params.judge == "nli" else EmbeddingJudge
@@ -122,6 +124,28 @@ class Judging(Step):
         """The controls draw on it too."""
         return 0.5 if plan.params.judge == "llm" else 0.25
 
+    def predict(self, plan: Any, trials: list[Trial]) -> list[Trial]:
+        """Under a limit, an LLM judge takes the cases in order, and those that it misses are left.
+
+        It gets half of what remains, because the permutation control asks as much again.
+        """
+        if not (plan.params.judge == "llm" and limits.is_limited(plan)):
+            return trials
+
+        def judge(name: str) -> None:
+            case, second = plan.cases[name], plan.study.case_set.second_labels.get(name)
+            lists = [t.prediction for t in trials if t.case == name]
+            lists += [second, case.correction and case.correction.was]
+            said = [
+                text for each in lists if each for text in (each.objections or ())[:MAX_OBJECTIONS]
+            ]
+            with suppress(TrialFailed):  # scoring asks again, and fails the trial
+                plan.scorer.judge.likeness(said, case.truth.objections or (), case.subject)
+
+        limits.in_order(plan, judge, 0.5, plan.scorer.threads, "Judging")
+        plan.calls += [call for t in trials if t.case not in plan.cases for call in t.calls]
+        return [trial for trial in trials if trial.case in plan.cases]
+
     def measure(self, plan: Any, scored: Scored) -> None:
         judge, cases = plan.scorer.judge, list(plan.cases.values())
         review = Review.of(scored.trials, plan.cases, judge, plan.scorer.decisions)
@@ -130,8 +154,8 @@ class Judging(Step):
             cases, plan.study.case_set.second_labels if has_objections else {}, judge
         )
         best = ceilings.query("metric == 'sentiment_accuracy'").rename(columns={"ceiling": "limit"})
-        limits = pd.DataFrame({"case": list(plan.cases)}).merge(best[["metric", "limit"]], "cross")
-        scored.tables |= {"ceilings": ceilings, "limits": limits}
+        bounds = pd.DataFrame({"case": list(plan.cases)}).merge(best[["metric", "limit"]], "cross")
+        scored.tables |= {"ceilings": ceilings, "limits": bounds}
         if review.used and not plan.params.withhold_real_text:
             scored.records[decisions.USED] = decisions.as_records(review.used)
         scored.checks += notes(

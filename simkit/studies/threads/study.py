@@ -116,6 +116,10 @@ class ScoringModels(Step):
         if plan.models.main.backend.batches and not plan.params.concurrency:
             plan.runner = replace(plan.runner, concurrency=TRIALS_IN_PROCESS)
 
+    def reserve(self, plan: Plan) -> float:
+        """Scoring takes time, and no tokens."""
+        return 0.25 if plan.params.minutes else 0
+
     def _opened(self, plan: Plan) -> Instruments:
         """Only for metrics that the real side has, where that is a table of stored scores."""
         params = plan.params

@@ -15,8 +15,9 @@ from support.scripted import ScriptedBackend, answer
 import simkit
 from simkit import Case, Reaction, load_cases, stats
 from simkit.commands.cli import main
-from simkit.errors import InputError
+from simkit.errors import InputError, TrialFailed
 from simkit.llm import Model, Reply
+from simkit.llm.source import FAILURES_IN_A_ROW
 from simkit.studies.reactions.data.cutoffs import cutoff_of
 from simkit.studies.reactions.data.originals import find_originals, source_mismatches
 from simkit.studies.reactions.labels import ceilings, second_labels
@@ -111,6 +112,22 @@ def test_a_model_that_memorised_the_posts_trips_the_probe(sourced, model):
     cheat = controls_of(Model(ScriptedBackend(remembering, digest="cheat")), **fields)
     assert cheat.checks.set_index("code").at["memorised", "level"] == "leak"
     assert Counter(cheat.table("cases")["seen"]) == {"before the cutoff": 4, "after the cutoff": 8}
+
+
+def test_titles_that_were_answered_count_when_the_model_then_fails_every_call(sourced):
+    asked = []
+
+    def failing(request):
+        if "first half" in request.prompt:
+            asked.append(request.prompt)
+        if len(asked) > 5:
+            raise TrialFailed("HTTP 500")
+        return answer(request)
+
+    run = controls_of(Model(ScriptedBackend(failing)), predictors=["single_llm"], concurrency=1)
+    assert run.table("probe")["value"].tolist() == [0] * 5
+    assert len(asked) == 5 + FAILURES_IN_A_ROW and run.failures.empty
+    assert any("contamination" in cause for cause in run.manifest["causes"])
 
 
 def test_the_real_post_is_tried_beside_our_account(sourced, model):

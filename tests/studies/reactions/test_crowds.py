@@ -71,6 +71,14 @@ def test_a_named_model_lists_their_objections_and_no_votes_give_no_magnitude(rea
     assert made["objections"] and made.get("magnitude") is None
 
 
+def test_a_cap_reached_in_reading_them_leaves_whole_cases(reader, model):
+    theirs = crowds(True).assign(comment=lambda rows: rows["comment"] + " " + rows["case"])
+    run = study({"theirs": theirs}, model=model, reader="classifier", token_cap=1000)
+    assert "stopped" in codes(run) and run.failures.empty
+    (size,) = set(run.predictions.groupby("predictor")["case"].nunique())
+    assert 3 < size < 30 and run.manifest["calls"] == len(model.backend.requests)
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [

@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from simkit.llm import Model, get_encoder
 from simkit.llm.local.networks import MAX_TOKENS, Classifier
+from simkit.llm.model import gathered
 
 NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 # Pairs that are further apart seldom match, and the NLI model would spend most of its time on them.
@@ -144,14 +145,20 @@ class LLMJudge:
 
     def __init__(self, model: Model, threshold: float | None = None) -> None:
         self.threshold = 0.5 if threshold is None else threshold
-        self.model = model.for_trial(0)
+        self.model, self._known = model.for_trial(0), dict[tuple[str, str], float]()
 
     def likeness(self, predicted: Sequence[str], true: Sequence[str], subject: str) -> np.ndarray:
-        return np.array([[self._same(ours, theirs) for theirs in true] for ours in predicted])
+        answers = gathered(self._same, product(predicted, true))
+        return np.reshape(answers, (len(predicted), len(true)))
 
-    def _same(self, predicted: str, true: str) -> float:
-        prompt = SAME_POINT.format(predicted=predicted, true=true)
-        return self.model.choose(prompt, ("yes", "no"), balanced=True)["yes"]
+    def _same(self, pair: tuple[str, str]) -> float:
+        """A pair has one answer, even where that is sampled, whichever predictor raised it."""
+        if pair not in self._known:
+            model = self.model.for_trial(0)
+            model.calls = self.model.calls
+            prompt = SAME_POINT.format(predicted=pair[0], true=pair[1])
+            self._known[pair] = model.choose(prompt, ("yes", "no"), balanced=True)["yes"]
+        return self._known[pair]
 
     def describe(self) -> dict[str, Any]:
         info = self.model.info
