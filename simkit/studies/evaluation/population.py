@@ -299,7 +299,8 @@ def correlation_sums(human: Answers, panel: Answers) -> np.ndarray:
 def _group_means(side: Answers, grouping: str, groups: Sequence[str]) -> tuple[np.ndarray, ...]:
     """Groups × columns of the design: whether enough people answered, and the replicates' means."""
     members, (terms, bases) = side.members(grouping, groups), side.summands
-    sums = np.array([np.matmul(side.weights[:, m], terms[m], dtype=np.float32) for m in members])
+    draws = [np.matmul(side.weights[:, own], terms[own], dtype=np.float32) for own in members]
+    sums = np.array(draws, float)
     sums[:, 0] = members * side.weights[0] @ terms  # the estimate itself is worth double precision
     levels = sums[..., : len(bases)] / sums.take(bases, axis=2).clip(min=1e-30)
     return (members @ terms)[:, bases] >= MIN_GROUP, levels
@@ -317,13 +318,12 @@ def group_sums(human: Answers, panel: Answers) -> tuple[np.ndarray, pd.DataFrame
         ours, real = _group_means(panel, *terms), human.once(_group_means, *terms)
         enough = ours[0] & real[0]
         enough &= enough.sum(axis=0) > 1
-        sizes = counts.to_numpy(np.float32)[:, None] * enough
-        share = sizes / sizes.sum(axis=0).clip(min=1)
+        share = (sizes := counts.to_numpy()[:, None] * enough) / sizes.sum(axis=0).clip(min=1)
         own, theirs = (each - np.einsum("grc,gc->rc", each, share) for each in (ours[1], real[1]))
         pairs = (own, own), (own, theirs), (theirs, theirs)
         sums += [np.einsum("grc,grc,gc->rc", *pair, share) @ human.belongs for pair in pairs]
         at, group = np.nonzero(enough.T)
         cells = {"grouping": grouping, "group": counts.index.infer_objects()[group]}
         cells |= {"synthetic": own[group, 0, at], "real": theirs[group, 0, at]}
-        rows.append(names.take(at).assign(**cells).astype({"synthetic": float, "real": float}))
+        rows.append(names.take(at).assign(**cells))
     return np.array([*map(net_of_noise, sums)]), joined(rows, GAPS)
