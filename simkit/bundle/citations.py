@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from simkit.core.predictors import name_of
-from simkit.io.datasets import DATASETS
+from simkit.io.datasets import DATASETS, PLATFORMS
 from simkit.report.export import latex_text
 from simkit.studies.reactions.predictors.crowd import CLASSIFIER
 from simkit.studies.reactions.predictors.stance import ENCODERS
@@ -89,9 +89,9 @@ def _datasets(manifest: Mapping[str, Any]) -> list[str]:
     # Someone's own cases from those platforms have such ids too.
     if Path(str(manifest["parameters"].get("cases"))).name == "cases":
         platforms = (str(case).partition("-")[0] for case in manifest.get("cases", ()))
-        named += [name for name in platforms if name in ("reddit", "hackernews")]
+        named += [name for name in platforms if name in PLATFORMS]
     if manifest["notebook"] == "threads" and "cases" in named:
-        named += ["reddit", "hackernews"]
+        named += PLATFORMS
     return [name for name in dict.fromkeys(named) if name in DATASETS]
 
 

@@ -17,7 +17,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, cast
 from simkit.core import earlier, outputs
 from simkit.core.checks import Check, notes
 from simkit.core.entries import StoredTrial
-from simkit.core.folders import check_writable
+from simkit.core.folders import INCIDENTAL, check_writable
 from simkit.core.params import StudyParams
 from simkit.core.trials import Item, as_json, cause_of
 from simkit.errors import InputError
@@ -33,9 +33,7 @@ P = TypeVar("P", bound=StudyParams)
 FORMAT = 2
 MAX_BYTES = 64 * 2**20
 # What a sealed plan leaves open, and what has no meaning once the predictions are made.
-UNSEALED = {"cases", "digest", "output_dir", "decisions"}
-UNSEALED |= {"concurrency", "timeout", "hosts", "scheduler", "token_cap"}
-UNSEALED |= {"price", "dollar_cap", "offline", "minutes", "batch"}
+UNSEALED = INCIDENTAL - {"seed"} | {"cases", "digest", "decisions"}
 SPENT = {"n_cases", "predictions", "dev_cases"}
 
 BY_TABLE = "write the path of the cases, with their outcomes, after `outcomes:`"

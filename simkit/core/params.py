@@ -15,7 +15,7 @@ from simkit.core.predictors import Predictor, name_of, resolve_predictors
 from simkit.errors import InputError, suggest
 from simkit.io.files import parse_yaml, read_yaml
 from simkit.io.frames import Frame
-from simkit.io.records import Number, Record, Whole, field_name
+from simkit.io.records import AboveZero, NotNegative, Positive, Record, Whole, field_name
 from simkit.llm import Model, open_model
 from simkit.llm.names import CONTEXT_TOKENS, TIMEOUT, is_automatic, split_name
 from simkit.privacy import without_keys
@@ -79,8 +79,6 @@ def _model_name(value: Any) -> Any:
     return value
 
 
-Positive = Annotated[Whole, Field(ge=1)]
-AboveZero = Annotated[Number, Field(gt=0)]
 Listed = BeforeValidator(_as_list)
 AnyList = Annotated[list[Any], Listed]
 PathText = Annotated[str, BeforeValidator(_as_text)]
@@ -89,8 +87,7 @@ Table = Annotated[Any, BeforeValidator(_as_table)]
 Entries = Annotated[list[Table] | dict[str, Table], BeforeValidator(_as_entries)]
 PrimaryContrast = Annotated[tuple[str, str] | None, BeforeValidator(parse_primary)]
 ModelName = Annotated[str, BeforeValidator(_model_name)]
-Dollars = Annotated[Number, Field(ge=0)]
-Price = Annotated[tuple[Dollars, ...], Field(min_length=2, max_length=3)]
+Price = Annotated[tuple[NotNegative, ...], Field(min_length=2, max_length=3)]
 Prices = Annotated[dict[str, Price], BeforeValidator(_as_prices)]
 Margin = AboveZero | dict[str, AboveZero] | None
 

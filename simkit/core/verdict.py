@@ -49,15 +49,7 @@ BESIDE = (
     "may_flip",
     "public_cases",
 )
-OMISSIONS = (
-    "stopped",
-    "left_out",
-    "stopped",
-    "failed_trials",
-    "unresolved",
-    "text_cut",
-    "text_withheld",
-)
+OMISSIONS = ("stopped", "left_out", "failed_trials", "unresolved", "text_cut", "text_withheld")
 
 
 def worded(study: Any, found: Findings) -> dict[str, Any]:

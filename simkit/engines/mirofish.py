@@ -17,7 +17,7 @@ from simkit.engines.simulation import Simulation
 from simkit.errors import ModelUnavailable, TrialFailed
 from simkit.io.case_records import Stimulus
 from simkit.io.files import read_text, write_text
-from simkit.io.records import Number, Whole
+from simkit.io.records import Whole
 from simkit.io.threads.oasis import Forum
 from simkit.llm import Call, Model, retries
 from simkit.llm.cache import cache_key, cache_path
@@ -35,7 +35,6 @@ FORMAT = 1
 DEADLINE = 3600.0
 MAX_ROUNDS = 24
 
-Deadline = Annotated[Number, Field(gt=0)]
 MaxRounds = Annotated[Whole, Field(ge=1, le=1000)]
 
 CAVEAT = (

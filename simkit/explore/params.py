@@ -5,25 +5,21 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import pandas as pd
-from pydantic import Field
 
 from simkit import stats
 from simkit.core import outputs
 from simkit.core.manifests import MANIFEST
-from simkit.core.params import AboveZero, Listed, ModelName, Params, PathText, Positive
+from simkit.core.params import Listed, ModelName, Params, PathText
 from simkit.core.run import Results
 from simkit.errors import InputError
 from simkit.io.case_records import Truth
 from simkit.io.cases import load_cases
-from simkit.io.records import Number, Whole
+from simkit.io.records import AboveZero, Count, NotNegative, Positive, Threshold
 from simkit.io.tables import read_scores
 from simkit.settings import bundled, resolve
 from simkit.studies.catalogue import open_run
 from simkit.studies.reactions.data.decisions import DECISIONS, read_pairs
 from simkit.studies.reactions.labels import second_labels
-
-NotNegative = Annotated[Number, Field(ge=0)]
-Threshold = Annotated[Number, Field(gt=0, le=1)]
 
 
 class ExploreParams(Params):
@@ -100,7 +96,7 @@ class AuditParams(ReportParams):
     thresholds: Annotated[list[Threshold], Listed] = [0.35, 0.4, 0.55, 0.65]
     cases_to_label: Positive = 15
     labelled_pairs: PathText | None = None
-    instrument_labels: Annotated[Whole, Field(ge=0)] | None = None
+    instrument_labels: Count | None = None
 
     def check(self) -> None:
         self.second_labels()

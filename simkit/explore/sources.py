@@ -17,14 +17,13 @@ from simkit.core.trials import Trial
 from simkit.errors import InputError
 from simkit.io.case_records import Case, Truth
 from simkit.io.cases import YAML_SUFFIXES, case_files, read_case
-from simkit.io.datasets import find_dataset
+from simkit.io.datasets import PLATFORMS, find_dataset
 from simkit.io.tables import has_column
 from simkit.io.threads import Thread, iter_threads
 from simkit.settings import resolve
 from simkit.studies.reactions.data.case_set import gather
 from simkit.studies.reactions.data.decisions import MATCHED_TEXT, with_matched
 from simkit.studies.reactions.data.forecasts import Forecast
-from simkit.studies.reactions.data.originals import PLATFORMS
 from simkit.studies.reactions.data.predictions import PredictionRow
 from simkit.studies.reactions.study import ReactionStudy
 from simkit.studies.threads.data import is_profiles

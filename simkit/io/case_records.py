@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from simkit.io.records import Date, Id, Number, Record, Text, Whole, format_up_to, lower
+from simkit.io.records import Count, Date, Id, Number, Record, Text, Whole, format_up_to, lower
 
 SENTIMENTS = ("positive", "mixed", "negative")
 MAX_OBJECTIONS = 5
@@ -15,7 +15,6 @@ CASE_FORMAT = 2
 
 Sentiment = Annotated[Literal["positive", "mixed", "negative"], BeforeValidator(lower)]
 Share = Annotated[Number, Field(ge=0, le=1)]
-Count = Annotated[Whole, Field(ge=0)]
 
 
 class Stimulus(Record):

@@ -19,6 +19,8 @@ from simkit.settings import resolve, setting, user_cache
 
 MIROBENCH_DOMAINS = ("credit_cards", "laptops", "cell_phones", "cameras", "headphones")
 
+# The datasets of real threads, whose names are those of their platforms.
+PLATFORMS = ("reddit", "hackernews")
 GITHUB = "https://github.com"
 TIMEOUT = 3600
 

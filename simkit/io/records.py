@@ -68,6 +68,11 @@ Id = Annotated[Text, AfterValidator(redacted)]
 Date = Annotated[dt.date, BeforeValidator(parse_date)]
 Whole = Annotated[int, BeforeValidator(_no_flag)]
 Number = Annotated[float, BeforeValidator(_no_flag)]
+Count = Annotated[Whole, Field(ge=0)]
+Positive = Annotated[Whole, Field(ge=1)]
+NotNegative = Annotated[Number, Field(ge=0)]
+AboveZero = Annotated[Number, Field(gt=0)]
+Threshold = Annotated[Number, Field(gt=0, le=1)]
 
 
 class Record(BaseModel):

@@ -13,10 +13,12 @@ import numpy as np
 from dateutil import parser as dates
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from simkit.io.case_records import Count, Stimulus
+from simkit.io.case_records import Stimulus
 from simkit.io.records import (
+    Count,
     Id,
     Number,
+    Positive,
     Record,
     Text,
     Whole,
@@ -143,7 +145,7 @@ class Comment(Record):
 class Post(Stimulus):
     """All that a simulator may know of a thread: its post, and how many comments to write."""
 
-    comment_count: Annotated[Whole, Field(ge=1)]
+    comment_count: Positive
 
 
 class Thread(Record):
@@ -167,7 +169,7 @@ class Thread(Record):
     score: Number | None = None
     upvote_ratio: Number | None = None
     split: Annotated[Words, BeforeValidator(lower)] = ""
-    depth_cap: Annotated[Whole, Field(ge=1)] | None = None
+    depth_cap: Positive | None = None
     unloaded: Count = 0
     comments: Annotated[tuple[Comment, ...], Field(max_length=MAX_COMMENTS)]
 

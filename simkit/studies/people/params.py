@@ -5,17 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from simkit.core.params import (
-    AnyList,
-    Listed,
-    Positive,
-    PrimaryContrast,
-    StudyParams,
-    Table,
-)
+from simkit.core.params import AnyList, Listed, PrimaryContrast, StudyParams, Table
 from simkit.core.predictors import Predictor
 from simkit.errors import InputError, suggest
 from simkit.io.frames import Frame
+from simkit.io.records import Positive
 from simkit.studies.people.data import Task, load_tasks
 from simkit.studies.people.data.loading import tasks_in
 from simkit.studies.people.predictors import BUILT_IN

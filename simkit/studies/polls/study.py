@@ -4,19 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from pydantic import Field
 
 from simkit import stats
 from simkit.core import forecasts
 from simkit.core.analysis import Findings
 from simkit.core.checks import CALIBRATED, Check
 from simkit.core.entries import Lines, StoredTrial
-from simkit.core.params import AnyList, Positive, PrimaryContrast, StudyParams, Table
+from simkit.core.params import AnyList, PrimaryContrast, StudyParams, Table
 from simkit.core.personas import Agents
 from simkit.core.plan import Plan
 from simkit.core.run import Results
@@ -28,7 +27,7 @@ from simkit.errors import InputError
 from simkit.io import polis
 from simkit.io.datasets import locate_table
 from simkit.io.frames import TableSource
-from simkit.io.records import Whole
+from simkit.io.records import Count, Positive
 from simkit.io.shares import as_fractions, from_counts
 from simkit.report.figures import panels
 from simkit.report.glossary import Term
@@ -94,7 +93,7 @@ class PollParams(StudyParams):
     min_votes: Positive = polis.MIN_VOTES
     agents: Agents = 4
     balanced: bool = False
-    reword_cases: Annotated[Whole, Field(ge=0)] = 30
+    reword_cases: Count = 30
     wordings: dict[str, str | dict[str, str]] = {}
 
 

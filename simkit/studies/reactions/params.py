@@ -3,24 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from simkit.core.checks import Check
-from simkit.core.params import (
-    AnyList,
-    ModelName,
-    PathText,
-    PrimaryContrast,
-    StudyParams,
-    Table,
-)
+from simkit.core.params import AnyList, ModelName, PathText, PrimaryContrast, StudyParams, Table
 from simkit.core.personas import Agents, Rounds
 from simkit.core.predictors import Predictor
 from simkit.engines.mirofish import MaxRounds
 from simkit.errors import InputError
-from simkit.io.records import Date, Number, Record, Whole
+from simkit.io.records import Count, Date, Record, Threshold
 from simkit.llm.names import is_automatic, split_name
 from simkit.studies.reactions.data.decisions import DECISIONS
 from simkit.studies.reactions.predictors import mirofish, mirofish_report
@@ -73,7 +66,7 @@ class ReactionParams(StudyParams):
     dev_cases: Table | None = None
     stimulus: Literal["account", "original"] = "account"
     withhold_real_text: bool = False
-    control_cases: Annotated[Whole, Field(ge=0)] = 30
+    control_cases: Count = 30
     training_cutoff: Date | None = None
     agents: Agents = 4
     rounds: Rounds = 1
@@ -83,7 +76,7 @@ class ReactionParams(StudyParams):
     reader: str | None = None
     judge: Literal["nli", "embedding", "llm"] | None = None
     judge_model: ModelName | None = None
-    judge_threshold: Annotated[Number, Field(gt=0, le=1)] | None = None
+    judge_threshold: Threshold | None = None
     decisions: PathText | None = DECISIONS
 
     @field_validator("reader")

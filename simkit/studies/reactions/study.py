@@ -20,6 +20,7 @@ from simkit.core.verdict import has_verdict
 from simkit.errors import InputError
 from simkit.io.case_records import SENTIMENTS, Case
 from simkit.io.cases import load_cases
+from simkit.io.datasets import PLATFORMS
 from simkit.report.glossary import Term
 from simkit.report.sentences import capitalized, counted, joined, source_name
 from simkit.stats.shares import Unpicked
@@ -27,12 +28,7 @@ from simkit.studies.reactions import controls, crowds, reader_control
 from simkit.studies.reactions.data.case_set import CaseSet, apart, gather
 from simkit.studies.reactions.data.decisions import WITHHELD
 from simkit.studies.reactions.data.forecasts import Forecast
-from simkit.studies.reactions.data.originals import (
-    PLATFORMS,
-    POST_WORDS,
-    find_originals,
-    post_fields,
-)
+from simkit.studies.reactions.data.originals import POST_WORDS, find_originals, post_fields
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.judging import Judging, score
 from simkit.studies.reactions.metrics.scores import (

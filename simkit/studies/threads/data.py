@@ -13,7 +13,7 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
-from simkit.io.datasets import find_dataset, locate_table
+from simkit.io.datasets import PLATFORMS, find_dataset, locate_table
 from simkit.io.frames import Frame, TableSource
 from simkit.io.tables import has_column, read_table
 from simkit.io.threads import Post, Thread, load_threads
@@ -30,7 +30,6 @@ COUNTS = ("comment_count", "depth_cap", "depth_reached")
 _NEED_PAIRS = "self_bleu|self_bertscore|semantic_|emotion_shift"
 _ZERO_IF_EMPTY = ["avg_branching_factor", "structural_virality"]
 
-PLATFORMS = ("reddit", "hackernews")
 STORED_SIZES = (8, 12, 20)
 MAX_EXAMPLES = 400
 

@@ -9,13 +9,13 @@ from pydantic import Field
 from simkit.core.checks import Check
 from simkit.core.entries import StoredTrial, is_stored
 from simkit.core.estimators import REAL
-from simkit.core.params import AnyList, Positive, PrimaryContrast, StudyParams, Table
+from simkit.core.params import AnyList, PrimaryContrast, StudyParams, Table
 from simkit.core.trials import Trial
 from simkit.errors import InputError, TrialFailed
 from simkit.io.datasets import locate_table
 from simkit.io.files import stem_of
 from simkit.io.frames import Frame, TableSource
-from simkit.io.records import Number
+from simkit.io.records import Number, Positive
 from simkit.io.threads import Comment, Thread
 from simkit.io.threads.formats import is_predictions, one_simulator
 from simkit.io.threads.records import WITHHELD

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from simkit.errors import InputError, suggest
 from simkit.io.files import read_yaml
 from simkit.io.options import plain
-from simkit.io.records import Record, Whole, field_name, format_up_to
+from simkit.io.records import Record, Text, Whole, field_name, format_up_to
 
 TASK_FORMAT = 1
 MAX_OPTIONS = 26
@@ -24,16 +24,15 @@ def _coded(given: Any) -> Any:
     return {plain(k): v for k, v in given.items()} if isinstance(given, Mapping) else given
 
 
-Word = Annotated[str, Field(min_length=1)]
 Code = Annotated[str, BeforeValidator(plain)]
-Column = Annotated[Word, AfterValidator(field_name)]
-Codes = Annotated[dict[str, Word], BeforeValidator(_coded)]
+Column = Annotated[Text, AfterValidator(field_name)]
+Codes = Annotated[dict[str, Text], BeforeValidator(_coded)]
 
 
 class ProfileField(Record):
     """How one column reads in a profile. `values` renames codes, and the rest stay as they are."""
 
-    label: Word
+    label: Text
     values: Codes = {}
     missing: list[Code] = []
     unit: str = ""
@@ -60,7 +59,7 @@ class Arm(Record):
 class Profiles(Record):
     """A second table that holds the profile columns, joined on `id`."""
 
-    table: Word
+    table: Text
     id: Column
 
 
@@ -70,21 +69,21 @@ class TaskFile(Record):
     format: Annotated[Whole, format_up_to(TASK_FORMAT)] = TASK_FORMAT
     title: str = ""
     credit: str = ""
-    table: Word
+    table: Text
     id: Column | None = None
     profiles: Profiles | None = None
-    panel: Word | None = None
+    panel: Text | None = None
     profile: Annotated[dict[Column, ProfileField], BeforeValidator(_fields), Field(min_length=1)]
     groups: list[Column] = []
     situation: str = ""
-    question: Word
+    question: Text
     options: Codes | None = None
     scale: tuple[Whole, Whole] | None = None
     ordered: bool = False
     outcome: Column | None = None
     missing: list[Code] = []
     arm: Column | None = None
-    arms: dict[Word, Arm] = {}
+    arms: dict[Text, Arm] = {}
     retest: Column | None = None
     cluster: Column | None = None
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from simkit.io.case_records import Case, Truth
-from simkit.io.datasets import find_dataset
+from simkit.io.datasets import PLATFORMS, find_dataset
 from simkit.io.threads import Thread, iter_threads
 from simkit.io.threads.records import POSTER
 
-PLATFORMS = ("reddit", "hackernews")
 POST_WORDS = 200
 LABELLED_CHARACTERS = 700
 RUN = 8

@@ -14,7 +14,7 @@ from simkit.core.predictors import predictor, tokens_spent
 from simkit.core.prompts import post_text, whole_sentences
 from simkit.errors import InputError, TrialFailed
 from simkit.io.case_records import MAJORITY, MAX_OBJECTIONS, SENTIMENTS, Stimulus
-from simkit.io.records import Whole
+from simkit.io.records import Positive
 from simkit.llm import Model
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.baselines import typical_objections
@@ -78,7 +78,6 @@ Part = Literal["sentiment", "magnitude", "polarization", "objections"]
 FIELDS = get_args(Part)
 
 MAX_SAMPLES = 500
-Tokens = Annotated[Whole, Field(ge=1)]
 
 
 class Objections(BaseModel):
@@ -159,7 +158,11 @@ def single_llm(stimulus: Stimulus, context: Context, *, only: Part | None = None
 
 @predictor(budget="tokens", prompts=[*QUESTIONS, THOUGHT, NOTES])
 def single_llm_repeated(
-    stimulus: Stimulus, context: Context, *, tokens: Tokens | None = None, match: str | None = None
+    stimulus: Stimulus,
+    context: Context,
+    *,
+    tokens: Positive | None = None,
+    match: str | None = None,
 ) -> Reaction:
     """`single_llm`, sampled for as long as brings it nearest to `tokens`, and averaged.
 

@@ -12,9 +12,10 @@ from simkit.core.personas import ROLES, Agents, Rounds, draw_panel
 from simkit.core.predictors import predictor
 from simkit.core.prompts import post_text, whole_sentences
 from simkit.engines import Simulation, engine
-from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
+from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, MaxRounds
 from simkit.errors import TrialFailed
 from simkit.io.case_records import SENTIMENTS, Stimulus
+from simkit.io.records import AboveZero
 from simkit.llm import Model
 from simkit.studies.reactions.data.predictions import Reaction
 from simkit.studies.reactions.predictors.crowd import MAX_READ_WORDS, Crowd, read_crowd
@@ -166,7 +167,7 @@ def mirofish(
     *,
     agents: Agents = 4,
     max_rounds: MaxRounds = MAX_ROUNDS,
-    deadline: Deadline = DEADLINE,
+    deadline: AboveZero = DEADLINE,
     with_report: bool = False,
 ) -> Reaction:
     """MiroFish's simulated crowd. `with_report` shares the simulation with `mirofish_report`."""
@@ -184,7 +185,7 @@ def mirofish_report(
     *,
     agents: Agents = 4,
     max_rounds: MaxRounds = MAX_ROUNDS,
-    deadline: Deadline = DEADLINE,
+    deadline: AboveZero = DEADLINE,
 ) -> Reaction:
     """MiroFish's own written report, as the study's model reads it. A long one is read in parts."""
     _, report = engines.mirofish.simulate(stimulus, context, agents, max_rounds, deadline, True)

@@ -4,7 +4,7 @@
 engines' comments have no parent, so they all answer the post.
 """
 
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
@@ -14,10 +14,10 @@ from simkit.core.personas import ROLES, Agents, Rounds, draw_panel
 from simkit.core.predictors import predictor
 from simkit.core.prompts import post_text, whole_sentences
 from simkit.engines import engine
-from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, Deadline, MaxRounds
+from simkit.engines.mirofish import DEADLINE, MAX_ROUNDS, MaxRounds
 from simkit.errors import TrialFailed
 from simkit.io.personas import Persona
-from simkit.io.records import Whole
+from simkit.io.records import AboveZero
 from simkit.io.threads import Comment, Post
 from simkit.io.threads.oasis import as_comment
 from simkit.llm import Model
@@ -60,8 +60,6 @@ DECIDE = Prompt("decide", "What do you reply to, if anything?")
 NOTHING, THE_POST = "nothing", "the post"
 WRITE = Prompt("write", "Write your casual reply to {target}.")
 REMINDER = Prompt("reminder", " Use your own voice, say something new, and disagree if you do.")
-
-Size = Annotated[Whole, Field(ge=1, le=1000)]
 
 
 def shortened(text: str, words: int) -> str:
@@ -133,7 +131,7 @@ def agents(
     post: Post,
     context: Context,
     *,
-    agents: Size | None = None,
+    agents: Agents | None = None,
     instructions: str = "",
     reminder: str = "",
 ) -> list[Comment]:
@@ -174,7 +172,7 @@ _take_turns = agents
 
 
 @predictor(personas=True, prompts=[ROLES, READER, DECIDE, WRITE, VARY, REMINDER])
-def prompted(post: Post, context: Context, *, agents: Size | None = None) -> list[Comment]:
+def prompted(post: Post, context: Context, *, agents: Agents | None = None) -> list[Comment]:
     """`agents`, told to vary their voices and to disagree."""
     instructions, reminder = context.prompt(VARY), context.prompt(REMINDER)
     return _take_turns(post, context, agents=agents, instructions=instructions, reminder=reminder)
@@ -202,7 +200,7 @@ def mirofish(
     *,
     agents: Agents | None = None,
     max_rounds: MaxRounds = MAX_ROUNDS,
-    deadline: Deadline = DEADLINE,
+    deadline: AboveZero = DEADLINE,
 ) -> list[Comment]:
     """All that MiroFish's agents wrote, in posts or in comments, as one thread."""
     size = agents or post.comment_count
