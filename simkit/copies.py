@@ -108,6 +108,10 @@ def copy_into(folder: Path, update: bool = False) -> Changes:
     """
     changes, record = Changes(), _read_record(folder)
     released = json.loads(RELEASED.read_bytes())
+
+    def is_unedited(copy: Path, name: str) -> bool:
+        return digest(copy) in (record.get(name), *released.get(name, ()))
+
     for name in _shipped_files():
         copy, renewable = folder / name, name.startswith(RENEWABLE)
         if not copy.exists() and not copy.is_symlink():
@@ -116,7 +120,7 @@ def copy_into(folder: Path, update: bool = False) -> Changes:
             update and renewable and not copy.is_symlink() and _is_outdated(copy, name, record)
         ):
             outcome = changes.kept
-        elif digest(copy) in (record.get(name), *released.get(name, ())):
+        elif is_unedited(copy, name):
             outcome = changes.renewed
         elif copy.suffix == ".ipynb":
             changes.set_aside.append(_set_aside(copy))
@@ -131,11 +135,7 @@ def copy_into(folder: Path, update: bool = False) -> Changes:
             record[name] = digest(shipped() / name)
     for page in (folder / "docs").glob("*.md") if update else ():
         name = f"docs/{page.name}"
-        is_ours = not page.is_symlink() and digest(page) in (
-            record.get(name),
-            *released.get(name, ()),
-        )
-        if is_ours and not (shipped() / name).exists():
+        if not page.is_symlink() and is_unedited(page, name) and not (shipped() / name).exists():
             page.unlink()
     if folder.resolve() != shipped().resolve():
         (folder / RECORD).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")

@@ -21,7 +21,7 @@ from simkit.core.study import Study
 from simkit.errors import InputError, placed
 from simkit.io.case_records import Announcement, Case
 from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as, read_cases
-from simkit.io.files import read_yaml
+from simkit.io.files import read_yaml, visible_in
 from simkit.io.records import field_name
 from simkit.io.shares import is_crosstab
 from simkit.io.tables import has_column, read_scores, read_table
@@ -90,7 +90,7 @@ def check_path(path: Path) -> tuple[list[str], list[str]]:
     real = [file for file in cases if file not in templates]
     for kind, group in [("case", real), *(("template", [file]) for file in templates)]:
         try:
-            counts[kind] += len(read := read_cases(group))
+            counts[kind] += len(read := read_cases(Case, group))
             originals = find_originals(read) if kind == "case" else {}
             counts["checked source"] += len(originals)
             for case in (case for case in read if case.id in originals):
@@ -131,11 +131,9 @@ def _announcements(file: Path) -> list[Announcement]:
 
 def _files_in(folder: Path) -> Iterator[Path]:
     yield from case_sheets(folder)
-    for file in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    for file in visible_in(folder):
         known = file.suffix.lower() in {*YAML_SUFFIXES, ".jsonl"} or file.name == "scores.csv"
-        known = known or (not hidden and is_archive(file))
-        if not hidden and (known or (file.suffix.lower() == ".json" and _may_be_threads(file))):
+        if known or is_archive(file) or (file.suffix.lower() == ".json" and _may_be_threads(file)):
             yield file
 
 

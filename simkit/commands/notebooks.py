@@ -5,6 +5,7 @@ import ast
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,12 +70,10 @@ def _schema(named: str, path: Path) -> type[Params] | None:
 
 def _literals(source: str) -> dict[str, Any]:
     values = {}
-    try:
+    with suppress(SyntaxError, ValueError):  # computed defaults are checked when the notebook runs
         for node in ast.parse(source).body:
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 values[node.targets[0].id] = ast.literal_eval(node.value)
-    except (SyntaxError, ValueError):
-        pass  # computed defaults are checked when the notebook runs
     return values
 
 
@@ -89,6 +88,12 @@ def _opened(path: Path) -> Notebook:
     return Notebook.read(path)
 
 
+def _plain_predictors(parameters: Mapping[str, Any]) -> set[str]:
+    """The entries of `predictors` that are only a name."""
+    listed = parameters.get("predictors")
+    return {e for e in listed if isinstance(e, str)} if isinstance(listed, list | tuple) else set()
+
+
 def find_notebook(file: Path, parameters: Mapping[str, Any], named: str | None = None) -> Notebook:
     """The notebook that is `named`, or that the file's folder names, or that its content fits."""
     paths = notebook_paths()
@@ -99,16 +104,9 @@ def find_notebook(file: Path, parameters: Mapping[str, Any], named: str | None =
     if (name := named or file.absolute().parent.name) in paths:
         return _opened(paths[name])
 
-    listed = parameters.get("predictors")
-    wanted = (
-        {entry for entry in listed if isinstance(entry, str)} if isinstance(listed, list) else set()
-    )
-
     def fit(notebook: Notebook) -> tuple[int, int]:
-        usual = [
-            entry for entry in notebook.defaults.get("predictors", []) if isinstance(entry, str)
-        ]
-        return len(parameters.keys() & set(notebook.declared)), len(wanted.intersection(usual))
+        shared = _plain_predictors(parameters) & _plain_predictors(notebook.defaults)
+        return len(parameters.keys() & set(notebook.declared)), len(shared)
 
     notebooks = [_opened(path) for path in paths.values() if not is_set_aside(path)]
     best = [notebook for notebook in notebooks if fit(notebook) == max(map(fit, notebooks))]

@@ -19,7 +19,7 @@ from simkit.core.folders import finish_publishing, staging_for
 from simkit.core.manifests import MANIFEST, REPORTS, damage, gated, read_manifest
 from simkit.core.trials import Trial
 from simkit.errors import InputError, suggest
-from simkit.io.files import read_jsonl, read_text
+from simkit.io.files import read_jsonl, read_text, visible_in
 from simkit.io.tables import unescape
 from simkit.llm import Call
 from simkit.privacy import is_redacted, redacted
@@ -401,9 +401,8 @@ def find_runs(
     for place in map(resolve, places):
         if not place.is_dir() and not missing_ok:
             raise InputError(f"{place}: no such folder of runs. Check the path.")
-        for file in sorted(place.rglob(MANIFEST)):
-            hidden = any(part.startswith(".") for part in file.relative_to(place).parts)
-            if not hidden and file.resolve() not in seen:
+        for file in visible_in(place, MANIFEST):
+            if file.resolve() not in seen:
                 seen.add(file.resolve())
                 try:
                     run = Results.read(file.parent)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from simkit.errors import InputError
 from simkit.io.case_records import Announcement, Case
-from simkit.io.files import read_yaml, stem_of
+from simkit.io.files import read_yaml, stem_of, visible_in
 from simkit.io.frames import Frame, TableSource, as_source, place
 from simkit.io.records import field_name
 from simkit.io.tables import (
@@ -69,15 +69,13 @@ def gives_reactions(sheet: Path) -> bool:
 
 def case_files(folder: Path) -> list[Path]:
     """The YAML files in a folder and below it, without `dev/`, templates and hidden files."""
-    return sorted(
+    return [
         file
-        for file in folder.rglob("*")
+        for file in visible_in(folder)
         if file.suffix.lower() in YAML_SUFFIXES
         and not file.stem.lower().endswith("_template")
-        and not any(
-            part.startswith(".") or part.lower() == "dev" for part in file.relative_to(folder).parts
-        )
-    )
+        and "dev" not in map(str.lower, file.relative_to(folder).parts)
+    ]
 
 
 def case_sheets(folder: Path) -> list[Path]:
@@ -109,17 +107,13 @@ def load_as(kind: type[A], given: str | TableSource | pd.DataFrame) -> list[A]:
         raise InputError(f"{path}: no such file or folder of cases. Check the path.")
     if isinstance(path, Path) and path.is_dir():
         files = [*case_files(path), *case_sheets(path)]
-    if not (cases := _read_all(kind, files)):
+    if not (cases := read_cases(kind, files)):
         raise InputError(f"{path}: holds no cases. Add rows, or files like case_01_template.yaml.")
     return cases
 
 
-def read_cases(files: list[Path]) -> list[Case]:
+def read_cases(kind: type[A], files: Sequence[TableSource]) -> list[A]:
     """The cases in `files`, which must have different ids."""
-    return _read_all(Case, files)
-
-
-def _read_all(kind: type[A], files: Sequence[TableSource]) -> list[A]:
     cases, problems = [], []
     first_seen: dict[str, str] = {}
     for file in files:

@@ -15,7 +15,7 @@ from simkit.errors import InputError, SimkitError, suggest
 from simkit.io import polis, upstream
 from simkit.io.frames import Frame, TableSource
 from simkit.io.upstream import Converter, copied, gathered
-from simkit.settings import resolve, setting, user_cache
+from simkit.settings import bundled, resolve, setting, user_cache
 
 MIROBENCH_DOMAINS = ("credit_cards", "laptops", "cell_phones", "cameras", "headphones")
 
@@ -336,6 +336,8 @@ def _check_out(dataset: Dataset, folder: Path) -> None:
             ) from None
 
 
-def locate_table(source: str | Frame) -> TableSource:
-    """As `locate`, for a parameter that may also hold a DataFrame."""
-    return source if isinstance(source, Frame) else locate(source)
+def locate_table(source: str | Frame, default: str | None = None) -> TableSource:
+    """As `locate`, for a parameter that may hold a DataFrame, or a `default` that ships."""
+    if isinstance(source, Frame):
+        return source
+    return bundled(source) if source == default else locate(source)

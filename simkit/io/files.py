@@ -77,6 +77,13 @@ def stem_of(path: TableSource) -> str:
     return Path(path.stem).stem if path.name.lower().endswith(".gz") else path.stem
 
 
+def visible_in(folder: Path, pattern: str = "*") -> Iterator[Path]:
+    """What lies in the folder or below it, in order, without whatever is hidden."""
+    for path in sorted(folder.rglob(pattern)):
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts):
+            yield path
+
+
 def read_jsonl(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and object. Blank lines are passed over."""
     for number, line in enumerate(read_text(path).split("\n"), start=1):

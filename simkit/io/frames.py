@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from simkit.errors import InputError
 from simkit.settings import resolve
 
 _LISTS = np.ndarray, tuple, set
@@ -50,6 +51,12 @@ def row_name(source: object, *lines: int) -> str:
 def place(source: object, line: int) -> str:
     """How an error about one row begins."""
     return f"{source}: {row_name(source, line)}"
+
+
+def refuse_rows(source: object, wrong: pd.Series, problem: str) -> None:
+    """Raises an error about the first line that is `wrong`, if any is."""
+    for line in wrong.index[wrong]:
+        raise InputError(f"{place(source, line)}: {problem}")
 
 
 def _cells(values: pd.Series) -> list[str]:

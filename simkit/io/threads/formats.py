@@ -8,7 +8,7 @@ import pandas as pd
 
 from simkit.decoding import warn
 from simkit.errors import InputError
-from simkit.io.files import suffix_of
+from simkit.io.files import suffix_of, visible_in
 from simkit.io.frames import Frame, TableSource, as_source
 from simkit.io.threads import convokit, hackernews, mirobench, native, oasis, reddit, table
 from simkit.io.threads.records import Thread, lost_parents, relinked
@@ -151,10 +151,9 @@ def is_archive(file: Path) -> bool:
 
 def _sources(folder: Path) -> Iterator[tuple[Format, Source]]:
     pools: dict[Format, list[Path]] = {}
-    for file in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    for file in visible_in(folder):
         known = FOLDER_SUFFIXES & {suffix.lower() for suffix in file.suffixes[-2:]}
-        if hidden or not file.is_file() or not (known or is_archive(file)):
+        if not file.is_file() or not (known or is_archive(file)):
             continue
         if layout := detect(source := Source(file)):
             if layout.pooled:

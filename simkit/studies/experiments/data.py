@@ -13,7 +13,7 @@ import pandas as pd
 from simkit.core.entries import ABSENT
 from simkit.core.trials import Item
 from simkit.errors import InputError, suggest
-from simkit.io.frames import TableSource, place, row_name
+from simkit.io.frames import TableSource, place, refuse_rows, row_name
 from simkit.io.options import folded
 from simkit.io.records import Record, Text, field_name
 from simkit.io.tables import blank_missing, columns_among, read_table
@@ -128,13 +128,8 @@ def _read(source: TableSource, fields: Sequence[str], columns: Mapping[str, str]
     if rows["experiment"].eq("").all() and rows["arm"].ne("").all():
         rows = rows.assign(experiment=ONLY)
     rows.attrs = table.attrs
-    _refuse(source, rows["experiment"] == "", "experiment: missing. Name it on every row.")
+    refuse_rows(source, rows["experiment"] == "", "experiment: missing. Name it on every row.")
     return rows
-
-
-def _refuse(source: TableSource, wrong: pd.Series, problem: str) -> None:
-    for line in wrong.index[wrong]:
-        raise InputError(f"{place(source, line)}: {problem}")
 
 
 def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
@@ -143,7 +138,7 @@ def _measured(source: TableSource, rows: pd.DataFrame) -> pd.DataFrame:
         numbers(rows[n], source, counts=n in COUNTS) for n in (*COUNTS, "mean", "se", "sd")
     )
     rate, se = mean.isna(), se.fillna(sd / trials.where(trials > 0) ** 0.5)
-    refuse = partial(_refuse, source)
+    refuse = partial(refuse_rows, source)
     uncounted = hits.isna() | trials.isna()
     refuse(rate & uncounted, "give `successes` and `trials`, or `mean` and `se`.")
     refuse(~rate & ~(se >= 0), "se: give the mean's standard error, or `sd` and `trials`.")
@@ -194,14 +189,14 @@ def read_tests(
 ) -> tuple[list[Test], list[Test]]:
     """The test cases and the development cases. `columns` names the column of any field."""
     rows = _read(source, list(NAMES), columns or {})
-    _refuse(source, (rows["arm"] == "") & (rows["text"] == ""), "give the `arm` or its `text`.")
+    refuse_rows(source, (rows["arm"] == "") & (rows["text"] == ""), "give the `arm` or its `text`.")
     # A control column may name the control arm, in place of marking it.
     named = ~rows["control"].str.lower().isin(FLAGS)
     is_arm = rows["control"].map(_key) == rows["arm"].map(_key)
     exists = is_arm.groupby([rows["experiment"], rows["control"]]).transform("any")
-    _refuse(source, named & ~exists, "control: give true or false, or the control arm's name.")
+    refuse_rows(source, named & ~exists, "control: give true or false, or the control arm's name.")
     rows["control"] = rows["control"].mask(named, is_arm.astype(str))
-    _refuse(source, ~rows["split"].str.lower().isin(SPLITS), "split: give dev or test.")
+    refuse_rows(source, ~rows["split"].str.lower().isin(SPLITS), "split: give dev or test.")
     arms: dict[str, dict[str, list[Any]]] = {}
     for row in _measured(source, rows).itertuples():
         arms.setdefault(_key(row.experiment), {}).setdefault(_key(row.outcome), []).append(row)

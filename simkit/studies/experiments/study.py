@@ -29,7 +29,6 @@ from simkit.report.glossary import Term
 from simkit.report.plots import interval_plot
 from simkit.report.sentences import claim
 from simkit.seeds import derive_seed
-from simkit.settings import bundled
 from simkit.studies.experiments import effects, noise
 from simkit.studies.experiments.data import NAMES, Test, read_predictions, read_tests
 from simkit.studies.experiments.effects import OF_EFFECTS
@@ -183,10 +182,8 @@ class ExperimentStudy(Study):
 
     def load_cases(self) -> Sequence[Test]:
         """In a fixed random order, so that `n_cases` takes a random sample."""
-        named = self.params.cases
-        parts = self.source or read_tests(
-            bundled(CASES) if named == CASES else locate_table(named), self.params.columns
-        )
+        params = self.params
+        parts = self.source or read_tests(locate_table(params.cases, CASES), params.columns)
         tests, self.dev = ([*map(self._described, part)] for part in parts)
         self.tests = {test.id: test for test in [*tests, *self.dev]}
         return sorted(tests, key=lambda test: derive_seed(test.cluster))

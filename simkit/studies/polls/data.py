@@ -10,7 +10,7 @@ import pandas as pd
 from simkit.core.entries import ABSENT
 from simkit.core.trials import Item
 from simkit.errors import InputError, placed, suggest
-from simkit.io.frames import TableSource, place
+from simkit.io.frames import TableSource, refuse_rows
 from simkit.io.options import folded, in_order, is_no_answer
 from simkit.io.polis import MIN_VOTES, read_polis
 from simkit.io.records import Date, Record, Text
@@ -66,16 +66,15 @@ def read_polls(
     if (rows := read_polis(source, min_votes)) is None:
         rows = read_shares(source, ["question"], ["id", *NAMING[2:], *ABOUT])
     rows = rows.reindex(columns=[*NAMING, *ABOUT, "option", "count", "share", "n"], fill_value="")
-    blank = rows["question"] == ""
-    for line in rows.index[blank & (rows["id"].eq("") | blank.all())]:
-        raise InputError(f"{place(source, line)}: question: missing. Write it on every row.")
+    blank, missing = rows["question"] == "", "question: missing. Write it on every row."
+    refuse_rows(source, blank & (rows["id"].eq("") | blank.all()), missing)
     rows["date"] = list(map(str, settled_times(rows["date"].reset_index(drop=True))))
     polls, in_dev = [], []
     for where, texts, item in each_item(rows, NAMING, source):
         about = _About.parse({k: texts[k].lower() for k in _About.model_fields if texts[k]}, where)
         with placed(where):
             if not texts["question"]:
-                raise InputError("question: missing. Write it on every row.")
+                raise InputError(missing)
             if len(options := list(item["option"])) < 2:
                 raise InputError("option: the item has fewer than two. Give every option.")
             options, ordered = _arranged(options, about.ordered)

@@ -33,7 +33,6 @@ from simkit.report.figures import panels
 from simkit.report.glossary import Term
 from simkit.report.plots import GREY, PALETTE, primary_first
 from simkit.report.sentences import claim, with_interval
-from simkit.settings import bundled
 from simkit.stats.calibration import fit_share_correction
 from simkit.stats.ranks import MIN_CASES
 from simkit.stats.shares import Unpicked
@@ -180,9 +179,7 @@ class PollStudy(Study):
         if self.source:
             polls, dev = self.source
         else:
-            source = (
-                bundled(polis.CASES) if params.cases == polis.CASES else locate_table(params.cases)
-            )
+            source = locate_table(params.cases, polis.CASES)
             polls, dev = read_polls(source, not self.sealing, least)
             if count := polis.left_out(source, least):
                 text = (

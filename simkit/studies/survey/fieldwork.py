@@ -17,7 +17,7 @@ from simkit.core.run import CALLS
 from simkit.core.trials import Runner, Trial
 from simkit.decoding import warn
 from simkit.errors import InputError, ModelUnavailable
-from simkit.io.frames import Frame, place, row_name
+from simkit.io.frames import Frame, place, refuse_rows, row_name
 from simkit.io.options import plain
 from simkit.io.personas import read_personas
 from simkit.io.questionnaire import Question, Questionnaire
@@ -67,8 +67,7 @@ def _ids(export: Export, name: str | None) -> pd.Series:
     if not (column := export.column(name, "id") if name else export.find("id")):
         return pd.Series(range(1, len(export.lines) + 1), export.lines, name="id")
     ids = column.cells.rename(column.name)
-    for line in ids.index[ids == ""]:
-        raise InputError(f"{place(export.source, line)}: {ids.name}: blank. Give each an id.")
+    refuse_rows(export.source, ids == "", f"{ids.name}: blank. Give each an id.")
     for line, repeated in (folded := ids.str.casefold())[folded.duplicated()].items():
         lines = row_name(export.source, ids.index[folded == repeated][0], line)
         raise InputError(

@@ -14,7 +14,7 @@ import pandas as pd
 from simkit.errors import InputError
 from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
 from simkit.io.datasets import PLATFORMS, find_dataset, locate_table
-from simkit.io.frames import Frame, TableSource
+from simkit.io.frames import Frame, TableSource, refuse_rows
 from simkit.io.tables import has_column, read_table
 from simkit.io.threads import Post, Thread, load_threads
 from simkit.io.threads.records import WITHHELD, lost_parents
@@ -56,16 +56,13 @@ def read_profiles(path: Path, metrics: Iterable[str]) -> pd.DataFrame:
         raise InputError(
             f"{path}: holds no thread scores. Give a row per thread and a column per metric."
         )
-    if len(nameless := table.index[table["thread_id"] == ""]):
-        raise InputError(f"{path}: line {nameless[0]}: thread_id: empty. Remove any row of totals.")
+    refuse_rows(path, table["thread_id"] == "", "thread_id: empty. Remove any row of totals.")
     table = table.assign(
         **{name: numbers(table[name], path) for name in [*metrics, *COUNTS] if name in table},
         **{name: np.nan for name in COUNTS if name not in table},
     )
-    if len(broken := table.index[table["comment_count"] % 1 > 0]):
-        raise InputError(
-            f"{path}: line {broken[0]}: comment_count: not whole. Remove any thousands separator."
-        )
+    fractional = table["comment_count"] % 1 > 0
+    refuse_rows(path, fractional, "comment_count: not whole. Remove any thousands separator.")
     if "instruments" not in table:
         if not {"product", "pair_count"} & set(table):
             raise InputError(
@@ -75,11 +72,8 @@ def read_profiles(path: Path, metrics: Iterable[str]) -> pd.DataFrame:
         table = _from_mirobench(table, metrics)
     if len(tags := sorted(set(table["instruments"].str.lower()))) > 1:
         raise InputError(f"{path}: instruments: mixes {' and '.join(tags)}. Split the file.")
-    if (repeats := table[table["thread_id"].duplicated()]).size:
-        raise InputError(
-            f"{path}: line {repeats.index[0]}: thread_id: '{repeats['thread_id'].iloc[0]}' is a "
-            "duplicate. Remove one."
-        )
+    for line, name in table.loc[table["thread_id"].duplicated(), "thread_id"].items():
+        raise InputError(f"{path}: line {line}: thread_id: '{name}' is a duplicate. Remove one.")
     reached = table["depth_reached"].fillna(table.get("max_depth", np.nan))
     return table.assign(instruments=tags[0], depth_reached=reached).set_index("thread_id")
 

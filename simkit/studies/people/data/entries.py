@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from simkit.errors import InputError, suggest
+from simkit.errors import InputError, placed, suggest
 from simkit.io.frames import TableSource, place, row_name
 from simkit.io.options import plain
 from simkit.io.records import field_name
@@ -55,11 +55,8 @@ def read_entry(path: TableSource, tasks: Sequence[Task]) -> dict[str, Choice]:
     for task in tasks:
         rows = table[table["task"].map(plain) == plain(task.name)]
         for person, (line, shares) in _shares(_long(rows, task, path), task, path).items():
-            try:
+            with placed(f"{place(path, line)}: the person '{rows.at[line, 'person']}'"):
                 choices[person.case] = Choice.over(task.options, shares)
-            except InputError as error:
-                name = rows.at[line, "person"]
-                raise InputError(f"{place(path, line)}: the person '{name}': {error}") from None
     if not choices:
         names = ", ".join(task.name for task in tasks)
         raise InputError(f"{path}: holds no prediction for the tasks {names}. Fill it in.")

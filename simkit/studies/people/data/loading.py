@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from simkit.errors import InputError, suggest
+from simkit.errors import InputError, placed, suggest
 from simkit.io.cases import YAML_SUFFIXES
 from simkit.io.datasets import find_file
 from simkit.io.frames import Frame, TableSource, place, row_name
@@ -65,10 +65,8 @@ def load_task(path: str | Path) -> Task:
     """Everyone in the task's table who has an answer and, if there are arms, an arm."""
     path = Path(path)
     spec = read_task_file(path)
-    try:
+    with placed(path):
         return _build(spec, path)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def tasks_in(frame: Frame) -> list[Task]:

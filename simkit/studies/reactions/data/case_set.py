@@ -40,7 +40,7 @@ def gather(
     source: str | Frame, sealing: bool = False, given: Sequence[Wording] | None = None
 ) -> CaseSet:
     """The cases of that source or, for `sealing`, its announcements or those `given`."""
-    path = bundled(source) if source == "cases" else locate_table(source)
+    path = locate_table(source, "cases")
     if not sealing and _holds_threads(path):
         return CaseSet(*_from_threads(path))
     beside = [path / "dev"] if isinstance(path, Path) else []
