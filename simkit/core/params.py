@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 
 from simkit.core import earlier
 from simkit.core.checks import Check
-from simkit.core.models import EVERY_MODEL, no_model, on_models
+from simkit.core.models import EVERY_MODEL, on_models
 from simkit.core.predictors import Predictor, name_of, resolve_predictors
 from simkit.errors import InputError, suggest
 from simkit.io.files import parse_yaml, read_yaml
@@ -283,10 +283,8 @@ class StudyParams(Params):
             checks.append(Check("no_primary", "note", text))
         return None
 
-    def open_model(self, needed: bool = True, name: str | None = None) -> Model:
-        """The study's model, or another by `name`. One that is not `needed` is not opened."""
-        if not needed:
-            return no_model()
+    def open_model(self, name: str | None = None) -> Model:
+        """The study's model, or another by `name`."""
         return open_model(
             name or self.model,
             timeout=self.timeout,

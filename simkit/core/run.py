@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -96,16 +96,6 @@ class Results:
     @property
     def model(self) -> str:
         return str(self.manifest.get("model", {}).get("name", "none"))
-
-    @property
-    def model_version(self) -> tuple[str, str]:
-        return self.version_of(self.manifest.get("model", {}))
-
-    @staticmethod
-    def version_of(model: Mapping[str, Any]) -> tuple[str, str]:
-        """A model's name and weights. The precision that the hardware chose is left out."""
-        digest = str(model.get("digest", ""))
-        return model.get("name", ""), digest.removesuffix("-float32").removesuffix("-bfloat16")
 
     @property
     def verdict(self) -> str:

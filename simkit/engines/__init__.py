@@ -17,7 +17,7 @@ def engine(name: str) -> Callable[[F], F]:
     """Marks a predictor as running on that engine, which a study then checks and describes."""
 
     def mark(function: F) -> F:
-        vars(function).update(_NEEDS.get(name, {}), engine=name)
+        vars(function).update(_NEEDS[name])
         return function
 
     return mark

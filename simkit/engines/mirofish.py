@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,7 +22,6 @@ from simkit.io.records import Whole
 from simkit.io.threads.oasis import Forum
 from simkit.llm import Call, Model, retries
 from simkit.llm.cache import cache_key, cache_path
-from simkit.llm.retries import without_secrets
 from simkit.privacy import redacted
 from simkit.settings import setting
 
@@ -84,11 +84,9 @@ class Unreachable(TrialFailed):
 def server_url() -> str:
     """`MIROFISH_URL`, without any `/api` that was pasted with it."""
     url = (setting("MIROFISH_URL") or "").rstrip("/").removesuffix("/api")
-    try:
+    with suppress(httpx.InvalidURL):
         if url and httpx.URL(url := url if "://" in url else f"http://{url}").host:
             return url
-    except httpx.InvalidURL:
-        pass
     raise ModelUnavailable(
         "MiroFish needs an address. Start its back end, and set MIROFISH_URL, in the environment "
         "or in .env, to something like http://127.0.0.1:5001."
@@ -105,15 +103,6 @@ class Client:
 
     def close(self) -> None:
         self._http.close()
-
-    def check(self) -> None:
-        """Raises unless a MiroFish back end answers."""
-        try:
-            self.read("graph/project/list", params={"limit": 1})
-        except TrialFailed as error:
-            raise ModelUnavailable(
-                f"{error} Start MiroFish's back end (port 5001), or correct MIROFISH_URL."
-            ) from None
 
     def send(self, path: str, method: str = "POST", **request: Any) -> Data:
         """The reply's `data`. It is sent once, because a repeat could start the same work twice."""
@@ -157,11 +146,11 @@ class Client:
             self.pause(POLL_SECONDS)
         return ended
 
-    def wait_for_task(self, what: str, path: str, method: str, **request: Any) -> Data:
-        """Polls one of MiroFish's background tasks."""
+    def wait_for_task(self, what: str, path: str, status: Data | None = None) -> bool:
+        """Polls one of MiroFish's background tasks. Some routes need a `status` query posted."""
 
         def look() -> Data | None:
-            task = self.read(path, method, **request)
+            task = self.read(path, "POST" if status else "GET", json=status)
             # A preparation that found no agents is a "completed" task with a failed result.
             for part in (task, task.get("result") or {}):
                 if part.get("status") == "failed":
@@ -169,7 +158,7 @@ class Client:
                     raise Refused(f"{self.name}: {what} failed: {said}")
             return task if task.get("status") in ("completed", "ready") else None
 
-        return self.wait(what, look)
+        return bool(self.wait(what, look))
 
     def all_rows(self, simulation: str, kind: str) -> list[Data]:
         """Every `post` or `comment`, oldest first. Only an empty page shows the end."""
@@ -191,8 +180,14 @@ def gist(message: object) -> str:
 
 
 def check(model: Model | None = None) -> str:
+    """Raises unless a MiroFish back end answers."""
     with closing(Client(deadline=10)) as client:
-        client.check()
+        try:
+            client.read("graph/project/list", params={"limit": 1})
+        except TrialFailed as error:
+            raise ModelUnavailable(
+                f"{error} Start MiroFish's back end (port 5001), or correct MIROFISH_URL."
+            ) from None
         return f"{client.name} answers."
 
 
@@ -217,7 +212,7 @@ def simulate(
         readers="\n".join(f"- Reader {i}: {who}." for i, who in enumerate(personas, start=1)),
     )
     with closing(Client(deadline, context.model.pause)) as client:
-        server = without_secrets(client.url)
+        server = retries.without_secrets(client.url)
         key = cache_key(server, context.model.seed, document, max_rounds, with_report)
         folder = cache_path().parent / "mirofish"
         folder.mkdir(exist_ok=True)
@@ -345,11 +340,8 @@ class _Job:
         task = step(
             "graph task", lambda: post("graph/build", project_id=project, force=True)["task_id"]
         )
-        step(
-            "graph",
-            lambda: bool(client.wait_for_task("building the graph", f"graph/task/{task}", "GET")),
-            undo="graph task",
-        )
+        built = partial(client.wait_for_task, "building the graph", f"graph/task/{task}")
+        step("graph", built, undo="graph task")
         # Only Reddit is run, but MiroFish calls a simulation prepared only if it has both.
         both = {"project_id": project, "enable_reddit": True, "enable_twitter": True}
         name = step("simulation", lambda: post("simulation/create", **both)["simulation_id"])
@@ -357,18 +349,8 @@ class _Job:
             "agents task", lambda: post("simulation/prepare", simulation_id=name).get("task_id")
         )
         status = {"task_id": task, "simulation_id": name}
-        step(
-            "agents",
-            lambda: (
-                not task
-                or bool(
-                    client.wait_for_task(
-                        "preparing the agents", "simulation/prepare/status", "POST", json=status
-                    )
-                )
-            ),
-            undo="agents task",
-        )
+        ready = partial(client.wait_for_task, "preparing the agents", "simulation/prepare/status")
+        step("agents", lambda: not task or ready(status), undo="agents task")
         step("started", lambda: self._start(name, max_rounds), undo="simulation")
         step("result", lambda: self._result(name), undo="simulation")
 
@@ -439,7 +421,7 @@ class _Job:
         def collect() -> str:
             if task := begun["task_id"]:
                 status = body | {"task_id": task}
-                client.wait_for_task("the report", "report/generate/status", "POST", json=status)
+                client.wait_for_task("the report", "report/generate/status", status)
             if not (text := client.read(f"report/{begun['report_id']}")["markdown_content"]):
                 raise Refused(f"{client.name}: the report is empty.")
             return str(text)

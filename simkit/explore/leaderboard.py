@@ -14,7 +14,6 @@ from simkit.core.predictors import name_of
 from simkit.core.run import Results, doubted, find_runs
 from simkit.errors import InputError
 from simkit.explore.params import ReportParams
-from simkit.report.sentences import label
 from simkit.stats.verdicts import SUMMARY
 from simkit.studies.catalogue import STUDIES
 
@@ -106,7 +105,7 @@ def entries_of(runs: Sequence[Results]) -> pd.DataFrame:
         metrics = pd.DataFrame(
             {
                 "metric": metric.name,
-                "label": metric.label or label(metric.name),
+                "label": metric.label,
                 "direction": metric.direction,
                 "worst": min(metric.bounds) if metric.direction == "higher" else max(metric.bounds),
                 "by_case": metric.estimator == Mean(),

@@ -15,7 +15,7 @@ from simkit.io.files import read_jsonl, read_yaml
 from simkit.io.records import field_name
 from simkit.studies.people.data import Task, load_task
 from simkit.studies.people.data.loading import ARM
-from simkit.studies.people.data.stored import read_people_predictions
+from simkit.studies.people.data.stored import PersonRow
 
 GIVEAWAY = 0.8
 MIN_PEOPLE = 10
@@ -77,7 +77,7 @@ def is_people_file(file: Path) -> bool:
 def check_people_file(file: Path) -> tuple[str, int]:
     """The kind of thing that the file holds, and how many. A task is read with its table."""
     if file.suffix.lower() == ".jsonl":
-        return "prediction", len(read_people_predictions(file))
+        return "prediction", len(PersonRow.read(file))
     if file.name.startswith("_"):
         return "shared part", 1  # incomplete alone, and checked in each task that extends it
     if flagged := strongest_columns([load_task(file)]).at[0, "flagged"]:

@@ -1,7 +1,6 @@
 """A forecast of reactions as tables, and what each forecaster's record is."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +40,12 @@ def wording_gaps(sealed: Sealed) -> pd.DataFrame:
     return pd.concat(gaps, names=["case"]).reset_index() if gaps else pd.DataFrame()
 
 
+def _version(model: Mapping[str, Any]) -> tuple[str, str]:
+    """A model's name and weights. The precision that the hardware chose is left out."""
+    digest = str(model.get("digest", ""))
+    return model.get("name", ""), digest.removesuffix("-float32").removesuffix("-bfloat16")
+
+
 def track_record(model: ModelInfo, places: Sequence[str | Path] = ()) -> Results | None:
     """The reaction study of that very model with the most labelled cases, and then the newest."""
     found, _ = find_runs(places or ["outputs", bundled("outputs/reference")], missing_ok=True)
@@ -48,7 +53,7 @@ def track_record(model: ModelInfo, places: Sequence[str | Path] = ()) -> Results
         run
         for run in found
         if run.notebook == "reactions"
-        and run.model_version == Results.version_of(asdict(model))
+        and _version(run.manifest.get("model", {})) == _version(vars(model))
         and "sentiment_brier" in set(run.table("summary")["metric"])
     ]
     return max(own, key=lambda run: (len(run.manifest["cases"]), run.finished), default=None)

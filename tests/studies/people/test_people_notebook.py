@@ -14,7 +14,7 @@ from simkit import stats
 from simkit.commands.notebooks import plan
 from simkit.core.scoring import Scored
 from simkit.io.tables import read_scores
-from simkit.studies.people.data.stored import read_people_predictions
+from simkit.studies.people.data.stored import PersonRow
 from simkit.studies.people.published import PublishedStudy
 
 
@@ -50,7 +50,7 @@ def test_a_whole_study(server):
     again = stats.contrast(read_scores(folder / "scores.csv"), "roleplay", 0.02)
     same = again.query("predictor == 'world_model' and metric == 'brier'").iloc[0]
     assert same[["low", "high"]].tolist() == pytest.approx(primary[["low", "high"]].tolist())
-    rows = read_people_predictions(folder / "predictions.jsonl")
+    rows = [row for _, row in PersonRow.read(folder / "predictions.jsonl")]
     assert [row.case[:4] for row in rows if "updated" in row.notes] == ["buy/"] * 30
     with gzip.open(folder / "calls.jsonl.gz", "rt") as calls:
         assert {json.loads(line)["case"].partition("/")[0] for line in calls} == {"buy"}

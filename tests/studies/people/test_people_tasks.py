@@ -18,7 +18,7 @@ from simkit.io.tables import write_table
 from simkit.studies.people.check import check_people_file, is_people_file, strongest_columns
 from simkit.studies.people.data import load_task, load_tasks
 from simkit.studies.people.data.entries import alias, blinded_tables, read_entry
-from simkit.studies.people.data.stored import read_people_predictions
+from simkit.studies.people.data.stored import PersonRow
 
 
 def content(task):
@@ -225,7 +225,7 @@ def test_stored_predictions_must_sum_to_one():
     line = {"case": "a", "predictor": "b", "prediction": {"probabilities": {"x": 0.5, "y": 0.9}}}
     Path("predictions.jsonl").write_text(json.dumps(line))
     with pytest.raises(InputError, match=r"line 1: prediction: the probabilities sum to 1\.4"):
-        read_people_predictions(Path("predictions.jsonl"))
+        PersonRow.read(Path("predictions.jsonl"))
 
 
 def test_checking_tells_people_files_from_others_and_reports_a_giveaway():

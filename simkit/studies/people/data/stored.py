@@ -1,6 +1,5 @@
 """The lines of a people study's `predictions.jsonl`."""
 
-from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import field_validator
@@ -61,7 +60,3 @@ class PersonRow(StoredTrial):
         return Choice(
             probabilities={option: stored.get(option, p) for option, p in options.items()}
         )
-
-
-def read_people_predictions(path: Path) -> list[PersonRow]:
-    return [row for _, row in PersonRow.read(path)]

@@ -1,10 +1,4 @@
 """Scoring predicted reactions."""
 
-from simkit.studies.reactions.metrics.judges import (
-    EmbeddingJudge,
-    Judge,
-    LLMJudge,
-    NLIJudge,
-    match,
-)
-from simkit.studies.reactions.metrics.scores import RANKED, score_reaction
+from simkit.studies.reactions.metrics.judges import EmbeddingJudge, LLMJudge, NLIJudge, match
+from simkit.studies.reactions.metrics.scores import score_reaction

@@ -43,9 +43,6 @@ class Judge(Protocol):
     def likeness(self, predicted: Sequence[str], true: Sequence[str], subject: str) -> np.ndarray:
         """A row for each predicted objection to `subject`, and a column for each true one."""
 
-    def describe(self) -> dict[str, Any]:
-        """What a manifest records of this judge."""
-
 
 class EmbeddingJudge:
     """Likeness is the cosine of sentence embeddings, without what both share with the subject.
@@ -173,9 +170,6 @@ class GivenJudge:
 
     def likeness(self, predicted: Sequence[str], true: Sequence[str], subject: str) -> np.ndarray:
         return np.array([[self.answers[ours, theirs] for theirs in true] for ours in predicted])
-
-    def describe(self) -> dict[str, Any]:
-        return {"kind": "given"}
 
 
 def read_ahead(judge: Judge, pairs: Iterable[Pair]) -> None:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -27,9 +26,6 @@ class ReviewedJudge:
         for (i, ours), (j, theirs) in product(enumerate(predicted), enumerate(true)):
             found[i, j] = self.decisions.get((self.case, ours, theirs), found[i, j])
         return found
-
-    def describe(self) -> dict[str, Any]:
-        return self.judge.describe()
 
 
 @dataclass(frozen=True)
