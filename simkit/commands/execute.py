@@ -4,10 +4,10 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import papermill
 from ipykernel.kernelspec import make_ipkernel_cmd
@@ -42,18 +42,6 @@ class _ThisPython(AsyncKernelManager):
         return KernelSpec(argv=make_ipkernel_cmd(executable=sys.executable), language="python")
 
 
-@contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(before)
-
-
 def default_folder(job: Job) -> Path:
     """The params file's own `output_dir`, else outputs/NOTEBOOK/NAME."""
     named = job.parameters.get("output_dir")
@@ -76,7 +64,7 @@ def execute(job: Job, folder: Path, render: Render, fingerprint: str = "") -> No
         report, relay = draft / "report.ipynb", Path(scratch, "progress")
         variables = {STAGING: str(draft), progress.RELAY: str(relay)}
         try:
-            with environment(variables), progress.relayed(relay):
+            with patch.dict(os.environ, variables), progress.relayed(relay):
                 _run(job.notebook.path, report, parameters)
         except papermill.PapermillExecutionError as error:
             _gate(report, folder / FAILED)

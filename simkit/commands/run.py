@@ -1,15 +1,17 @@
 """`simkit run`, `evaluate`, `estimate` and `survey`: one job, a batch, a replay or a dry run."""
 
 import argparse
+import os
 import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 from simkit.commands import batch
 from simkit.commands.batch import Entry
-from simkit.commands.execute import environment, execute
+from simkit.commands.execute import execute
 from simkit.commands.notebooks import Job, find_notebook, overrides
 from simkit.core.manifests import MANIFEST, read_manifest
 from simkit.core.params import StudyParams
@@ -27,7 +29,7 @@ FLAGS = ("id", "weight", "cluster", "formula", "questions", "profile", "groups",
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with environment({OFFLINE: "1"} if arguments.offline else {}):
+    with patch.dict(os.environ, {OFFLINE: "1"} if arguments.offline else {}):
         return _run_all(arguments)
 
 
@@ -98,7 +100,7 @@ def dry_run(job: Job) -> str:
     if not isinstance(whole, StudyParams) or not isinstance(part := small.params, StudyParams):
         return "this notebook is not a study, so there is nothing to estimate."
     with tempfile.TemporaryDirectory(prefix="simkit-") as name:
-        with environment({"SIMKIT_CACHE": str(Path(name, "cache"))}):
+        with patch.dict(os.environ, {"SIMKIT_CACHE": str(Path(name, "cache"))}):
             execute(small, folder := Path(name, "run"), lambda *_: "")
         spent = read_manifest(folder)
     scale = whole.runs * _case_count(whole) / _case_count(part)

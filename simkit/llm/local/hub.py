@@ -8,6 +8,7 @@ import hashlib
 import math
 import re
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,28 +51,30 @@ def _mark(snapshot: Path) -> Path:
     return snapshot.parent.parent / f".simkit-{snapshot.name}"
 
 
-def model_folder(name: str, older_weights: bool = False) -> Path:
-    """The model's folder, downloaded if need be. `older_weights` accepts `pytorch_model.bin`."""
+def _snapshot(name: str, also: str = "", **which: Any) -> Path:
+    """Downloads some of a model's files, quietly. `also` goes into the error."""
     from huggingface_hub import snapshot_download, utils
 
-    if folder := downloaded(name):
-        return folder
     try:
         utils.disable_progress_bars()
         utils.logging.set_verbosity_error()
-        folder = Path(
-            snapshot_download(name, allow_patterns=_FILES, ignore_patterns=_OTHER_FORMATS)
-        )
-        if older_weights and not any(folder.glob("*.safetensors")):
-            snapshot_download(name, revision=folder.name, allow_patterns=_OLDER_WEIGHTS)
+        return Path(snapshot_download(name, **which))
     except Exception as error:  # the hub's errors share no base class
-        raise _not_downloaded(name, error, "is no folder here and ") from None
+        raise _not_downloaded(name, error, also) from None
+
+
+def model_folder(name: str, older_weights: bool = False) -> Path:
+    """The model's folder, downloaded if need be. `older_weights` accepts `pytorch_model.bin`."""
+    if folder := downloaded(name):
+        return folder
+    also = "is no folder here and "
+    folder = _snapshot(name, also, allow_patterns=_FILES, ignore_patterns=_OTHER_FORMATS)
+    if older_weights and not any(folder.glob("*.safetensors")):
+        _snapshot(name, also, revision=folder.name, allow_patterns=_OLDER_WEIGHTS)
     if not any(folder.glob("*.safetensors")) and not (folder / _OLDER_WEIGHTS).exists():
         raise ModelUnavailable(f"The model '{name}' has no safetensors weights. Choose another.")
-    try:
+    with suppress(OSError):  # a read-only cache is checked against the hub each time
         _mark(folder).touch()
-    except OSError:
-        return folder  # a read-only cache is checked against the hub each time
     return folder
 
 
@@ -85,15 +88,8 @@ def _not_downloaded(name: str, error: Exception, also: str = "") -> ModelUnavail
 
 def settings_folder(name: str) -> Path:
     """The model's snapshot, with its configuration and tokenizer but perhaps no weights."""
-    from huggingface_hub import snapshot_download, utils
-
-    try:
-        utils.disable_progress_bars()
-        utils.logging.set_verbosity_error()
-        files = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"]
-        return Path(snapshot_download(name, allow_patterns=files))
-    except Exception as error:
-        raise _not_downloaded(name, error) from None
+    files = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"]
+    return _snapshot(name, allow_patterns=files)
 
 
 def download_file(name: str, commit: str, file: str, target: Path) -> Path:
@@ -143,8 +139,7 @@ def revision(folder: Path) -> str:
         return folder.name
     digest = hashlib.sha256()
     for file in sorted(file for pattern in _FILES for file in folder.glob(pattern)):
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
+        digest.update(bytes.fromhex(file_hash(file)))
     return digest.hexdigest()
 
 

@@ -1,7 +1,7 @@
 """Encoder networks that measure text: sentence embeddings, token vectors and classes."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -28,20 +28,17 @@ class Encoder:
         self.folder = model_folder(name)
         self.digest = revision(self.folder)
         self._lock = threading.RLock()
-        self._model: Any = None
 
-    @property
+    @cached_property
     def model(self) -> Any:
         """The `SentenceTransformer`."""
-        with self._lock:
-            if self._model is None:
-                with LOADING:
-                    from sentence_transformers import SentenceTransformer
+        with LOADING:
+            from sentence_transformers import SentenceTransformer
 
-                    quiet_transformers()
-                    self._model = SentenceTransformer(str(self.folder))
-                self._model.max_seq_length = MAX_TOKENS
-            return self._model
+            quiet_transformers()
+            model = SentenceTransformer(str(self.folder))
+        model.max_seq_length = MAX_TOKENS
+        return model
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """One unit vector a row, read from each text's first 256 tokens."""
@@ -112,17 +109,22 @@ class Network:
         tokens = self.parts[0](list(texts), truncation=True, max_length=self.max_tokens + 1)
         return [len(ids) > self.max_tokens for ids in tokens["input_ids"]]
 
-    def batches(self, texts: Sequence[Any], **options: Any) -> Iterator[tuple[list[int], Any, Any]]:
-        """Runs texts, or pairs, of like length together. Yields positions, mask and output."""
+    def outputs(self, texts: Sequence[Any], read: Callable[..., Iterable], **options: Any) -> list:
+        """A result for each text, or pair. Those of like length run together.
+
+        `read(output, mask)` gives the results of one batch.
+        """
         import torch
 
         tokenizer, model = self.parts
         tokens = tokenizer(list(texts), truncation=True, max_length=self.max_tokens)["input_ids"]
+        results: dict[int, Any] = {}
         for batch in _by_length([len(ids) for ids in tokens]):
             inputs = tokenizer.pad({"input_ids": [tokens[i] for i in batch]}, return_tensors="pt")
             with torch.inference_mode():
                 output = model(**inputs.to(model.device), **options)
-            yield batch, inputs["attention_mask"].cpu().numpy(), output
+            results |= zip(batch, read(output, inputs["attention_mask"].cpu().numpy()), strict=True)
+        return [results[at] for at in range(len(texts))]
 
 
 def _by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
@@ -153,14 +155,14 @@ class TokenEncoder(Network):
         self.layer = layer
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        encoded = {}
-        for batch, mask, output in self.batches(texts, output_hidden_states=True):
-            states = [layer.cpu().numpy() for layer in output.hidden_states]
-            weights = (mask / mask.sum(axis=1, keepdims=True)).astype(np.float32)
-            means = np.stack([np.einsum("bt,btd->bd", weights, s) for s in states], axis=1)
-            for row, at in enumerate(batch):
-                encoded[at] = Encoded(unit(states[self.layer][row, mask[row] == 1]), means[row])
-        return [encoded[at] for at in range(len(texts))]
+        return self.outputs(texts, self._encoded, output_hidden_states=True)
+
+    def _encoded(self, output: Any, mask: np.ndarray) -> Iterator[Encoded]:
+        states = [layer.cpu().numpy() for layer in output.hidden_states]
+        weights = (mask / mask.sum(axis=1, keepdims=True)).astype(np.float32)
+        means = np.stack([np.einsum("bt,btd->bd", weights, s) for s in states], axis=1)
+        for row, kept in enumerate(mask == 1):
+            yield Encoded(unit(states[self.layer][row, kept]), means[row])
 
 
 class Classifier(Network):
@@ -177,16 +179,18 @@ class Classifier(Network):
     def multi_label(self) -> bool:
         return self.parts[1].config.problem_type == "multi_label_classification"
 
+    def logits(self, texts: Sequence[Any]) -> list[list[float]]:
+        """For each text, or pair, the logit of each class."""
+        return self.outputs(texts, lambda output, _: output.logits.tolist())
+
     def classify(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """For each text, the probability of each class."""
-        by_position = {}
-        for batch, _, output in self.batches(texts):
-            probabilities = (
-                output.logits.sigmoid() if self.multi_label else output.logits.softmax(-1)
-            )
-            for at, row in zip(batch, probabilities.tolist(), strict=True):
-                by_position[at] = dict(zip(self.classes, row, strict=True))
-        return [by_position[at] for at in range(len(texts))]
+
+        def read(output: Any, _: object) -> list[dict[str, float]]:
+            shares = output.logits.sigmoid() if self.multi_label else output.logits.softmax(-1)
+            return [dict(zip(self.classes, row, strict=True)) for row in shares.tolist()]
+
+        return self.outputs(texts, read)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

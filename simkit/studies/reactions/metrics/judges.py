@@ -102,14 +102,8 @@ class NLIJudge:
         self.embedding.read(text for pair in pairs for text in pair)
         cosines = {p: self.embedding.likeness([p[0]], [p[1]], p[2])[0, 0] for p in pairs}
         near = [pair for pair in pairs if cosines[pair] >= LEAST_COSINE]
-        logits = self.network.cached("logits", [pair[:2] for pair in near], self._logits)
+        logits = self.network.cached("logits", [pair[:2] for pair in near], self.network.logits)
         return {pair: [cosines[pair], *logits[pair[:2]]] for pair in near}
-
-    def _logits(self, texts: list[tuple[str, str]]) -> list[list[float]]:
-        logits: dict[int, list[float]] = {}
-        for batch, _, output in self.network.batches(texts):
-            logits.update(zip(batch, output.logits.tolist(), strict=True))
-        return [logits[at] for at in range(len(texts))]
 
     def read(self, pairs: Iterable[Pair]) -> None:
         """Judges pairs ahead of their use, which is quicker many at a time."""
