@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -28,14 +28,22 @@ def socket_folder() -> "tempfile.TemporaryDirectory[str]":
 @contextmanager
 def supervised_process(
     command: Sequence[str], **options: Any
-) -> Iterator["subprocess.Popen[bytes]"]:
-    """Runs `command`, with `Popen` options, until it ends, the block ends or this process dies."""
+) -> Iterator[tuple["subprocess.Popen[bytes]", Callable[[], str]]]:
+    """Runs `command`, with `Popen` options, until it ends, the block ends or this process dies.
+
+    It yields the process, and a function that gives all that it has printed, once it has failed.
+    """
     supervisor = [sys.executable, "-I", __file__, *command]
-    # Leaving the block closes the pipe and waits for the supervisor.
-    with subprocess.Popen(
-        supervisor, stdin=subprocess.PIPE, start_new_session=True, **options
-    ) as process:
-        yield process
+    with tempfile.TemporaryFile() as log:
+
+        def printed() -> str:
+            log.seek(0)
+            return log.read().decode(errors="replace").strip()
+
+        options |= {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}
+        # Leaving the block closes the pipe and waits for the supervisor.
+        with subprocess.Popen(supervisor, start_new_session=True, **options) as process:
+            yield process, printed
 
 
 def _supervise(command: list[str]) -> int:

@@ -113,12 +113,9 @@ def participation(trials: Iterable[Any]) -> list[str]:
 
 
 def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:
-    with (
-        socket_folder() as name,
-        socket.socket(socket.AF_UNIX) as listener,
-    ):
+    with socket_folder() as name, socket.socket(socket.AF_UNIX) as listener:
         scratch = Path(name)
-        database, log = scratch / "oasis.db", scratch / "output"
+        database = scratch / "oasis.db"
         places = {"database": str(database), "socket": str(scratch / "model")}
         (scratch / "job.json").write_text(json.dumps(job | places))
         listener.bind(places["socket"])
@@ -126,20 +123,15 @@ def _run(job: dict[str, Any], model: Model) -> dict[str, Any]:
         environment = {key: os.environ[key] for key in INHERITED if key in os.environ}
         environment["OASIS_DB_PATH"] = str(database)
         command = [str(python()), "-I", str(WORKER), "job.json"]
-        with (
-            log.open("wb") as output,
-            supervised_process(
-                command, cwd=scratch, env=environment, stdout=output, stderr=output
-            ) as worker,
-        ):
+        with supervised_process(command, cwd=scratch, env=environment) as (worker, printed):
             try:
                 _answer(listener, worker, model, "comment_first" in job)
                 status = worker.wait(SILENCE_SECONDS)
             except (TimeoutError, subprocess.TimeoutExpired):
                 silence = f"OASIS was silent for {SILENCE_SECONDS:g} s, and was stopped."
-                raise TrialFailed(f"{silence} {_last_line(log)}".strip()) from None
-        if status:
-            raise TrialFailed(f"OASIS ended with status {status}: {_last_line(log)}")
+                raise TrialFailed(f"{silence} {_last_line(printed())}".strip()) from None
+            if status:
+                raise TrialFailed(f"OASIS ended with status {status}: {_last_line(printed())}")
         return {"forum": read_forum(database).model_dump(mode="json"), "acted": _acted(database)}
 
 
@@ -174,8 +166,8 @@ def _answer(
             connection.sendall(f"{answer}\n".encode())
 
 
-def _last_line(log: Path) -> str:
-    return log.read_text(errors="replace").strip().rpartition("\n")[2][:400]
+def _last_line(text: str) -> str:
+    return text.rpartition("\n")[2][:400]
 
 
 def _acted(database: Path) -> int:
@@ -250,14 +242,12 @@ def _creator() -> list[str]:
 def _failure(command: Sequence[str]) -> str:
     """The end of what the command said, if it failed."""
     # Importing OASIS makes a log folder wherever it runs.
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
-        with supervised_process(
-            command, cwd=scratch, stdout=log, stderr=subprocess.STDOUT
-        ) as process:
-            status = process.wait()
-        log.seek(0)
-        said = log.read().decode(errors="replace").strip()[-600:]
-    return (said or f"exit status {status}") if status else ""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        supervised_process(command, cwd=scratch) as (process, printed),
+    ):
+        status = process.wait()
+        return (printed()[-600:] or f"exit status {status}") if status else ""
 
 
 def _require(command: Sequence[str]) -> None:

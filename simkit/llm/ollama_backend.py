@@ -4,9 +4,7 @@ import json
 import os
 import shutil
 import socket
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -98,17 +96,11 @@ def private_server(models: Path | None = None) -> Iterator[str]:
     if folder := models or setting("OLLAMA_MODELS"):
         environment["OLLAMA_MODELS"] = str(folder)
     command = [ollama_program() or "ollama", "serve"]
-    with (
-        tempfile.TemporaryFile() as log,
-        supervised_process(
-            command, env=environment, stdout=log, stderr=subprocess.STDOUT
-        ) as server,
-    ):
+    with supervised_process(command, env=environment) as (server, printed):
         deadline = time.monotonic() + START_TIMEOUT
         while not answers(f"http://{address}"):
             if server.poll() is not None or time.monotonic() > deadline:
-                log.seek(0)
-                said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                said = printed().rpartition("\n")[2]
                 raise ModelUnavailable(f"Ollama did not start: {said[:300]}. Try `ollama serve`.")
             time.sleep(0.1)
         yield f"http://{address}"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
 from contextlib import contextmanager
@@ -46,7 +45,7 @@ def jupyterlab():
     command += [f"--{name}={value}" for name, value in options.items()]
     places = {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_RUNTIME_DIR": str(home / "runtime")}
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    with supervised_process(command, env=os.environ | places | path, stderr=subprocess.DEVNULL):
+    with supervised_process(command, env=os.environ | places | path):
         for _ in range(600):
             try:
                 httpx.get(url := f"http://127.0.0.1:{port}", trust_env=False)
