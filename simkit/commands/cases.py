@@ -20,8 +20,6 @@ from simkit.settings import bundled
 from simkit.studies.reactions import forecast as views
 from simkit.studies.reactions import imports
 from simkit.studies.reactions.data.forecasts import Sealed as SealedReactions
-from simkit.studies.reactions.forecast import as_table, track_record, wording_gaps
-from simkit.studies.reactions.imports import NO_MODEL, import_cases
 from simkit.studies.reactions.labels import FEWEST, agreement_lines, label_agreement, trust_notes
 
 
@@ -59,18 +57,18 @@ def seal(arguments: argparse.Namespace) -> int:
 
 
 def _show_reactions(sealed: SealedReactions, records: Sequence[str]) -> None:
-    table = as_table(sealed)
+    table = views.as_table(sealed)
     for wording in sealed.cases:
         print(f"\n{wording.id}: {wording.subject}")
         for row in views.forecast_table(table[table["case"] == wording.id]).to_dict("records"):
             name, listed = row.pop("predictor"), row.pop("objections")
             print(f"  {name}: {', '.join(f'{part} {value}' for part, value in row.items())}")
             print("      " + listed.replace("\n", "\n      "))
-    if len(gaps := wording_gaps(sealed)):
+    if len(gaps := views.wording_gaps(sealed)):
         shown = views.gap_table(gaps)
         print("\nEach variant minus its first wording, on the same personas:")
         print(shown.to_string(index=False) if len(shown) else "No forecast changed.")
-    record = track_record(ModelInfo(**sealed.model), records)
+    record = views.track_record(ModelInfo(**sealed.model), records)
     print("", *views.record_lines(list(table["predictor"].unique()), record), sep="\n")
 
 
@@ -91,11 +89,11 @@ def _new(arguments: argparse.Namespace) -> int:
 
 def _import(arguments: argparse.Namespace) -> int:
     out = arguments.out or Path("drafts")
-    made = import_cases(arguments.source, out, arguments.model, arguments.n_cases)
+    made = imports.import_cases(arguments.source, out, arguments.model, arguments.n_cases)
     cases = list(made.cases.values())
     drafted = sum(case.reaction.objections is not None for case in cases)
     print(f"{out}: {len(cases):,} cases, of which {drafted:,} have model-labelled objections.")
-    if drafted + len(made.failed) < len(cases) and arguments.model != NO_MODEL:
+    if drafted + len(made.failed) < len(cases) and arguments.model != imports.NO_MODEL:
         print("Objections are left unknown where no comment was counted against.")
     for reason, count in made.left_out.items():
         print(f"Left out: {count:,} {reason}.")

@@ -24,10 +24,10 @@ from simkit.io.cases import YAML_SUFFIXES, case_sheets, gives_reactions, load_as
 from simkit.io.files import read_yaml, visible_in
 from simkit.io.records import field_name
 from simkit.io.shares import is_crosstab
-from simkit.io.tables import has_column, read_scores, read_table
+from simkit.io.tables import has_column, is_table, read_scores, read_table
 from simkit.io.threads import Source, census, iter_threads
 from simkit.io.threads.formats import detect, is_archive
-from simkit.io.threads.table import holds_comments, is_table
+from simkit.io.threads.table import holds_comments
 from simkit.stats.table import checked
 from simkit.studies.catalogue import STUDIES
 from simkit.studies.experiments.data import holds_tests, read_tests
@@ -124,7 +124,7 @@ def _check_forecast(file: Path) -> None:
 
 def _announcements(file: Path) -> list[Announcement]:
     """Those of a sheet that gives no reaction at all, as one for `simkit forecast` does."""
-    if not is_table(Source(file)) or gives_reactions(file):
+    if not is_table(file) or gives_reactions(file):
         return []
     return load_as(Announcement, file)
 
@@ -153,12 +153,11 @@ def _holds_polls(file: Path) -> bool:
 
 
 def _holds_threads(file: Path) -> bool:
-    source = Source(file)
     if file.suffix.lower() in YAML_SUFFIXES:
         return False
-    if is_table(source):
+    if is_table(file):
         return holds_comments(file)
-    return file.suffix.lower() in {".json", ".gz"} or detect(source) is not None
+    return file.suffix.lower() in {".json", ".gz"} or detect(Source(file)) is not None
 
 
 def _is_case(file: Path) -> bool:
@@ -185,7 +184,7 @@ def _check_file(file: Path) -> tuple[str, int]:
         return "prediction", len(read_predictions(file))
     if is_profiles(file):
         return "scored thread", len(read_profiles(file, METRICS))
-    if is_table(Source(file)):
+    if is_table(file):
         if "metric" not in (columns := _with_cases(file)) and "value" not in columns:
             return "prediction", len(read_predictions(file))
         if columns.empty and file.with_name(MANIFEST).is_file():

@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 from simkit import api
-from simkit.api import Run
 from simkit.bundle.bundles import read_contents
 from simkit.commands.execute import gated_notebook
 from simkit.commands.notebooks import Notebook
@@ -24,7 +23,7 @@ MARK = b'<meta name="generator" content="simkit">'
 
 def export(arguments: argparse.Namespace) -> int:
     if not arguments.bundle:
-        _export_table(run := Run.read(arguments.run), arguments.table, arguments.out)
+        _export_table(run := api.Run.read(arguments.run), arguments.table, arguments.out)
     elif arguments.out or arguments.table != "summary":
         raise InputError("--bundle: it holds every table. Leave out the table's name and --out.")
     else:
@@ -65,7 +64,7 @@ def report(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _export_table(run: Run, name: str, out: Path | None) -> None:
+def _export_table(run: api.Run, name: str, out: Path | None) -> None:
     table = for_readers(run.table(name))
     suffix = out.suffix.lower() if out else ".md"
     if suffix not in (*FORMS, ".csv"):

@@ -205,10 +205,8 @@ def _gains(scored: Scored, summary: pd.DataFrame) -> pd.DataFrame:
 
 def _is_chance(scored: Scored, name: str, metric: str) -> bool:
     """Whether a predictor scores on every case just what knowing nothing does."""
-    tables = (
-        t.reindex(columns=scored.scores.columns) for t in (scored.scores, scored.table("guesses"))
-    )
-    rows = pd.concat(tables).query("metric == @metric and predictor in [@name, @CHANCE]")
+    rows = pd.concat([scored.scores, scored.table("guesses")])
+    rows = rows.query("metric == @metric and predictor in [@name, @CHANCE]")
     wide = rows.pivot_table("value", "case", "predictor")
     return wide.shape[1] == 2 and bool((wide[name] - wide[CHANCE]).abs().max() < 1e-9)
 

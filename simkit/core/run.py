@@ -117,9 +117,7 @@ class Results:
     def checks(self) -> pd.DataFrame:
         """A row for each `Check`: its `code`, `level`, `text`, `predictors` and `metrics`."""
         columns = [each.name for each in fields(Check)]
-        return pd.DataFrame(
-            [vars(Check(**row)) for row in self.manifest["checks"]], columns=columns
-        )
+        return pd.DataFrame([Check(**row) for row in self.manifest["checks"]], columns=columns)
 
     @property
     def cautions(self) -> list[str]:

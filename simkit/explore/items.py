@@ -66,6 +66,10 @@ class Items:
         table = self.run.table(name)
         return table.assign(predictor=table["predictor"].map(self.label))
 
+    @cached_property
+    def _cases(self) -> pd.DataFrame:
+        return self.run.table("cases").set_index("case").astype(object).fillna("")
+
     def ranking(self, predictor: str) -> pd.DataFrame:
         """The cases from the worst down, where the study has one measure of that."""
         return pd.DataFrame()
@@ -128,10 +132,6 @@ class PollItems(Items):
     unit = "Item"
 
     @cached_property
-    def _cases(self) -> pd.DataFrame:
-        return self.run.table("cases").set_index("case").astype(object).fillna("")
-
-    @cached_property
     def titles(self) -> dict[str, str]:
         return {
             str(row.Index): f"{row.question} ({row.group})" if row.group else str(row.question)
@@ -192,9 +192,7 @@ class ExperimentItems(Items):
         return {"arms": Points(rows, next(labels), next(labels), same_scale=False)}
 
     def about(self, case: str) -> list[str]:
-        outcome = (
-            self.run.table("cases").set_index("case").astype(object).fillna("").at[case, "outcome"]
-        )
+        outcome = self._cases.at[case, "outcome"]
         lines = [f"Outcome: {outcome}."] if outcome else []
         arms = [f"Arm {arm}: {text}" for arm, text in self._texts.get(case, {}).items()]
         lines += arms or ["This run withheld the text of the arms, and its cases are not here."]

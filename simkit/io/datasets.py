@@ -78,15 +78,14 @@ DATASETS = {
         upstream.writer(upstream.synthpai_threads),
         "SynthPAI (Yukhymenko and others, 2024), MIT licence.",
     ),
-    "mirobench": Dataset(
+    "mirobench": _made(
         "mirobench",
-        "yyu6/MiroBench",
-        "e809a952ba8cef8439fd9767cdb878da7a1d25b7",
-        tuple(
-            f"/mirobench/data/{domain}/{part}/"
+        ("yyu6/MiroBench", "e809a952ba8cef8439fd9767cdb878da7a1d25b7"),
+        [
+            f"mirobench/data/{domain}/{part}/"
             for domain in MIROBENCH_DOMAINS
             for part in ("reference_scores", "products")
-        ),
+        ],
         lambda checkout, target: shutil.move(checkout / "mirobench/data", target),
         "MiroBench; see its repository for the terms.",
     ),

@@ -269,14 +269,10 @@ def splits(platform: str) -> dict[str, str]:
 def _aliased(thread: Thread) -> Thread:
     """Authors become `op`, `bot`, `u1`, `u2` ..., so that no user's name is kept."""
     names: dict[str | None, str | None] = {None: None, POSTER: POSTER}
-    comments = [
-        c.model_copy(
-            update={
-                "author": "bot" if c.by_bot else names.setdefault(c.author, f"u{len(names) - 1}")
-            }
-        )
-        for c in thread.comments
-    ]
+    comments = []
+    for comment in thread.comments:
+        alias = "bot" if comment.by_bot else names.setdefault(comment.author, f"u{len(names) - 1}")
+        comments.append(comment.model_copy(update={"author": alias}))
     return thread.replace(comments=comments)
 
 

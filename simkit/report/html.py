@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,22 +59,21 @@ def render_report(notebook: Path, manifest: Mapping[str, Any]) -> str:
 def render_run(run: Any) -> str:
     """The report of a `Run` that no notebook made: its verdict, plots and tables."""
     glossary = run.glossary
-    tables = {
-        name: glossary.labelled(run.table(name))
-        for name in ("chance", "costs")
-        if name in run.table_names
-    }
+
+    def shown(name: str, for_reading: Callable[[Any], Any]) -> Any:
+        return for_reading(glossary.labelled(run.table(name))) if name in run.table_names else None
+
     causes = glossary.labelled(run.failures).value_counts(["predictor", "cause"])
     sections = {
         "The predictors": glossary.predictor_table(),
         "The metrics": glossary.metric_table(),
         "The main plot": run.plot(),
         "Scores, with 95% confidence intervals": summary_table(glossary.labelled(run.summary)),
-        "Who beats chance?": chance_table(tables["chance"]) if "chance" in tables else None,
+        "Who beats chance?": shown("chance", chance_table),
         "Differences from the baseline": contrast_table(
             glossary.labelled(run.contrasts), getattr(run.kind, "unit", "cases")
         ),
-        "Cost of one trial": cost_table(tables["costs"]) if "costs" in tables else None,
+        "Cost of one trial": shown("costs", cost_table),
         "Skill against cost": run.plot_costs(),
         "Failed trials": causes.head(20).reset_index(name="trials"),
     }

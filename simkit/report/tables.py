@@ -90,13 +90,9 @@ def cost_table(costs: pd.DataFrame) -> pd.DataFrame:
     places = {"calls": 1, "seconds": 2} | dict.fromkeys(costs.filter(like="_tokens"), 0)
     places |= {"dollars": 5} if "dollars" in costs else {}
     shown = costs.assign(**{name: amounts(costs[name], n) for name, n in places.items()})
-    named = {"choices_without_odds": "answers sampled"}
-    shown = (
-        shown.rename(columns=named)
-        if costs[list(named)].any(axis=None)
-        else shown.drop(columns=list(named))
-    )
-    return shown.rename(columns=label)
+    if not costs["choices_without_odds"].any():
+        shown = shown.drop(columns="choices_without_odds")
+    return shown.rename(columns={"choices_without_odds": "answers sampled"}).rename(columns=label)
 
 
 def contrast_table(contrasts: pd.DataFrame, unit: str = "cases") -> pd.DataFrame:

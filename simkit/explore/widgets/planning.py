@@ -19,9 +19,8 @@ from simkit.report.plots import PALETTE
 from simkit.report.sentences import model_line
 from simkit.stats.planning import sd_at_least
 from simkit.stats.verdicts import sample_size
-from simkit.studies.reactions import forecast
 from simkit.studies.reactions.data.forecasts import Wording
-from simkit.studies.reactions.forecast import as_table, track_record
+from simkit.studies.reactions.forecast import as_table, forecast_table, record_lines, track_record
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.study import ReactionStudy
 
@@ -80,8 +79,8 @@ def _forecast_html(wording: Wording, model: str) -> str:
     """Each predictor's forecast, above any failures and the model's track record."""
     params = ReactionParams.parse({"model": model, "runs": 1}, "the forecast")
     sealed: Any = pipeline.seal(Plan(ReactionStudy(params, [wording], sealing=True)))
-    info, table = ModelInfo(**sealed.model), forecast.forecast_table(as_table(sealed))
-    record = forecast.record_lines(params.names, track_record(info))
+    info, table = ModelInfo(**sealed.model), forecast_table(as_table(sealed))
+    record = record_lines(params.names, track_record(info))
     failed = [f"{row.predictor} failed: {row.error}" for row in sealed.predictions if row.error]
     glossary = Glossary(ReactionStudy.terms)
     lines = [model_line(info), *map(glossary.reworded, [*failed, *record])]

@@ -10,6 +10,7 @@ from simkit.decoding import warn
 from simkit.errors import InputError
 from simkit.io.files import suffix_of, visible_in
 from simkit.io.frames import Frame, TableSource, as_source
+from simkit.io.tables import is_table
 from simkit.io.threads import convokit, hackernews, mirobench, native, oasis, reddit, table
 from simkit.io.threads.records import Thread, lost_parents, relinked
 from simkit.io.threads.source import Source
@@ -38,7 +39,7 @@ FORMATS = [
     Format("Hacker News dumps", hackernews.is_dump, hackernews.read_dump, pooled=True),
     Format("ConvoKit corpora", convokit.is_corpus, convokit.read_corpus),
     Format("Reddit dumps", reddit.is_dump, reddit.read_dump, pooled=True),
-    Format("a CSV of id, parent and text", table.is_table, table.read_file),
+    Format("a CSV of id, parent and text", lambda file: is_table(file.path), table.read_file),
 ]
 
 # What is looked at in a folder, with archives that have no suffix or were saved as tables.
@@ -48,7 +49,7 @@ _PACKED = (b"\x28\xb5\x2f\xfd", b"BZh9", b"\xfd7zXZ")
 
 def detect(source: Source) -> Format | None:
     """The file's format, if it is one of threads."""
-    zipped = source.head.startswith(b"PK\x03\x04") and not table.is_table(source)
+    zipped = source.head.startswith(b"PK\x03\x04") and not is_table(source.path)
     if zipped or source.head.startswith(_PACKED):
         raise InputError(f"{source.path}: an archive. Unpack it, or compress it with gzip.")
     return next((layout for layout in FORMATS if layout.detects(source)), None)
@@ -139,7 +140,7 @@ def _in_folder(folder: Path) -> Iterator[Thread]:
 def is_archive(file: Path) -> bool:
     """Whether a table, or a file with no suffix such as `RC_2023-01`, is a dump of a forum."""
     source = Source(file)
-    if not file.is_file() or (suffix_of(file) and not table.is_table(source)):
+    if not file.is_file() or (suffix_of(file) and not is_table(source.path)):
         return False
     try:
         return reddit.is_dump(source) or hackernews.is_dump(source)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simkit.errors import InputError
-from simkit.io import tables
 from simkit.io.frames import TableSource, place
 from simkit.io.tables import has_column, read_table
 from simkit.io.threads.records import NO_PARENT, POSTER, Comment, Thread, bare, respelt
@@ -22,10 +21,6 @@ _NAMES = {
 }
 _SHARED = ("title", "topic", "platform", "community", "split")
 _OF_POST = ("text", "score", "upvote_ratio", "created", "url")
-
-
-def is_table(source: Source) -> bool:
-    return tables.is_table(source.path)
 
 
 def holds_comments(path: TableSource) -> bool:

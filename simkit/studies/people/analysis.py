@@ -75,20 +75,14 @@ def _leading(found: Findings) -> tuple[str, str] | None:
     personal = [metric.name for metric in found.scored.metrics if not metric.of_population]
     rows = found.tables["contrasts"].dropna(subset="p")
     rows = rows[rows["metric"].isin(personal)]
-    places = {name: at for at, name in enumerate(rows["predictor"].unique())}
-
-    def preference(row: tuple) -> tuple:
-        name, metric, is_primary = row
-        return (
-            is_primary,
-            name not in found.scored.facts["saw_answers"],
-            places[name],
-            metric == "brier",
-        )
-
-    options = rows[["predictor", "metric", "primary"]].itertuples(index=False, name=None)
-    best = max(options, key=preference, default=None)
-    return best and best[:2]
+    preferences = {
+        "primary": rows["primary"],
+        "blind": ~rows["predictor"].isin(found.scored.facts["saw_answers"]),
+        "place": pd.factorize(rows["predictor"])[0],
+        "brier": rows["metric"] == "brier",
+    }
+    rows = rows.assign(**preferences).sort_values(list(preferences), ascending=False)
+    return next(zip(rows["predictor"], rows["metric"], strict=True), None)
 
 
 def _cross_checks(found: Findings, name: str, metric: str) -> Iterator[pd.DataFrame]:

@@ -24,26 +24,24 @@ MIN_BIN = 10
 
 def of_answers(answers: pd.DataFrame, tasks: Mapping[str, Task]) -> dict[str, pd.DataFrame]:
     """The tables below by name. They hold no one's profile."""
-    finished = answers[~answers["failed"]]
-    shares = [
-        (task, name, option, real, predicted)
-        for (task, name), rows in finished.groupby(["task", "predictor"], sort=False)
-        for options in [tasks[task].options]
-        for real_shares in [np.bincount(rows["chosen"], minlength=len(options)) / len(rows)]
-        for option, real, predicted in zip(
-            options, real_shares, stack(rows, "odds").mean(0), strict=True
-        )
-    ]
     tables = {
-        "shares": pd.DataFrame(
-            shares, columns=["task", "predictor", "option", "real", "predicted"]
-        ),
+        "shares": share_table(answers, tasks),
         "effects": effect_table(answers, tasks),
         "subgroups": subgroup_table(answers),
         "retest": retest_table(answers),
         "reliability": reliability_table(answers),
     }
     return {name: table for name, table in tables.items() if len(table)}
+
+
+def share_table(answers: pd.DataFrame, tasks: Mapping[str, Task]) -> pd.DataFrame:
+    """Each option's real share of the answers, and its mean probability."""
+    found, finished = [], answers[~answers["failed"]]
+    for (task, name), rows in finished.groupby(["task", "predictor"], sort=False):
+        options, predicted = tasks[task].options, stack(rows, "odds").mean(0)
+        real = np.bincount(rows["chosen"], minlength=len(options)) / len(rows)
+        found += [(task, name, *row) for row in zip(options, real, predicted, strict=True)]
+    return pd.DataFrame(found, columns=["task", "predictor", "option", "real", "predicted"])
 
 
 def retest_table(answers: pd.DataFrame) -> pd.DataFrame:

@@ -143,20 +143,10 @@ def add_rewording(found: Findings) -> None:
     asked = contrasts[["predictor", "baseline"]].isin(scored.facts["reworded"]).any(axis=1)
     for row in contrasts[asked & contrasts["p"].notna()].itertuples():
         sides, label = f"{row.predictor} against {row.baseline}", scored.labels[row.metric]
+        contrast = row.predictor, row.baseline, row.metric
         for wording, n, shift, is_sure in _shifts(scored, row):
             flips = _flips(row, reworded := row.difference + shift)
-            rows.append(
-                (
-                    row.predictor,
-                    row.baseline,
-                    row.metric,
-                    wording,
-                    n,
-                    row.difference,
-                    reworded,
-                    flips and is_sure,
-                )
-            )
+            rows.append((*contrast, wording, n, row.difference, reworded, flips and is_sure))
             text = (
                 f"With the wording '{wording}', on {n:,} items, the difference in {label} of "
                 f"{sides} goes from {number(row.difference, True)} to {number(reworded, True)}."

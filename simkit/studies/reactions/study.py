@@ -31,12 +31,7 @@ from simkit.studies.reactions.data.forecasts import Forecast
 from simkit.studies.reactions.data.originals import POST_WORDS, find_originals, post_fields
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.judging import Judging, score
-from simkit.studies.reactions.metrics.scores import (
-    FIELD_OF,
-    METRICS,
-    RANKED,
-    WITHIN_TOPIC,
-)
+from simkit.studies.reactions.metrics.scores import FIELD_OF, METRICS, RANKED, WITHIN_TOPIC
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 
@@ -132,6 +127,13 @@ class Posts(Step):
         }
 
 
+def _without_text(trial: Trial) -> Trial:
+    made = trial.prediction
+    if made and made.objections:
+        made = made.model_copy(update={"objections": (WITHHELD,) * len(made.objections)})
+    return replace(trial, prediction=made, notes={}, calls=(), error=trial.error and WITHHELD)
+
+
 def _community(study: Study, case: Case) -> str:
     return f"{case.platform} {case.audience}" if case.platform in PLATFORMS or case.source else ""
 
@@ -192,26 +194,7 @@ class ReactionStudy(Study):
     def redact(self, trials: Sequence[Trial], plan: Plan) -> Sequence[Trial]:
         """`withhold_real_text` drops all that a model wrote, because it may quote its prompt."""
 
-        def without_text(made: Reaction | None) -> Reaction | None:
-            listed = made and made.objections
-            return (
-                made.model_copy(update={"objections": (WITHHELD,) * len(listed)})
-                if made and listed
-                else made
-            )
-
-        if not self.params.withhold_real_text:
-            return trials
-        return [
-            replace(
-                t,
-                prediction=without_text(t.prediction),
-                notes={},
-                calls=(),
-                error=t.error and WITHHELD,
-            )
-            for t in trials
-        ]
+        return list(map(_without_text, trials)) if self.params.withhold_real_text else trials
 
     def doubts(self, scored: Scored, summary: pd.DataFrame) -> Iterable[Check]:
         yield from reader_control.doubts(scored, summary)

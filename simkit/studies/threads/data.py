@@ -15,11 +15,9 @@ from simkit.errors import InputError
 from simkit.io.cases import YAML_SUFFIXES, case_files, load_cases
 from simkit.io.datasets import PLATFORMS, find_dataset, locate_table
 from simkit.io.frames import Frame, TableSource, refuse_rows
-from simkit.io.tables import has_column, read_table
+from simkit.io.tables import has_column, is_table, read_table
 from simkit.io.threads import Post, Thread, load_threads
 from simkit.io.threads.records import WITHHELD, lost_parents
-from simkit.io.threads.source import Source
-from simkit.io.threads.table import is_table
 from simkit.io.values import numbers
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
@@ -39,7 +37,7 @@ SHORTEST_SENTENCE = 4
 
 def is_profiles(path: Path) -> bool:
     """Whether the file is a table of scores, and not one of comments."""
-    if not path.is_file() or not is_table(Source(path)):
+    if not path.is_file() or not is_table(path):
         return False
     try:
         return "text" not in read_table(path, ["thread_id"])

@@ -166,12 +166,13 @@ class Scoring:
         counts: Counter[str] = census(chosen())
         if not counts:
             raise InputError(f"{path}: no thread has {self.min_comments} comments. Ask for fewer.")
-        self.notes += [f"{path}: {counted(counts)}.", *flat_note(path)]
+        listed = ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+        self.notes += [f"{path}: {listed}.", *flat_note(path)]
         if sizes:
             whole = sum(
                 len(t.comments) for t in one_simulator(path, self.predictor) if t.id in sizes
             )
-            if cut := whole - sum(len(thread.comments) for thread in chosen()):
+            if cut := whole - counts["comments"]:
                 self.notes.append(
                     f"{cut / whole:.0%} of the real comments were cut away, to leave each thread "
                     "the size of its simulated one."
@@ -191,11 +192,6 @@ class Scoring:
                 f"The two sets differ in thread size (δ = {delta:+.2f}), and most metrics move "
                 "with size. Pass `--comments N --min-comments N` to compare like with like."
             )
-
-
-def counted(counts: Mapping[str, int]) -> str:
-    """A census as a phrase."""
-    return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
 
 
 def flat_note(path: object) -> list[str]:

@@ -164,8 +164,7 @@ def best_constant(rows: pd.DataFrame) -> pd.DataFrame:
     fold, each time to the wrong one.
     """
     people, first = rows.drop_duplicates("case"), rows.iloc[0]
-    sure = np.eye(len(first["values"]))
-    credit = np.array([[accuracy(o, i, first["ordered"]) for i in range(len(sure))] for o in sure])
+    credit = credit_table(len(first["values"]), first["ordered"])
     best = max(credit[:, people["chosen"]], key=np.mean)
     return people.assign(predictor=CONSTANT, failed=False, accuracy=best)
 

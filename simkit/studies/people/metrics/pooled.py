@@ -6,6 +6,7 @@ Errors are in shares of people, or of a scale's range.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -173,35 +174,31 @@ def normalised(rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     return _mean_of("accuracy")(rows, weights) / np.where(ceiling > 0, ceiling, np.nan)
 
 
-def _population(estimate: Estimate, direction: Any, description: str) -> Metric:
-    """Tested alone, these name a false winner too often: see docs/people.md."""
-    terms: dict[str, Any] = {
-        "margin": 0.02,
-        "estimator": BY_PEOPLE,
-        "can_lead": False,
-        "of_population": True,
-    }
-    return Metric(estimate.__name__, direction, estimate, description=description, **terms)
+def _pooled(estimate: Estimate, direction: Any, about: str, **terms: Any) -> Metric:
+    """The metric that bears the function's name."""
+    return Metric(
+        estimate.__name__, direction, estimate, estimator=BY_PEOPLE, description=about, **terms
+    )
+
+
+# Tested alone, these name a false winner too often: see docs/people.md.
+_population = partial(_pooled, margin=0.02, can_lead=False, of_population=True)
 
 
 # Those with no direction get no verdict. Two are best in the middle, and noise adds to calibration
 # error the more a predictor commits itself, so a test on it would reward hedging.
 POOLED = (
-    Metric(
-        "correlation",
-        "higher",
+    _pooled(
         correlation,
+        "higher",
+        "How well it knows who answers high and who low (Pearson's r).",
         bounds=(-1, 1),
-        estimator=BY_PEOPLE,
         chance=0,
-        description="How well it knows who answers high and who low (Pearson's r).",
     ),
-    Metric(
-        "calibration_error",
-        None,
+    _pooled(
         calibration_error,
-        estimator=BY_PEOPLE,
-        description="The gap between stated probabilities and real frequencies. 0 is best.",
+        None,
+        "The gap between stated probabilities and real frequencies. 0 is best.",
     ),
     _population(distance, "lower", "How far the predicted shares are from the real ones."),
     _population(sd_ratio, None, "The spread of predicted answers over the real one. 1 is best."),

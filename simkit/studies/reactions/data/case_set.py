@@ -17,10 +17,7 @@ from simkit.io.threads.table import holds_comments
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
 from simkit.studies.reactions.data.forecasts import Wording
-from simkit.studies.reactions.data.originals import (
-    as_case,
-    case_id,
-)
+from simkit.studies.reactions.data.originals import as_case, case_id
 from simkit.studies.reactions.labels import second_labels
 
 EARLIER_SHARE = 0.6

@@ -81,16 +81,14 @@ def self_bertscore(tokens: Sequence[np.ndarray]) -> float:
         [np.pad(np.full(len(t) - 2, 1 / max(len(t) - 2, 1)), 1) for t in tokens]
     )
     total = 0.0
-    for first, later, cuts in (
-        (t, starts[i + 1], starts[i + 1 : -1]) for i, t in enumerate(tokens)
-    ):
-        if len(cuts):
-            cosines = first @ vectors[later:].T
-            ours = weights[later - len(first) : later]
-            precision = ours @ np.maximum.reduceat(cosines, cuts - later, axis=1)
-            recall = np.add.reduceat(cosines.max(axis=0) * weights[later:], cuts - later)
-            both = precision + recall
-            total += (2 * precision * recall / np.where(both, both, 1)).sum()
+    for at, first in enumerate(tokens[:-1], 1):
+        later, cuts = starts[at], starts[at:-1]
+        cosines = first @ vectors[later:].T
+        ours = weights[later - len(first) : later]
+        precision = ours @ np.maximum.reduceat(cosines, cuts - later, axis=1)
+        recall = np.add.reduceat(cosines.max(axis=0) * weights[later:], cuts - later)
+        both = precision + recall
+        total += (2 * precision * recall / np.where(both, both, 1)).sum()
     return total / math.comb(len(tokens), 2)
 
 
