@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import mode
 from textwrap import shorten
 from typing import Any, Literal
 
@@ -115,15 +116,12 @@ def uniform(
             yield Check("uniform", "withhold", text, with_twin(name), metrics)
 
 
-def commonest_causes(failed: Iterable[Trial]) -> Iterator[Check]:
+def commonest_causes(failed: Sequence[Trial]) -> Iterator[Check]:
     """For each of those who failed most, the cause of most of its failures."""
-    cases: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    totals: Counter[str] = Counter()
-    for trial in failed:
-        cases[trial.predictor][trial.error].append(trial.case)
-        totals[trial.predictor] += 1
-    for name, total in totals.most_common(MOST_CAUSES):
-        cause, where = max(cases[name].items(), key=lambda pair: len(pair[1]))
+    for name, total in Counter(trial.predictor for trial in failed).most_common(MOST_CAUSES):
+        own = [trial for trial in failed if trial.predictor == name]
+        cause = mode(trial.error for trial in own)
+        where = [trial.case for trial in own if trial.error == cause]
         text = (
             f"Commonest failure of {name} ({len(where)} of {total}, first on case {where[0]}): "
             f"{shorten(cause, LONGEST_CAUSE, placeholder=' ...')}"

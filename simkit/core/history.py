@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from simkit.core.folders import INCIDENTAL
-from simkit.core.manifests import checksum, located
+from simkit.core.manifests import checksum
 from simkit.io.frames import Frame
 from simkit.privacy import redacted
 from simkit.settings import resolve
@@ -52,9 +52,3 @@ def replanned(manifest: Mapping[str, Any], asked: Mapping[str, Any]) -> dict[str
 def voids(changes: Mapping[str, Any]) -> bool:
     """Whether those changes of plan could pick a winner. A margin has no part in a p-value."""
     return bool(changes.keys() - {"margin"})
-
-
-def changed_inputs(manifest: Mapping[str, Any], parameters: Mapping[str, Any]) -> list[str]:
-    """The inputs, of the run or else of those `parameters`, that are not as they first were."""
-    now = input_digests(located(manifest) | dict(parameters))
-    return differing(first_of(manifest)["inputs"], now)

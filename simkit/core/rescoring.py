@@ -134,8 +134,10 @@ def _is_unchanged(stored: Results, plan: Plan) -> bool:
 
 
 def _changed_inputs(stored: Results, plan: Plan) -> list[str]:
+    """The inputs, of the plan or else of the stored run, that are not as they first were."""
     read = {name: value for name, value in plan.params if name not in ("predictions", "predictors")}
-    return history.changed_inputs(stored.manifest, read)
+    now = history.input_digests(located(stored.manifest) | read)
+    return history.differing(history.first_of(stored.manifest)["inputs"], now)
 
 
 def only_reviewed(case: Any, digest: str) -> bool:

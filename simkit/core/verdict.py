@@ -303,11 +303,8 @@ def methods_paragraph(study: Any, found: Findings, version: str) -> str:
     seeds: dict[str, int] = {}
     for (name, _), count in Counter((t.predictor, t.case) for t in scored.trials).items():
         seeds[name] = max(count, seeds.get(name, 0))
-    roles = {
-        t.predictor: ", made elsewhere by means unknown to simkit"
-        for t in scored.trials
-        if t.elsewhere
-    }
+    outside = (trial.predictor for trial in scored.trials if trial.elsewhere)
+    roles = dict.fromkeys(outside, ", made elsewhere by means unknown to simkit")
     roles |= dict.fromkeys(study.controls, ", a control")
     names = ", ".join(
         f"{n} ({counted(count, 'seeds')}{roles.get(n, '')})" for n, count in seeds.items()

@@ -75,11 +75,9 @@ class Glossary:
         changes |= {"question": self.wording} if self.questions else {}
         present = (name for name in changes if name in table and len(table))
         table = table.assign(**{n: table[n].map(changes[n], na_action="ignore") for n in present})
-        return (
-            table.assign(label=table["metric"].map(self.metric_label))
-            if "metric" in table
-            else table
-        )
+        if "metric" in table:
+            table["label"] = table["metric"].map(self.metric_label)
+        return table
 
     def reworded(self, text: str) -> str:
         """The text with labels for names like `mini_swarm`. One that is also a word stays."""

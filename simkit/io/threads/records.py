@@ -117,11 +117,8 @@ class Comment(Record):
             return given
         fields = {field_name(key): value for key, value in given.items()}
         for name in ("replies", "children"):
-            if (
-                isinstance(nested := fields.get(name), list)
-                and nested
-                and isinstance(nested[0], dict)
-            ):
+            nested = fields.get(name)
+            if isinstance(nested, list) and nested and isinstance(nested[0], dict):
                 raise ValueError(
                     f"{name}: list every comment at one level, each with its `parent`."
                 )

@@ -271,10 +271,8 @@ def _load(folder: Path, precision: str) -> tuple[Any, Any]:
     quiet_transformers()
     AttentionInterface.register(ATTENTION, tree_attention)
     try:
-        tokenizer, config = (
-            AutoTokenizer.from_pretrained(folder),
-            AutoConfig.from_pretrained(folder),
-        )
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        config = AutoConfig.from_pretrained(folder)
         # The default attention passes over a cap on the logits, such as Gemma 2 has.
         capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)
         model = AutoModelForCausalLM.from_pretrained(

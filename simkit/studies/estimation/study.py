@@ -156,11 +156,8 @@ class Estimation(Study):
             )
         text = f"Better: the twins added {added:,} real respondents to your {row.n:,} ({span})."
         if control := rows.get((DEMOGRAPHICS, HUMAN)):
-            beaten = (
-                "beat"
-                if rows[COMBINED, DEMOGRAPHICS].verdict == "better"
-                else "are not shown to beat"
-            )
+            is_ahead = rows[COMBINED, DEMOGRAPHICS].verdict == "better"
+            beaten = "beat" if is_ahead else "are not shown to beat"
             text += (
                 f" They {beaten} a regression on demographics, which added "
                 f"{max(round(worth * control.difference), 0):,}."

@@ -142,10 +142,8 @@ class PublishedStudy(Study):
         )
         reproduction = figures[["study", "question"]].copy()
         for metric in ("correlation", "accuracy"):
-            reproduction[metric], reproduction[f"published_{metric}"] = (
-                ours[metric],
-                figures[metric],
-            )
+            reproduction[metric] = ours[metric]
+            reproduction[f"published_{metric}"] = figures[metric]
         tables = {
             "scores": values[[*SCORES, "task"]],
             "cases": figures["study"].rename_axis("case").reset_index(name="task"),
@@ -199,12 +197,10 @@ class PublishedStudy(Study):
             theirs = table[f"published_{metric}"].dropna()
             same = ((table[metric] - theirs).abs() <= TOLERANCE).sum()
             text = f"{same} of the {len(theirs)} published figures for {metric} are reproduced."
-            is_whole = same == len(theirs)
-            yield (
-                Check("reproduced", "note", text)
-                if is_whole
-                else Check("not_reproduced", "caution", text)
-            )
+            if same == len(theirs):
+                yield Check("reproduced", "note", text)
+            else:
+                yield Check("not_reproduced", "caution", text)
 
     def tables(self, found: Findings) -> dict[str, pd.DataFrame]:
         return analysis.tables(found)

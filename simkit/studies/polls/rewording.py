@@ -26,10 +26,8 @@ def _wordings(plan: Plan) -> Iterator[tuple[str, dict[str, Question]]]:
     """Each wording's name, and the sampled items as it puts them."""
     count, polls = plan.params.reword_cases, plan.cases
     asked = {name: polls[name].stimulus for name in plan.sample(count)}
-    yield (
-        REVERSED,
-        {n: Reversed(**dict(q) | {"options": q.options[::-1]}) for n, q in asked.items()},
-    )
+    turned = {n: Reversed(**dict(q) | {"options": q.options[::-1]}) for n, q in asked.items()}
+    yield REVERSED, turned
     for name, wording in plan.params.wordings.items():
         text_of = partial(_text, wording=wording)
         texts = {case: {"text": text_of(polls[case])} for case in plan.sample(count, text_of)}

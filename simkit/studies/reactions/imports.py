@@ -24,7 +24,6 @@ from simkit.io.cases import case_files, load_cases, read_case
 from simkit.io.datasets import locate
 from simkit.io.files import write_text
 from simkit.io.threads import Thread, load_threads
-from simkit.io.threads.records import POSTER
 from simkit.llm import Model, open_model
 from simkit.progress import progress
 from simkit.seeds import derive_seed
@@ -36,6 +35,7 @@ from simkit.studies.reactions.data.originals import (
     source_mismatches,
     top_level,
 )
+from simkit.studies.reactions.data.predictions import SIDES
 from simkit.studies.reactions.predictors import stance
 from simkit.studies.reactions.predictors.crowd import OBJECTIONS, STANCE, most_critical
 from simkit.studies.reactions.predictors.single import list_objections
@@ -45,7 +45,6 @@ LINKS = {
     r"(www\.)?news\.ycombinator\.com/item\?id=(?P<id>\d+)": "https://hn.algolia.com/api/v1/items/{}",
     r"(\w+\.)?reddit\.com/(r/\w+/)?comments/(?P<id>\w+)": "https://www.reddit.com/comments/{}.json",
 }
-COMMENT_CHARACTERS = 700
 
 PARAPHRASE = """\
 Retell this post in your own words, in at most 100 words. Keep its claims and its tone, copy no \
@@ -100,13 +99,11 @@ def _download(link: str) -> list[Thread]:
 
 def draft_case(thread: Thread, model: Model) -> Case:
     """The stimulus is written from the post alone, and the labels from top-level comments."""
-    pairs = zip(thread.comments, thread.depths, strict=True)
-    top = [c for c, depth in pairs if depth == 1 and c.readable and c.author != POSTER]
-    if not thread.opening or not top:
+    texts = top_level(thread, lambda text: " ".join(text.split()))
+    if not thread.opening or not texts:
         raise InputError(
             f"The thread {thread.id} needs a post and a top-level comment by a reader."
         )
-    texts = [" ".join(comment.text.split())[:COMMENT_CHARACTERS] for comment in top]
     real = as_case(thread.replace(score=thread.score or 0))
     post = post_text(real.as_stimulus())
     stimulus = whole_sentences(model.write(post + PARAPHRASE, max_tokens=200, temperature=0.3))
@@ -125,9 +122,7 @@ def draft_case(thread: Thread, model: Model) -> Case:
         objections=objections,
         magnitude=thread.score,
         upvote_ratio=thread.upvote_ratio,
-        stances=Stances(
-            for_=counts["supportive"], against=counts["critical"], neutral=counts["neutral"]
-        ),
+        stances=Stances.model_validate({side: counts[name] for side, name in SIDES.items()}),
     )
     drafted = {"title": title, "stimulus": stimulus, "reaction": truth}
     return real.model_copy(update=drafted | {"labelled_by": f"model ({model.info.name})"})

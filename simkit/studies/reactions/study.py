@@ -254,12 +254,8 @@ class ReactionStudy(Study):
         return f"{lead} {capitalized(', and '.join(clauses))}." if clauses else lead
 
     def describe_data(self, scored: Scored) -> str:
-        cases = (
-            scored.table("cases")
-            .reindex(columns=["platform", "labelled_by"])
-            .astype(object)
-            .fillna("")
-        )
+        cases = scored.table("cases").reindex(columns=["platform", "labelled_by"])
+        cases = cases.astype(object).fillna("")
         sites = [n if n in PLATFORMS else self.params.cases for n in cases["platform"].unique()]
         is_shipped = (
             cases["platform"].isin(PLATFORMS).all() and cases["labelled_by"].eq("model").all()

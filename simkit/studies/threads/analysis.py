@@ -57,10 +57,8 @@ def tables(found: Findings, changes_to: Mapping[str, str]) -> dict[str, pd.DataF
     """Gaps by metric, the noise floors, contrasts with the control and step by step, and AUCs."""
     scored, summary = found.scored, found.tables["summary"]
     gaps, features = GAP.gaps(scored), GAP.features(scored)
-    real, groups = (
-        features.pop(REAL),
-        GAP.measured(scored, [m for m in scored.metrics if m.direction]),
-    )
+    real = features.pop(REAL)
+    groups = GAP.measured(scored, [m for m in scored.metrics if m.direction])
 
     def contrasts(pairs: Mapping[str, str], names: list[str]) -> pd.DataFrame:
         run = {name: other for name, other in pairs.items() if {name, other} <= gaps.keys()}

@@ -1,7 +1,7 @@
 """The real posts behind cases, and posts as cases that need no labels."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from simkit.io.case_records import Case, Truth
 from simkit.io.datasets import PLATFORMS, find_dataset
@@ -31,10 +31,14 @@ def post_fields(thread: Thread) -> dict[str, str]:
     return {"title": thread.title, "stimulus": text or thread.title}
 
 
-def top_level(thread: Thread) -> list[str]:
-    """The comments that a case's stances were counted from: readers' replies to the post."""
+def top_level(thread: Thread, tidy: Callable[[str], str] = str) -> list[str]:
+    """The comments that a case's stances were counted from: readers' replies to the post.
+
+    Each is cut short, after `tidy` has been applied to it.
+    """
     replies = (c for c, depth in zip(thread.comments, thread.depths, strict=True) if depth == 1)
-    return [c.text[:LABELLED_CHARACTERS] for c in replies if c.readable and c.author != POSTER]
+    texts = (tidy(c.text) for c in replies if c.readable and c.author != POSTER)
+    return [text[:LABELLED_CHARACTERS] for text in texts]
 
 
 def as_case(thread: Thread) -> Case:

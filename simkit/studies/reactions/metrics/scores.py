@@ -73,14 +73,9 @@ FIELD_OF = {m.name: m.name.partition("_")[0].replace("objection", "objections") 
 RANKED = {m.name: FIELD_OF[m.name] for m in METRICS if m.estimator == Rank()}
 
 
-def likeliest(sentiment: Mapping[str, float]) -> list[str]:
-    """The label with the highest probability, or all that tie for it."""
-    return [label for label, p in sentiment.items() if p >= max(sentiment.values()) - 1e-12]
-
-
 def accuracy(sentiment: Mapping[str, float], true: str) -> float:
     """1 if the likeliest label is right. A tie gets the credit that a guess would expect."""
-    best = likeliest(sentiment)
+    best = [label for label, p in sentiment.items() if p >= max(sentiment.values()) - 1e-12]
     return (true in best) / len(best)
 
 
