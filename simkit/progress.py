@@ -95,7 +95,8 @@ def relayed(file: Path) -> Iterator[None]:
 
 
 def _follow(file: Path, done: threading.Event) -> None:
-    bar, pending, last = None, "", False
+    bar: Any = tqdm(disable=True)  # until the first is announced
+    pending, last = "", False
     with file.open(encoding="utf-8") as stream:
         while not last:
             last = done.wait(0.2)
@@ -104,14 +105,11 @@ def _follow(file: Path, done: threading.Event) -> None:
                 if "notice" in event:
                     _show(event["notice"])
                 elif "label" in event:
-                    if bar is not None:
-                        bar.close()
+                    bar.close()
                     bar = _bar(event["label"], event["total"])
-                elif bar is not None:
+                else:
                     bar.advance(event["steps"], event["left"])
                     if bar.n >= bar.total:
                         bar.close()
-            if bar is not None:
-                bar.update(0)  # keeps the clock running between steps
-    if bar is not None:
-        bar.close()
+            bar.update(0)  # keeps the clock running between steps
+    bar.close()

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from simkit import __version__
 from simkit.errors import SimkitError
@@ -27,16 +28,14 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _repeatable(command: argparse.ArgumentParser, flag: str, **terms: Any) -> None:
+    """Adds an option that may be given any number of times."""
+    command.add_argument(flag, action="append", default=[], **terms)
+
+
 def _takes_parameters(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "-p",
-        dest="parameters",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a parameter; VALUE is read as YAML",
-    )
+    about = "set a parameter; VALUE is read as YAML"
+    _repeatable(command, "-p", dest="parameters", nargs=2, metavar=("NAME", "VALUE"), help=about)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -71,9 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
     _takes_parameters(command)
     command.add_argument("--out", type=Path, metavar="DIR", help="default: outputs/NOTEBOOK/NAME")
     command.add_argument("--notebook", help="a name or a path; default: the params file's folder")
-    command.add_argument(
-        "--sweep", action="append", default=[], metavar="NAME=a,b", help="run once for each value"
-    )
+    _repeatable(command, "--sweep", metavar="NAME=a,b", help="run once for each value")
     command.add_argument("--force", action="store_true", help="in a batch, redo finished runs")
     command.add_argument("--dry-run", action="store_true", help="estimate tokens, cost and time")
     command.add_argument("--offline", action="store_true", help="use only cached replies")
@@ -128,13 +125,8 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("--params", type=Path, help="default: params/reactions/quick.yaml")
     _takes_parameters(command)
     command.add_argument("--out", type=Path, default=Path("forecast.yaml"), metavar="FILE.yaml")
-    command.add_argument(
-        "--record",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="where to find earlier runs, for a track record; default: outputs",
-    )
+    about = "where to find earlier runs, for a track record; default: outputs"
+    _repeatable(command, "--record", metavar="DIR", help=about)
 
     command = add("live", "live.live", "forecast new Hacker News stories, and score them")
     command.add_argument("verb", choices=["forecast", "score"])
@@ -172,14 +164,8 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument(
         "--primary", metavar="PREDICTOR:METRIC", help="the contrast to test without adjustment"
     )
-    command.add_argument(
-        "--direction",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("METRIC", "higher|lower"),
-        help="which way is better, if the metric's name does not say",
-    )
+    about = "which way is better, if the metric's name does not say"
+    _repeatable(command, "--direction", nargs=2, metavar=("METRIC", "higher|lower"), help=about)
 
     command = add("score", "compare.score", "measure threads, or compare them with real ones")
     command.add_argument("threads", metavar="THREADS", help="a file, a folder or a dataset's name")

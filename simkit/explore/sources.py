@@ -12,7 +12,7 @@ from simkit.core.forecasts import is_forecast
 from simkit.core.manifests import located
 from simkit.core.outputs import IN_MEMORY
 from simkit.core.rescoring import only_reviewed
-from simkit.core.run import PREDICTIONS, Results
+from simkit.core.run import Results
 from simkit.core.trials import Trial
 from simkit.errors import InputError
 from simkit.io.case_records import Case, Truth
@@ -62,14 +62,10 @@ class Reactions:
         truths = run.table("truths") if "truths" in run.table_names else pd.DataFrame()
         listed = truths.reindex(columns=["case", "objections"]).fillna("").to_numpy()
         stored = {name: tuple(filter(None, str(text).split("\n"))) for name, text in listed}
-        trials = [
-            replace(trial, predictor=run.glossary.label(trial.predictor))
-            for each in run.trials(PredictionRow)
-            if each.case in cases
-            for trial in [
-                _as_judged(each, cases[each.case].versions.get(digests[each.case]), stored)
-            ]
-        ]
+        trials = []
+        for trial in (trial for trial in run.trials(PredictionRow) if trial.case in cases):
+            judged = _as_judged(trial, cases[trial.case].versions.get(digests[trial.case]), stored)
+            trials.append(replace(judged, predictor=run.glossary.label(trial.predictor)))
         return cls(run, cases, {read_case(path).id: path for path in paths}, trials)
 
     @property
@@ -93,17 +89,11 @@ def _as_judged(trial: Trial, seen: Truth | None, stored: Mapping[str, Sequence[s
 def simulated_threads(run: Results) -> dict[str, dict[str, Thread]]:
     """By post and then by simulator's label, the first seed's threads."""
     threads: dict[str, dict[str, Thread]] = defaultdict(dict)
-    if run.study:  # these still have any text that the run's files withhold
-        made = [(t.case, t.predictor, t.prediction) for t in run.scored.trials if not t.seed]
-    else:
-        made = [
-            (row["case"], row["predictor"], Thread.parse(row["prediction"], run.name))
-            for row in run.records(PREDICTIONS)
-            if row["prediction"] and not row["seed"]
-        ]
-    for post, simulator, thread in made:
-        if thread:
-            threads[post][run.glossary.label(simulator)] = thread
+    # A run that is in memory still has any text that its files withhold.
+    for trial in run.scored.trials if run.study else run.trials():
+        if trial.prediction and not trial.seed:
+            thread = Thread.parse(trial.prediction, run.name)
+            threads[trial.case][run.glossary.label(trial.predictor)] = thread
     return dict(threads)
 
 

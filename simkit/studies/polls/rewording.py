@@ -22,7 +22,7 @@ TABLES = {"scores": "rewording_scores", "ranks": "rewording_ranks"}
 COLUMNS = ["predictor", "baseline", "metric", "wording", "n", "difference", "reworded", "flips"]
 
 
-def _wordings(plan: Plan) -> Iterator[tuple[str, dict[str, Question]]]:
+def _wordings(plan: Plan) -> Iterator[tuple[str, Mapping[str, Question]]]:
     """Each wording's name, and the sampled items as it puts them."""
     count, polls = plan.params.reword_cases, plan.cases
     asked = {name: polls[name].stimulus for name in plan.sample(count)}
