@@ -146,9 +146,11 @@ def test_embedding_metrics_equal_sentence_transformers():
 
 
 def test_each_comment_is_encoded_once_and_then_comes_from_the_cache(monkeypatch):
-    seen, batches = [], Network.batches
+    seen, outputs = [], Network.outputs
     monkeypatch.setattr(
-        Network, "batches", lambda self, texts, **o: seen.extend(texts) or batches(self, texts, **o)
+        Network,
+        "outputs",
+        lambda self, texts, *a, **o: seen.extend(texts) or outputs(self, texts, *a, **o),
     )
     threads = [*random_threads(3), thread_of([], name="empty"), thread_of([-1], name="lone")]
     first = score_threads(threads, Instruments(leave_out=["detoxify"]))
