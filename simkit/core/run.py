@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from simkit.core.folders import finish_publishing, staging_for
 from simkit.core.manifests import MANIFEST, REPORTS, damage, gated, read_manifest
 from simkit.core.trials import Trial
 from simkit.errors import InputError, suggest
-from simkit.io.files import read_jsonl, read_text
+from simkit.io.files import read_jsonl, read_text, visible_in
 from simkit.io.tables import unescape
 from simkit.llm import Call
 from simkit.privacy import is_redacted, redacted
@@ -98,16 +98,6 @@ class Results:
         return str(self.manifest.get("model", {}).get("name", "none"))
 
     @property
-    def model_version(self) -> tuple[str, str]:
-        return self.version_of(self.manifest.get("model", {}))
-
-    @staticmethod
-    def version_of(model: Mapping[str, Any]) -> tuple[str, str]:
-        """A model's name and weights. The precision that the hardware chose is left out."""
-        digest = str(model.get("digest", ""))
-        return model.get("name", ""), digest.removesuffix("-float32").removesuffix("-bfloat16")
-
-    @property
     def verdict(self) -> str:
         """The verdict in words: the leading result, any cautions, the rest, and the model."""
         lines = self.manifest.get("verdict", [])
@@ -127,9 +117,7 @@ class Results:
     def checks(self) -> pd.DataFrame:
         """A row for each `Check`: its `code`, `level`, `text`, `predictors` and `metrics`."""
         columns = [each.name for each in fields(Check)]
-        return pd.DataFrame(
-            [vars(Check(**row)) for row in self.manifest["checks"]], columns=columns
-        )
+        return pd.DataFrame([Check(**row) for row in self.manifest["checks"]], columns=columns)
 
     @property
     def cautions(self) -> list[str]:
@@ -401,9 +389,8 @@ def find_runs(
     for place in map(resolve, places):
         if not place.is_dir() and not missing_ok:
             raise InputError(f"{place}: no such folder of runs. Check the path.")
-        for file in sorted(place.rglob(MANIFEST)):
-            hidden = any(part.startswith(".") for part in file.relative_to(place).parts)
-            if not hidden and file.resolve() not in seen:
+        for file in visible_in(place, MANIFEST):
+            if file.resolve() not in seen:
                 seen.add(file.resolve())
                 try:
                     run = Results.read(file.parent)

@@ -15,10 +15,12 @@ from simkit.errors import InputError, SimkitError, suggest
 from simkit.io import polis, upstream
 from simkit.io.frames import Frame, TableSource
 from simkit.io.upstream import Converter, copied, gathered
-from simkit.settings import resolve, setting, user_cache
+from simkit.settings import bundled, resolve, setting, user_cache
 
 MIROBENCH_DOMAINS = ("credit_cards", "laptops", "cell_phones", "cameras", "headphones")
 
+# The datasets of real threads, whose names are those of their platforms.
+PLATFORMS = ("reddit", "hackernews")
 GITHUB = "https://github.com"
 TIMEOUT = 3600
 
@@ -76,15 +78,14 @@ DATASETS = {
         upstream.writer(upstream.synthpai_threads),
         "SynthPAI (Yukhymenko and others, 2024), MIT licence.",
     ),
-    "mirobench": Dataset(
+    "mirobench": _made(
         "mirobench",
-        "yyu6/MiroBench",
-        "e809a952ba8cef8439fd9767cdb878da7a1d25b7",
-        tuple(
-            f"/mirobench/data/{domain}/{part}/"
+        ("yyu6/MiroBench", "e809a952ba8cef8439fd9767cdb878da7a1d25b7"),
+        [
+            f"mirobench/data/{domain}/{part}/"
             for domain in MIROBENCH_DOMAINS
             for part in ("reference_scores", "products")
-        ),
+        ],
         lambda checkout, target: shutil.move(checkout / "mirobench/data", target),
         "MiroBench; see its repository for the terms.",
     ),
@@ -334,6 +335,8 @@ def _check_out(dataset: Dataset, folder: Path) -> None:
             ) from None
 
 
-def locate_table(source: str | Frame) -> TableSource:
-    """As `locate`, for a parameter that may also hold a DataFrame."""
-    return source if isinstance(source, Frame) else locate(source)
+def locate_table(source: str | Frame, default: str | None = None) -> TableSource:
+    """As `locate`, for a parameter that may hold a DataFrame, or a `default` that ships."""
+    if isinstance(source, Frame):
+        return source
+    return bundled(source) if source == default else locate(source)

@@ -13,10 +13,12 @@ import numpy as np
 from dateutil import parser as dates
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from simkit.io.case_records import Count, Stimulus
+from simkit.io.case_records import Stimulus
 from simkit.io.records import (
+    Count,
     Id,
     Number,
+    Positive,
     Record,
     Text,
     Whole,
@@ -115,11 +117,8 @@ class Comment(Record):
             return given
         fields = {field_name(key): value for key, value in given.items()}
         for name in ("replies", "children"):
-            if (
-                isinstance(nested := fields.get(name), list)
-                and nested
-                and isinstance(nested[0], dict)
-            ):
+            nested = fields.get(name)
+            if isinstance(nested, list) and nested and isinstance(nested[0], dict):
                 raise ValueError(
                     f"{name}: list every comment at one level, each with its `parent`."
                 )
@@ -143,7 +142,7 @@ class Comment(Record):
 class Post(Stimulus):
     """All that a simulator may know of a thread: its post, and how many comments to write."""
 
-    comment_count: Annotated[Whole, Field(ge=1)]
+    comment_count: Positive
 
 
 class Thread(Record):
@@ -167,7 +166,7 @@ class Thread(Record):
     score: Number | None = None
     upvote_ratio: Number | None = None
     split: Annotated[Words, BeforeValidator(lower)] = ""
-    depth_cap: Annotated[Whole, Field(ge=1)] | None = None
+    depth_cap: Positive | None = None
     unloaded: Count = 0
     comments: Annotated[tuple[Comment, ...], Field(max_length=MAX_COMMENTS)]
 

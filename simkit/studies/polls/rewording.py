@@ -22,14 +22,12 @@ TABLES = {"scores": "rewording_scores", "ranks": "rewording_ranks"}
 COLUMNS = ["predictor", "baseline", "metric", "wording", "n", "difference", "reworded", "flips"]
 
 
-def _wordings(plan: Plan) -> Iterator[tuple[str, dict[str, Question]]]:
+def _wordings(plan: Plan) -> Iterator[tuple[str, Mapping[str, Question]]]:
     """Each wording's name, and the sampled items as it puts them."""
     count, polls = plan.params.reword_cases, plan.cases
     asked = {name: polls[name].stimulus for name in plan.sample(count)}
-    yield (
-        REVERSED,
-        {n: Reversed(**dict(q) | {"options": q.options[::-1]}) for n, q in asked.items()},
-    )
+    turned = {n: Reversed(**dict(q) | {"options": q.options[::-1]}) for n, q in asked.items()}
+    yield REVERSED, turned
     for name, wording in plan.params.wordings.items():
         text_of = partial(_text, wording=wording)
         texts = {case: {"text": text_of(polls[case])} for case in plan.sample(count, text_of)}
@@ -143,20 +141,10 @@ def add_rewording(found: Findings) -> None:
     asked = contrasts[["predictor", "baseline"]].isin(scored.facts["reworded"]).any(axis=1)
     for row in contrasts[asked & contrasts["p"].notna()].itertuples():
         sides, label = f"{row.predictor} against {row.baseline}", scored.labels[row.metric]
+        contrast = row.predictor, row.baseline, row.metric
         for wording, n, shift, is_sure in _shifts(scored, row):
             flips = _flips(row, reworded := row.difference + shift)
-            rows.append(
-                (
-                    row.predictor,
-                    row.baseline,
-                    row.metric,
-                    wording,
-                    n,
-                    row.difference,
-                    reworded,
-                    flips and is_sure,
-                )
-            )
+            rows.append((*contrast, wording, n, row.difference, reworded, flips and is_sure))
             text = (
                 f"With the wording '{wording}', on {n:,} items, the difference in {label} of "
                 f"{sides} goes from {number(row.difference, True)} to {number(reworded, True)}."

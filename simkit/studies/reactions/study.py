@@ -20,6 +20,7 @@ from simkit.core.verdict import has_verdict
 from simkit.errors import InputError
 from simkit.io.case_records import SENTIMENTS, Case
 from simkit.io.cases import load_cases
+from simkit.io.datasets import PLATFORMS
 from simkit.report.glossary import Term
 from simkit.report.sentences import capitalized, counted, joined, source_name
 from simkit.stats.shares import Unpicked
@@ -27,20 +28,10 @@ from simkit.studies.reactions import controls, crowds, reader_control
 from simkit.studies.reactions.data.case_set import CaseSet, apart, gather
 from simkit.studies.reactions.data.decisions import WITHHELD
 from simkit.studies.reactions.data.forecasts import Forecast
-from simkit.studies.reactions.data.originals import (
-    PLATFORMS,
-    POST_WORDS,
-    find_originals,
-    post_fields,
-)
+from simkit.studies.reactions.data.originals import POST_WORDS, find_originals, post_fields
 from simkit.studies.reactions.data.predictions import PredictionRow, Reaction
 from simkit.studies.reactions.judging import Judging, score
-from simkit.studies.reactions.metrics.scores import (
-    FIELD_OF,
-    METRICS,
-    RANKED,
-    WITHIN_TOPIC,
-)
+from simkit.studies.reactions.metrics.scores import FIELD_OF, METRICS, RANKED, WITHIN_TOPIC
 from simkit.studies.reactions.params import ReactionParams
 from simkit.studies.reactions.predictors import BUILT_IN
 
@@ -136,6 +127,13 @@ class Posts(Step):
         }
 
 
+def _without_text(trial: Trial) -> Trial:
+    made = trial.prediction
+    if made and made.objections:
+        made = made.model_copy(update={"objections": (WITHHELD,) * len(made.objections)})
+    return replace(trial, prediction=made, notes={}, calls=(), error=trial.error and WITHHELD)
+
+
 def _community(study: Study, case: Case) -> str:
     return f"{case.platform} {case.audience}" if case.platform in PLATFORMS or case.source else ""
 
@@ -196,26 +194,7 @@ class ReactionStudy(Study):
     def redact(self, trials: Sequence[Trial], plan: Plan) -> Sequence[Trial]:
         """`withhold_real_text` drops all that a model wrote, because it may quote its prompt."""
 
-        def without_text(made: Reaction | None) -> Reaction | None:
-            listed = made and made.objections
-            return (
-                made.model_copy(update={"objections": (WITHHELD,) * len(listed)})
-                if made and listed
-                else made
-            )
-
-        if not self.params.withhold_real_text:
-            return trials
-        return [
-            replace(
-                t,
-                prediction=without_text(t.prediction),
-                notes={},
-                calls=(),
-                error=t.error and WITHHELD,
-            )
-            for t in trials
-        ]
+        return list(map(_without_text, trials)) if self.params.withhold_real_text else trials
 
     def doubts(self, scored: Scored, summary: pd.DataFrame) -> Iterable[Check]:
         yield from reader_control.doubts(scored, summary)
@@ -275,12 +254,8 @@ class ReactionStudy(Study):
         return f"{lead} {capitalized(', and '.join(clauses))}." if clauses else lead
 
     def describe_data(self, scored: Scored) -> str:
-        cases = (
-            scored.table("cases")
-            .reindex(columns=["platform", "labelled_by"])
-            .astype(object)
-            .fillna("")
-        )
+        cases = scored.table("cases").reindex(columns=["platform", "labelled_by"])
+        cases = cases.astype(object).fillna("")
         sites = [n if n in PLATFORMS else self.params.cases for n in cases["platform"].unique()]
         is_shipped = (
             cases["platform"].isin(PLATFORMS).all() and cases["labelled_by"].eq("model").all()

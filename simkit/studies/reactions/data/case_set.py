@@ -17,10 +17,7 @@ from simkit.io.threads.table import holds_comments
 from simkit.seeds import derive_seed
 from simkit.settings import bundled
 from simkit.studies.reactions.data.forecasts import Wording
-from simkit.studies.reactions.data.originals import (
-    as_case,
-    case_id,
-)
+from simkit.studies.reactions.data.originals import as_case, case_id
 from simkit.studies.reactions.labels import second_labels
 
 EARLIER_SHARE = 0.6
@@ -40,7 +37,7 @@ def gather(
     source: str | Frame, sealing: bool = False, given: Sequence[Wording] | None = None
 ) -> CaseSet:
     """The cases of that source or, for `sealing`, its announcements or those `given`."""
-    path = bundled(source) if source == "cases" else locate_table(source)
+    path = locate_table(source, "cases")
     if not sealing and _holds_threads(path):
         return CaseSet(*_from_threads(path))
     beside = [path / "dev"] if isinstance(path, Path) else []

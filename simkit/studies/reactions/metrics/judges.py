@@ -44,9 +44,6 @@ class Judge(Protocol):
     def likeness(self, predicted: Sequence[str], true: Sequence[str], subject: str) -> np.ndarray:
         """A row for each predicted objection to `subject`, and a column for each true one."""
 
-    def describe(self) -> dict[str, Any]:
-        """What a manifest records of this judge."""
-
 
 class EmbeddingJudge:
     """Likeness is the cosine of sentence embeddings, without what both share with the subject.
@@ -106,14 +103,8 @@ class NLIJudge:
         self.embedding.read(text for pair in pairs for text in pair)
         cosines = {p: self.embedding.likeness([p[0]], [p[1]], p[2])[0, 0] for p in pairs}
         near = [pair for pair in pairs if cosines[pair] >= LEAST_COSINE]
-        logits = self.network.cached("logits", [pair[:2] for pair in near], self._logits)
+        logits = self.network.cached("logits", [pair[:2] for pair in near], self.network.logits)
         return {pair: [cosines[pair], *logits[pair[:2]]] for pair in near}
-
-    def _logits(self, texts: list[tuple[str, str]]) -> list[list[float]]:
-        logits: dict[int, list[float]] = {}
-        for batch, _, output in self.network.batches(texts):
-            logits.update(zip(batch, output.logits.tolist(), strict=True))
-        return [logits[at] for at in range(len(texts))]
 
     def read(self, pairs: Iterable[Pair]) -> None:
         """Judges pairs ahead of their use, which is quicker many at a time."""
@@ -180,9 +171,6 @@ class GivenJudge:
 
     def likeness(self, predicted: Sequence[str], true: Sequence[str], subject: str) -> np.ndarray:
         return np.array([[self.answers[ours, theirs] for theirs in true] for ours in predicted])
-
-    def describe(self) -> dict[str, Any]:
-        return {"kind": "given"}
 
 
 def read_ahead(judge: Judge, pairs: Iterable[Pair]) -> None:
