@@ -352,7 +352,8 @@ def test_a_question_with_a_single_answer_has_no_gaps():
 
 
 def test_a_group_with_no_other_beside_it_is_not_tested():
-    human, panel = (survey(137, seed, 30).assign(side="north") for seed in (0, 1))
+    weights = np.random.default_rng(0).uniform(1, 3, 60)
+    human, panel = (survey(60, seed, 30).assign(side="north", w=weights) for seed in (0, 1))
     human.loc[:3, "side"] = panel.loc[:3, "side"] = "south"
-    cells = simkit.evaluate(human, panel, groups="side").table("crosstabs")
+    cells = simkit.evaluate(human, panel, groups="side", weight="w").table("crosstabs")
     assert set(cells["group"]) == {"north"} and cells["p"].isna().all()

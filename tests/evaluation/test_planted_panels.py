@@ -158,10 +158,9 @@ def test_distances_and_crosstabs_of_few_and_of_many_options_equal_pandas(weight)
 def test_a_question_on_which_twins_tie_with_a_baseline_is_no_win():
     human = survey(300)
     twins = human.assign(**human[SCALES].median())
-    for question in SCALES:  # two people swap their luck, which leaves the accuracy as it was
-        median = human[question].median()
-        right, wrong = (human.index[human[question] == median + step][0] for step in (0, 1))
-        twins.loc[[right, wrong], question] = median + 1
+    for question in SCALES:  # as many are made right as are made wrong
+        right, wrong = (human.index[human[question] == twins[question] + n][:30] for n in (0, 1))
+        twins.loc[[*right, *wrong], question] += 1
     run = simkit.evaluate(human, twins, id="person", questions=SCALES)
     assert run.contrasts.query("baseline == 'commonest'")["wins"].item() == 0
 
