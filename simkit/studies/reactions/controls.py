@@ -72,8 +72,7 @@ class Controls(Step):
             name: stored.table(name) for name in kept if stored and name in stored.table_names
         }
         scored.tables |= tables
-        known = cutoff_of(plan.model_info.name)
-        cutoff = plan.params.training_cutoff or (known and known.date)
+        cutoff = plan.params.training_cutoff or cutoff_of(plan.model_info.name)
         sides = [_side(case.date, cutoff) for case in plan.cases.values()]
         scored.tables["cases"]["seen"] = sides
         if early := sides.count("before the cutoff"):

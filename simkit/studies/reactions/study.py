@@ -193,7 +193,6 @@ class ReactionStudy(Study):
 
     def redact(self, trials: Sequence[Trial], plan: Plan) -> Sequence[Trial]:
         """`withhold_real_text` drops all that a model wrote, because it may quote its prompt."""
-
         return list(map(_without_text, trials)) if self.params.withhold_real_text else trials
 
     def doubts(self, scored: Scored, summary: pd.DataFrame) -> Iterable[Check]:

@@ -24,6 +24,7 @@ from simkit.core.study import Study
 from simkit.core.trials import Trial
 from simkit.core.verdict import has_verdict
 from simkit.errors import InputError
+from simkit.io.datasets import PLATFORMS
 from simkit.io.threads import Thread, census
 from simkit.io.threads.native import as_row
 from simkit.io.threads.records import POST, POSTER, WITHHELD, lost_parents
@@ -172,7 +173,7 @@ def _trees(plan: Plan, trials: Iterable[Trial]) -> pd.DataFrame:
 
 
 def _platform(study: Study, real: RealThread) -> str:
-    return real.post.platform if real.post.platform in ("reddit", "hackernews") else ""
+    return real.post.platform if real.post.platform in PLATFORMS else ""
 
 
 def _points(real: RealThread) -> tuple[str, float] | None:

@@ -244,7 +244,7 @@ def test_the_ceiling_is_the_binomial_one():
     ],
 )
 def test_an_unknown_cutoff_stays_unknown(name, year):
-    assert (cutoff_of(name) and cutoff_of(name).date.year) == year
+    assert (cutoff_of(name) and cutoff_of(name).year) == year
 
 
 def test_second_labels_are_read_by_case():
