@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from support.batches import answer_files, rows_of, through_batches, without_seconds
 from support.hosted import Reasoning, refusal
+from support.inputs import case_fields, write_yaml
 from support.pipeline import codes
 
 import simkit
@@ -75,6 +76,25 @@ def test_a_poll_study_takes_one_round_and_gives_the_tables_of_a_direct_run(serve
     assert without_seconds(run) == without_seconds(direct)
     server.bodies.clear()
     assert without_seconds(polls()) == without_seconds(direct) and not server.bodies
+
+
+def test_an_llm_judge_takes_one_round_and_the_permutation_control_another(server, monkeypatch):
+    def objector(post, context):
+        return simkit.Reaction(sentiment="mixed", objections=[f"{post.title} is dear.", "Ugly."])
+
+    def reactions(**changes):
+        terms = {"predictors": [objector], "baseline": "objector", "primary": None}
+        terms |= {"judge": "llm", "reader": "own", "control_cases": 0, "model": "openai/tiny"}
+        return simkit.run("reactions", **terms, **changes)
+
+    for at in range(6):
+        fields = case_fields(at)
+        fields["reaction"]["objections"] = [f"Part {at} breaks.", f"It needs {at} hands."]
+        write_yaml(Path(f"cases/{at}.yaml"), fields)
+    direct = reactions()
+    monkeypatch.setenv("SIMKIT_CACHE", "another")
+    run, rounds = through_batches(reactions, lambda body: server.chat("/v1/chat/completions", body))
+    assert rounds == 2 and without_seconds(run) == without_seconds(direct)
 
 
 def test_a_survey_takes_a_round_for_each_question_and_needs_no_address(

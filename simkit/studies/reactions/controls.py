@@ -18,7 +18,7 @@ from simkit.core.predictors import Predictor
 from simkit.core.scoring import Scored
 from simkit.core.steps import Step
 from simkit.core.trials import Job, Trial
-from simkit.errors import CapReached, ModelFailing, TrialFailed
+from simkit.errors import AwaitingBatch, CapReached, ModelFailing, TrialFailed
 from simkit.io.case_records import Case
 from simkit.seeds import derive_seed
 from simkit.studies.reactions.data.cutoffs import cutoff_of
@@ -135,6 +135,8 @@ def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], 
             if not given_up:
                 return measure()
             cause = given_up[0]
+        except AwaitingBatch:
+            return math.nan  # so that all ask in one round, for which the run then stops
         except (TrialFailed, ModelFailing, CapReached) as error:
             cause = str(error)
             given_up.extend([] if isinstance(error, TrialFailed) else [cause])
