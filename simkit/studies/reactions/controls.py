@@ -18,7 +18,7 @@ from simkit.core.predictors import Predictor
 from simkit.core.scoring import Scored
 from simkit.core.steps import Step
 from simkit.core.trials import Job, Trial
-from simkit.errors import CapReached, ModelFailing, TrialFailed
+from simkit.errors import AwaitingBatch, CapReached, ModelFailing, TrialFailed
 from simkit.io.case_records import Case
 from simkit.seeds import derive_seed
 from simkit.studies.reactions.data.cutoffs import cutoff_of
@@ -72,8 +72,7 @@ class Controls(Step):
             name: stored.table(name) for name in kept if stored and name in stored.table_names
         }
         scored.tables |= tables
-        known = cutoff_of(plan.model_info.name)
-        cutoff = plan.params.training_cutoff or (known and known.date)
+        cutoff = plan.params.training_cutoff or cutoff_of(plan.model_info.name)
         sides = [_side(case.date, cutoff) for case in plan.cases.values()]
         scored.tables["cases"]["seen"] = sides
         if early := sides.count("before the cutoff"):
@@ -136,6 +135,8 @@ def _attempts(plan: Plan, control: str) -> Callable[[str, Callable[[], float]], 
             if not given_up:
                 return measure()
             cause = given_up[0]
+        except AwaitingBatch:
+            return math.nan  # so that all ask in one round, for which the run then stops
         except (TrialFailed, ModelFailing, CapReached) as error:
             cause = str(error)
             given_up.extend([] if isinstance(error, TrialFailed) else [cause])
