@@ -10,7 +10,6 @@
 `simkit.stats` has the confidence intervals, contrasts and power, and `simkit.report` the plots.
 """
 
-import ast
 import os
 from importlib import import_module
 from pathlib import Path
@@ -54,13 +53,26 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
-# The imports above are the one list of public names. Each is carried out when it is first used.
-_HOME_OF = {
-    alias.name: node.module
-    for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
-    if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("simkit.")
-    for alias in node.names
+_HOMES = {
+    "api": "run estimate evaluate from_notebook load_run rescore replay seal survey thread_plans "
+    "Run",
+    "core.study": "Study",
+    "core.trials": "Item",
+    "core.checks": "Check Doubt",
+    "core.scoring": "Metric",
+    "core.steps": "Calibrate CrossFit Recall",
+    "core.predictors": "predictor Budget",
+    "core.context": "Context Prompt",
+    "io.case_records": "Case Stimulus",
+    "io.cases": "load_cases",
+    "io.datasets": "fetch",
+    "io.questionnaire": "Questionnaire",
+    "llm": "open_model",
+    "studies.reactions.data.predictions": "Reaction",
+    "studies.reactions.imports": "import_cases",
+    "studies.reactions.labels": "label_agreement",
 }
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 __all__ = sorted([*_HOME_OF, "report", "stats"])
 
 # Jupyter names the open notebook. An outdated copy can fail at its imports, so it is told first.
@@ -71,7 +83,7 @@ if _notebook := os.environ.get("JPY_SESSION_NAME"):
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that the command line starts at once."""
     if name in _HOME_OF:
-        return getattr(import_module(_HOME_OF[name]), name)
+        return getattr(import_module(f"simkit.{_HOME_OF[name]}"), name)
     if name in __all__:
         return import_module(f"simkit.{name}")
     raise AttributeError(f"module 'simkit' has no attribute '{name}'")
